@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-#include "../engine/options.hpp"
+#include "../engine/pass/options.hpp"
 #include "catalog.hpp"
 
 namespace advest {
@@ -23,9 +23,9 @@ inline constexpr std::uint32_t latent_count_max = 128;
 inline constexpr std::uint32_t step_count_max = 100;  // Of soft steps.
 
 // `automatic` takes fused kernels where the problem has them.
-enum class Path : std::uint8_t { automatic, wide };
+enum class Path : std::uint8_t { automatic, wide, exact };
 
-constexpr Names<2> names(Path) { return {"auto", "wide"}; }
+constexpr Names<3> names(Path) { return {"auto", "wide", "exact"}; }
 
 // `count` fits of one problem. Samples are stored fit by fit, and within a fit column by column.
 template <class Real>

@@ -2,8 +2,8 @@
 // about half a minute to the build; any other takes the wide path.
 #pragma once
 
-#include "../engine/coupling_flow.hpp"
-#include "../engine/models.hpp"
+#include "../engine/model/coupling_flow.hpp"
+#include "../engine/model/models.hpp"
 #include "compiled.hpp"
 
 namespace advest {

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "../engine/wide/placement.hpp"
+#include "../engine/features/placement.hpp"
 #include "builtin_models.hpp"
 #include "describe.hpp"
 

@@ -6,9 +6,9 @@
 #include <span>
 #include <string_view>
 
-#include "../engine/features.hpp"
-#include "../engine/options.hpp"
-#include "../engine/parameter.hpp"
+#include "../engine/features/features.hpp"
+#include "../engine/model/parameter.hpp"
+#include "../engine/pass/options.hpp"
 
 namespace advest {
 

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <tuple>
 
-#include "../engine/fused/problem.hpp"
+#include "../engine/pass/problem.hpp"
 
 namespace advest {
 

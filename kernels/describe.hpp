@@ -5,7 +5,7 @@
 #include <array>
 #include <string_view>
 
-#include "../engine/density.hpp"
+#include "../engine/model/density.hpp"
 #include "compiled.hpp"
 #include "cpu/draw.hpp"
 #include "cpu/fit.hpp"

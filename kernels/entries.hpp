@@ -6,8 +6,8 @@
 #include <span>
 #include <type_traits>
 
-#include "../engine/results.hpp"
-#include "../engine/wide/fit.hpp"
+#include "../engine/solve/fit.hpp"
+#include "../engine/solve/results.hpp"
 #include "batch.hpp"
 #include "compiled.hpp"
 #include "cpu/backend.hpp"
@@ -95,7 +95,7 @@ template <class Entry, class Real>
 Entry choose_path(const Batch<Real>& batch, const std::array<Entry, polynomial_kind_count>& fused,
                   Entry wide) {
   const auto kind = static_cast<std::size_t>(batch.problem.features);
-  const bool plain = batch.path == Path::automatic && uses_features(batch.options.method) &&
+  const bool plain = batch.path != Path::wide && uses_features(batch.options.method) &&
                      batch.options.solver != Algorithm::adam &&
                      batch.options.goal == Goal::estimate && batch.held == 0 &&
                      batch.pilots.empty();

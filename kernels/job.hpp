@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <limits>
 
-#include "../engine/fused/fit.hpp"
-#include "../engine/wide/fit.hpp"
+#include "../engine/solve/fit.hpp"
+#include "../engine/solve/fused_fit.hpp"
 #include "batch.hpp"
 
 namespace advest {

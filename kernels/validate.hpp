@@ -1,7 +1,7 @@
 // Checks of a caller's arguments, shared by the back ends. None reads a sample.
 #pragma once
 
-#include "../engine/results.hpp"
+#include "../engine/solve/results.hpp"
 #include "batch.hpp"
 #include "error.hpp"
 

@@ -6,5 +6,5 @@
 #include <cooperative_groups.h>
 #endif
 
-#include "engine/density.hpp"
-#include "engine/model.hpp"
+#include "engine/model/density.hpp"
+#include "engine/model/model.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/random.hpp"
+#include "engine/math/random.hpp"
 #include "host/bad_input.hpp"
 
 namespace advest {

@@ -21,7 +21,7 @@ Batch<Real> batch_of(const Task& task) {
           .seed = task.seed,
           .start = task.start,
           .held = task.held,
-          .path = task.wants_influences ? Path::wide : Path::automatic};
+          .path = task.wants_influences ? Path::wide : Path::exact};
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/matrix.hpp"
+#include "engine/math/matrix.hpp"
 
 namespace advest {
 namespace {

@@ -6,7 +6,7 @@
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 
-#include "engine/parameter.hpp"
+#include "engine/model/parameter.hpp"
 
 namespace advest {
 

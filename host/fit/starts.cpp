@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "engine/random.hpp"
+#include "engine/math/random.hpp"
 #include "host/study/requirements.hpp"
 
 namespace advest {

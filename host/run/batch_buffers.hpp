@@ -8,7 +8,7 @@
 #include <span>
 #include <stdexcept>
 
-#include "engine/arena.hpp"
+#include "engine/math/arena.hpp"
 #include "host/console.hpp"
 #include "host/run/runner.hpp"
 

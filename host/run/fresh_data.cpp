@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "engine/moments.hpp"
+#include "engine/features/moments.hpp"
 #include "host/console.hpp"
 #include "kernels/cpu/wide.hpp"
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/pass.hpp"
+#include "engine/pass/pass.hpp"
 #include "host/study/study.hpp"
 
 namespace advest {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "engine/density.hpp"
+#include "engine/model/density.hpp"
 #include "host/console.hpp"
 
 namespace advest {

@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "engine/equations.hpp"
+#include "engine/solve/equations.hpp"
 #include "host/console.hpp"
 #include "host/model/loader.hpp"
 #include "host/theory/population.hpp"

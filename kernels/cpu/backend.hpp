@@ -7,7 +7,7 @@
 #include <memory>
 #include <span>
 
-#include "../../engine/results.hpp"
+#include "../../engine/solve/results.hpp"
 #include "../batch.hpp"
 #include "../error.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "../../engine/wide/products.hpp"
+#include "../../engine/pass/products.hpp"
 
 namespace advest::cpu {
 

@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../../engine/wide/network.hpp"
-#include "../../engine/wide/stages.hpp"
+#include "../../engine/pass/network.hpp"
+#include "../../engine/pass/stages.hpp"
 #include "../builtin_models.hpp"
 #include "loops.hpp"
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-#include "../../engine/wide/network.hpp"
+#include "../../engine/pass/network.hpp"
 #include "../compiled.hpp"
 #include "backend.hpp"
 

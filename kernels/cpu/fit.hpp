@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <span>
 
-#include "../../engine/arena.hpp"
+#include "../../engine/math/arena.hpp"
 #include "../entries.hpp"
 #include "../job.hpp"
 #include "chunk.hpp"

@@ -9,8 +9,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../../engine/fused/sums.hpp"
-#include "../../engine/wide/model_stages.hpp"
+#include "../../engine/pass/model_stages.hpp"
+#include "../../engine/pass/sums.hpp"
 #include "chunk.hpp"
 #include "pack.hpp"
 

@@ -9,8 +9,8 @@
 #include <type_traits>
 #include <xsimd/xsimd.hpp>
 
-#include "../../engine/number.hpp"
-#include "../../engine/random.hpp"
+#include "../../engine/math/number.hpp"
+#include "../../engine/math/random.hpp"
 
 #define ADVEST_PURE_CALL [[gnu::noinline, gnu::flatten, gnu::const]]
 

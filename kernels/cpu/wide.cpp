@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "../../engine/arena.hpp"
+#include "../../engine/math/arena.hpp"
 #include "pool.hpp"
 #include "room.hpp"
 
@@ -96,9 +96,9 @@ void load_samples(const Machine<Real>& machine, const WideJob<Real>& job, std::u
 
 template <class Real>
 bool has_fused_sums(const Machine<Real>& machine, const Batch<Real>& batch) {
-  return machine.model.sum_soft_steps != nullptr && batch.path == Path::automatic &&
-         batch.held == 0 && uses_features(batch.options.method) &&
-         batch.problem.features == Features::soft_steps && batch.problem.steps == Steps{};
+  return machine.model.sum_soft_steps != nullptr && batch.path != Path::wide && batch.held == 0 &&
+         uses_features(batch.options.method) && batch.problem.features == Features::soft_steps &&
+         batch.problem.steps == Steps{};
 }
 
 template <class Real>

@@ -12,7 +12,7 @@
 #include <cstddef>
 #include <span>
 
-#include "../../engine/results.hpp"
+#include "../../engine/solve/results.hpp"
 #include "../batch.hpp"
 #include "../error.hpp"
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "../../engine/wide/products.hpp"
+#include "../../engine/pass/products.hpp"
 #include "backend.hpp"
 
 namespace advest::cuda {

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <new>
 
-#include "../../engine/arena.hpp"
+#include "../../engine/math/arena.hpp"
 #include "../entries.hpp"
 #include "../job.hpp"
 #include "plan.hpp"

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "../../engine/number.hpp"
-#include "../../engine/random.hpp"
+#include "../../engine/math/number.hpp"
+#include "../../engine/math/random.hpp"
 
 namespace advest::cuda {
 

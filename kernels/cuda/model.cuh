@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <span>
 
-#include "../../engine/wide/model_stages.hpp"
+#include "../../engine/pass/model_stages.hpp"
 #include "../entries.hpp"
 #include "draw.cuh"
 #include "fused.cuh"

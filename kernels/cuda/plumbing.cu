@@ -11,8 +11,8 @@
 #include <new>
 #include <utility>
 
-#include "../../engine/arena.hpp"
-#include "../../engine/portability.hpp"
+#include "../../engine/math/arena.hpp"
+#include "../../engine/math/portability.hpp"
 #include "plumbing.hpp"
 #include "runtime.hpp"
 

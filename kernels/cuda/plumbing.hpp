@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-#include "../../engine/status.hpp"
+#include "../../engine/math/status.hpp"
 #include "backend.hpp"
 
 namespace advest::cuda {

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../../engine/fused/sums.hpp"
+#include "../../engine/pass/sums.hpp"
 #include "../job.hpp"
 #include "lanes.cuh"
 #include "team.cuh"

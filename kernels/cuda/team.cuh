@@ -8,7 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../../engine/portability.hpp"
+#include "../../engine/math/portability.hpp"
 #include "plan.hpp"
 
 namespace advest::cuda {

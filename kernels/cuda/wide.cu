@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "../../engine/arena.hpp"
+#include "../../engine/math/arena.hpp"
 #include "../entries.hpp"
 #include "blas.hpp"
 #include "plumbing.hpp"

@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../../engine/wide/fit.hpp"
-#include "../../engine/wide/network.hpp"
-#include "../../engine/wide/stages.hpp"
+#include "../../engine/pass/network.hpp"
+#include "../../engine/pass/stages.hpp"
+#include "../../engine/solve/fit.hpp"
 #include "../job.hpp"
 #include "lanes.cuh"
 #include "plan.hpp"

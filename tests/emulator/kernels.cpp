@@ -1,6 +1,6 @@
 // The real CUDA sources and runners, unchanged, as C++.
 // NOLINTBEGIN(bugprone-suspicious-include)
-#include "engine/models.hpp"
+#include "engine/model/models.hpp"
 #include "host/run/cuda_runner.cpp"
 #include "kernels/cuda/blas.cpp"
 #include "kernels/cuda/device.cu"

@@ -1,4 +1,4 @@
-#include "engine/arena.hpp"
+#include "engine/math/arena.hpp"
 
 #include <vector>
 

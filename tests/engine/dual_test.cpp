@@ -1,8 +1,8 @@
-#include "engine/dual.hpp"
+#include "engine/math/dual.hpp"
 
 #include <random>
 
-#include "engine/functions.hpp"
+#include "engine/math/functions.hpp"
 #include "tests/support/checks.hpp"
 
 namespace advest {

@@ -1,6 +1,6 @@
-#include "engine/loss.hpp"
+#include "engine/pass/loss.hpp"
 
-#include "engine/number.hpp"
+#include "engine/math/number.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/oracle.hpp"
 

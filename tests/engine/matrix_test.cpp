@@ -1,4 +1,4 @@
-#include "engine/matrix.hpp"
+#include "engine/math/matrix.hpp"
 
 #include "tests/support/checks.hpp"
 #include "tests/support/targets.hpp"

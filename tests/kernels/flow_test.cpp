@@ -1,7 +1,7 @@
 // The coupling flow: its density against its generator, and its derivatives against differences.
 #include <numbers>
 
-#include "engine/coupling_flow.hpp"
+#include "engine/model/coupling_flow.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/targets.hpp"
 

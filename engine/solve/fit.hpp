@@ -8,9 +8,9 @@
 #include <cstdint>
 #include <new>
 
-#include "../solver.hpp"
-#include "assembler.hpp"
-#include "placement.hpp"
+#include "../features/placement.hpp"
+#include "../pass/assembler.hpp"
+#include "solver.hpp"
 
 namespace advest {
 

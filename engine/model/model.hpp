@@ -7,8 +7,8 @@
 #include <string_view>
 #include <type_traits>
 
-#include "functions.hpp"
-#include "number.hpp"
+#include "../math/functions.hpp"
+#include "../math/number.hpp"
 #include "parameter.hpp"
 
 namespace advest {

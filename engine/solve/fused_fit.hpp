@@ -5,9 +5,9 @@
 #include <cmath>
 #include <cstddef>
 
-#include "../moments.hpp"
-#include "../solver.hpp"
-#include "problem.hpp"
+#include "../features/moments.hpp"
+#include "../pass/problem.hpp"
+#include "solver.hpp"
 
 namespace advest {
 

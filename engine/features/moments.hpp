@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstdint>
 
-#include "portability.hpp"
-#include "status.hpp"
+#include "../math/portability.hpp"
+#include "../math/status.hpp"
 
 namespace advest {
 

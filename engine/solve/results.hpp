@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <span>
 
-#include "parameter.hpp"
-#include "status.hpp"
+#include "../math/status.hpp"
+#include "../model/parameter.hpp"
 
 namespace advest {
 

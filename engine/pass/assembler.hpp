@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../network_adam.hpp"
+#include "../solve/network_adam.hpp"
 #include "products.hpp"
 
 namespace advest {

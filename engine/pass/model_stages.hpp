@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "../density.hpp"
-#include "../dual.hpp"
-#include "../model.hpp"
+#include "../math/dual.hpp"
+#include "../model/density.hpp"
+#include "../model/model.hpp"
 #include "tile.hpp"
 
 namespace advest {

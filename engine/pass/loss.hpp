@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "../math/portability.hpp"
 #include "options.hpp"
-#include "portability.hpp"
 
 namespace advest {
 

@@ -6,10 +6,14 @@
 #include <limits>
 #include <numbers>
 
-#include "options.hpp"
+#include "names.hpp"
 #include "portability.hpp"
 
 namespace advest {
+
+// The standard distribution that a latent is drawn from.
+enum class Latent : std::uint8_t { normal, laplace, logistic, uniform };
+constexpr Names<4> names(Latent) { return {"normal", "laplace", "logistic", "uniform"}; }
 
 // The samples of one replication. `second` serves the generator in the two-sample scheme.
 enum class Role : std::uint8_t { real, fake, second };

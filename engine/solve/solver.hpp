@@ -9,14 +9,14 @@
 #include <span>
 #include <type_traits>
 
+#include "../pass/options.hpp"
+#include "../pass/pass.hpp"
 #include "descent.hpp"
 #include "diagnosis.hpp"
 #include "matching.hpp"
 #include "network_adam.hpp"
 #include "newton.hpp"
 #include "one_step.hpp"
-#include "options.hpp"
-#include "pass.hpp"
 #include "results.hpp"
 #include "training.hpp"
 

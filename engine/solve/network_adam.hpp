@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "../features/features.hpp"
+#include "../math/random.hpp"
 #include "adam.hpp"
-#include "features.hpp"
-#include "random.hpp"
 
 namespace advest {
 

@@ -10,11 +10,11 @@
 #include <cstdint>
 #include <numbers>
 
-#include "../matrix.hpp"
-#include "../model.hpp"
-#include "../moments.hpp"
-#include "stages.hpp"
-#include "tile.hpp"
+#include "../math/matrix.hpp"
+#include "../model/model.hpp"
+#include "../pass/stages.hpp"
+#include "../pass/tile.hpp"
+#include "moments.hpp"
 
 namespace advest {
 

@@ -7,9 +7,9 @@
 #include <array>
 #include <cstddef>
 
-#include "../features.hpp"
-#include "../model.hpp"
-#include "../pass.hpp"
+#include "../features/features.hpp"
+#include "../model/model.hpp"
+#include "pass.hpp"
 
 namespace advest {
 

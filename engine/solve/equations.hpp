@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstddef>
 
-#include "matrix.hpp"
-#include "pass.hpp"
+#include "../math/matrix.hpp"
+#include "../pass/pass.hpp"
 
 namespace advest {
 

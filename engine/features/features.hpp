@@ -9,10 +9,16 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "functions.hpp"
-#include "options.hpp"
+#include "../math/functions.hpp"
+#include "../math/names.hpp"
 
 namespace advest {
+
+// `mlp` is a network, and `own` are the model's.
+enum class Features : std::uint8_t { linear, quadratic, abs_quadratic, soft_steps, mlp, own };
+constexpr Names<6> names(Features) {
+  return {"linear", "quadratic", "abs-quadratic", "soft-steps", "mlp", "own"};
+}
 
 enum class Curve : std::uint8_t {
   none,

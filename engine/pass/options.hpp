@@ -5,7 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string_view>
+
+#include "../math/random.hpp"
 
 namespace advest {
 
@@ -17,10 +18,6 @@ enum class Algorithm : std::uint8_t { newton, descent, adam };
 enum class Estimand : std::uint8_t { generator, discriminator };
 // AGE's loss, or f-GAN's for a divergence.
 enum class NceLoss : std::uint8_t { kl, reverse_kl, js, hellinger, logistic };
-// The standard distribution that a latent is drawn from.
-enum class Latent : std::uint8_t { normal, laplace, logistic, uniform };
-// `mlp` is a network, and `own` are the model's.
-enum class Features : std::uint8_t { linear, quadratic, abs_quadratic, soft_steps, mlp, own };
 // What a call is for. The last two serve AGE and f-GAN, and take the wide path.
 enum class Goal : std::uint8_t {
   estimate,
@@ -79,25 +76,12 @@ constexpr std::uint32_t generated_role_count(const Options& options) {
   return options.scheme == Scheme::two_sample ? 2 : 1;
 }
 
-// Each `names` overload lists an enumeration's names in order.
-template <std::size_t count>
-using Names = std::array<std::string_view, count>;
-
 constexpr Names<6> names(Method) { return {"age", "fgan", "local-gan", "mle", "one-step", "nce"}; }
 constexpr Names<4> names(Divergence) { return {"kl", "reverse-kl", "js", "hellinger"}; }
 constexpr Names<2> names(Scheme) { return {"one-sample", "two-sample"}; }
 constexpr Names<3> names(Algorithm) { return {"newton", "descent", "adam"}; }
 constexpr Names<2> names(Estimand) { return {"generator", "discriminator"}; }
 constexpr Names<5> names(NceLoss) { return {"kl", "reverse-kl", "js", "hellinger", "logistic"}; }
-constexpr Names<4> names(Latent) { return {"normal", "laplace", "logistic", "uniform"}; }
-constexpr Names<6> names(Features) {
-  return {"linear", "quadratic", "abs-quadratic", "soft-steps", "mlp", "own"};
-}
 constexpr Names<3> names(Goal) { return {"estimate", "approach", "diagnosis"}; }
-
-template <class Enumeration>
-constexpr std::string_view name(Enumeration value) {
-  return names(value)[static_cast<std::size_t>(value)];
-}
 
 }  // namespace advest

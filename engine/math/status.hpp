@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "options.hpp"
+#include "names.hpp"
 
 namespace advest {
 

@@ -5,12 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "../math/matrix.hpp"
+#include "../math/status.hpp"
+#include "../model/parameter.hpp"
+#include "../pass/pass.hpp"
 #include "equations.hpp"
-#include "matrix.hpp"
-#include "parameter.hpp"
-#include "pass.hpp"
 #include "results.hpp"
-#include "status.hpp"
 
 namespace advest {
 

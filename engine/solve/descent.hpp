@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "options.hpp"
+#include "../pass/options.hpp"
 #include "search.hpp"
 
 namespace advest {

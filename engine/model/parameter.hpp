@@ -6,7 +6,7 @@
 #include <limits>
 #include <string_view>
 
-#include "options.hpp"
+#include "../math/random.hpp"
 
 namespace advest {
 

@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "../math/matrix.hpp"
+#include "../math/random.hpp"
 #include "loss.hpp"
-#include "matrix.hpp"
 #include "options.hpp"
-#include "random.hpp"
 
 namespace advest {
 

@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../features.hpp"
-#include "../loss.hpp"
-#include "../pass.hpp"
+#include "../features/features.hpp"
+#include "loss.hpp"
+#include "pass.hpp"
 
 namespace advest {
 

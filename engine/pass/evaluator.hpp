@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <utility>
 
-#include "../dual.hpp"
-#include "../loss.hpp"
+#include "../math/dual.hpp"
+#include "loss.hpp"
 #include "problem.hpp"
 
 namespace advest {

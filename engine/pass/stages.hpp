@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../density.hpp"
-#include "../dual.hpp"
+#include "../math/dual.hpp"
+#include "../model/density.hpp"
 #include "tile.hpp"
 
 namespace advest {
