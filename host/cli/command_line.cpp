@@ -14,13 +14,13 @@
 #include <thread>
 #include <vector>
 
-#include "host/bad_input.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/base/console.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/report_command.hpp"
 #include "host/cli/reproduce_command.hpp"
 #include "host/cli/run_command.hpp"
 #include "host/cli/views.hpp"
-#include "host/console.hpp"
 
 namespace advest {
 namespace {

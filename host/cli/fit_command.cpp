@@ -1,7 +1,7 @@
-#include "host/bad_input.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/base/console.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/report_command.hpp"
-#include "host/console.hpp"
 #include "host/fit/result.hpp"
 #include "host/report/fit_page.hpp"
 

@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "host/bad_input.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/base/console.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/views.hpp"
-#include "host/console.hpp"
 
 namespace advest {
 namespace {

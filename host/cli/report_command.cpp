@@ -6,12 +6,12 @@
 #include <stdexcept>
 #include <vector>
 
-#include "host/bad_input.hpp"
-#include "host/console.hpp"
-#include "host/output/file.hpp"
-#include "host/output/manifest.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/base/console.hpp"
+#include "host/base/file.hpp"
+#include "host/report/paper_page.hpp"
 #include "host/report/run_page.hpp"
-#include "host/reproduce/paper_page.hpp"
+#include "host/study/manifest.hpp"
 
 namespace advest {
 namespace {

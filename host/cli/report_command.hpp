@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "host/report/comparison.hpp"
 #include "host/report/page.hpp"
-#include "host/reproduce/comparison.hpp"
 
 namespace advest {
 

@@ -7,11 +7,11 @@
 #include <filesystem>
 #include <set>
 
-#include "host/bad_input.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/base/console.hpp"
+#include "host/base/text_table.hpp"
 #include "host/cli/report_command.hpp"
-#include "host/cli/table.hpp"
-#include "host/console.hpp"
-#include "host/reproduce/paper_page.hpp"
+#include "host/report/paper_page.hpp"
 
 namespace advest {
 namespace {

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "host/bad_input.hpp"
-#include "host/cli/progress.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/base/console.hpp"
+#include "host/base/progress.hpp"
 #include "host/cli/views.hpp"
-#include "host/console.hpp"
-#include "host/output/csv.hpp"
 #include "host/run/batch_buffers.hpp"
+#include "host/study/tables.hpp"
 
 namespace advest {
 namespace {

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "host/output/run_folder.hpp"
 #include "host/run/execution.hpp"
 #include "host/run/ranks.hpp"
+#include "host/study/run_folder.hpp"
 #include "host/study/study.hpp"
 
 namespace advest {

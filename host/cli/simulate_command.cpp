@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "host/bad_input.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/base/console.hpp"
 #include "host/cli/commands.hpp"
-#include "host/console.hpp"
 #include "host/fit/simulation.hpp"
-#include "host/output/csv.hpp"
+#include "host/study/tables.hpp"
 
 namespace advest {
 

@@ -1,8 +1,8 @@
+#include "host/base/console.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/views.hpp"
-#include "host/console.hpp"
-#include "host/output/csv.hpp"
-#include "host/theory/theory.hpp"
+#include "host/study/tables.hpp"
+#include "host/study/theory.hpp"
 
 namespace advest {
 

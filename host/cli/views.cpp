@@ -9,8 +9,8 @@
 #include <set>
 #include <vector>
 
-#include "host/cli/table.hpp"
-#include "host/wording.hpp"
+#include "host/base/text_table.hpp"
+#include "host/base/wording.hpp"
 
 namespace advest {
 namespace {

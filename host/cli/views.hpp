@@ -5,9 +5,9 @@
 #include <span>
 #include <string>
 
-#include "host/output/summary.hpp"
 #include "host/run/runner.hpp"
 #include "host/study/study.hpp"
+#include "host/study/summary.hpp"
 
 namespace advest {
 

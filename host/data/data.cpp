@@ -6,9 +6,9 @@
 #include <cmath>
 #include <map>
 
-#include "host/bad_input.hpp"
-#include "host/console.hpp"
-#include "host/study/spelling.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/base/console.hpp"
+#include "host/base/spelling.hpp"
 
 namespace advest {
 namespace {

@@ -9,10 +9,10 @@
 #include <system_error>
 #include <unordered_map>
 
-#include "host/bad_input.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/base/records.hpp"
+#include "host/base/spelling.hpp"
 #include "host/data/data.hpp"
-#include "host/data/records.hpp"
-#include "host/study/spelling.hpp"
 
 namespace advest {
 namespace {

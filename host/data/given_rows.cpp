@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "engine/math/random.hpp"
-#include "host/bad_input.hpp"
+#include "host/base/bad_input.hpp"
 
 namespace advest {
 

@@ -1,6 +1,6 @@
 // The bootstrap is a cell whose real samples are resamples, on whichever back end a study would
 // use.
-#include "host/cli/progress.hpp"
+#include "host/base/progress.hpp"
 #include "host/data/given_rows.hpp"
 #include "host/fit/result.hpp"
 #include "host/run/execution.hpp"

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "host/bad_input.hpp"
-#include "host/cli/table.hpp"
-#include "host/console.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/base/console.hpp"
+#include "host/base/text_table.hpp"
 #include "host/study/requirements.hpp"
 
 namespace advest {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/bad_input.hpp"
-#include "host/console.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/base/console.hpp"
 #include "kernels/cpu/pool.hpp"
 #include "kernels/cpu/wide.hpp"
 

@@ -8,11 +8,11 @@
 #include <set>
 #include <utility>
 
-#include "host/bad_input.hpp"
-#include "host/data/records.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/base/records.hpp"
+#include "host/base/spelling.hpp"
 #include "host/model/loader.hpp"
 #include "host/study/requirements.hpp"
-#include "host/study/spelling.hpp"
 #include "host/study/study.hpp"
 
 namespace advest {

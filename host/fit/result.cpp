@@ -6,9 +6,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/base/wording.hpp"
 #include "host/fit/intervals.hpp"
 #include "host/study/requirements.hpp"
-#include "host/wording.hpp"
 
 namespace advest {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "host/cli/table.hpp"
+#include "host/base/text_table.hpp"
 #include "host/fit/result.hpp"
 
 namespace advest {

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "host/console.hpp"
+#include "host/base/console.hpp"
 
 namespace advest {
 namespace {

@@ -8,13 +8,13 @@
 #include <sstream>
 #include <vector>
 
-#include "host/bad_input.hpp"
-#include "host/console.hpp"
-#include "host/digest.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/base/console.hpp"
+#include "host/base/digest.hpp"
+#include "host/base/file.hpp"
+#include "host/base/process.hpp"
 #include "host/model/cache.hpp"
 #include "host/model/headers.hpp"
-#include "host/output/file.hpp"
-#include "host/process.hpp"
 
 namespace advest {
 namespace {

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <set>
 
-#include "host/bad_input.hpp"
+#include "host/base/bad_input.hpp"
 #include "host/model/compiler.hpp"
 
 namespace advest {

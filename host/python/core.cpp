@@ -9,9 +9,9 @@
 #include <mutex>
 #include <utility>
 
-#include "host/bad_input.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/base/console.hpp"
 #include "host/cli/command_line.hpp"
-#include "host/console.hpp"
 #include "host/fit/intervals.hpp"
 
 namespace advest {

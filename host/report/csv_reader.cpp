@@ -9,7 +9,7 @@
 #include <system_error>
 #include <utility>
 
-#include "host/bad_input.hpp"
+#include "host/base/bad_input.hpp"
 
 namespace advest {
 namespace {

@@ -11,7 +11,7 @@
 #include <tuple>
 
 #include "host/report/labels.hpp"
-#include "host/theory/theory.hpp"
+#include "host/study/theory.hpp"
 
 namespace advest::page {
 namespace {

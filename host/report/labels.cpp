@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "host/wording.hpp"
+#include "host/base/wording.hpp"
 
 namespace advest::page {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/bad_input.hpp"
-#include "host/study/spelling.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/base/spelling.hpp"
 
 namespace advest {
 namespace {

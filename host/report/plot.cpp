@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 
-#include "host/process.hpp"
+#include "host/base/process.hpp"
 #include "host/report/text.hpp"
 
 namespace advest::page {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/base/wording.hpp"
 #include "host/report/figures.hpp"
 #include "host/report/labels.hpp"
-#include "host/wording.hpp"
 
 namespace advest::page {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/bad_input.hpp"
-#include "host/output/plan.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/study/plan.hpp"
 
 namespace advest {
 namespace {

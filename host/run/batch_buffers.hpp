@@ -9,7 +9,7 @@
 #include <stdexcept>
 
 #include "engine/math/arena.hpp"
-#include "host/console.hpp"
+#include "host/base/console.hpp"
 #include "host/run/runner.hpp"
 
 namespace advest {

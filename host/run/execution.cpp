@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "host/bad_input.hpp"
-#include "host/cli/table.hpp"
-#include "host/console.hpp"
+#include "host/base/bad_input.hpp"
+#include "host/base/console.hpp"
+#include "host/base/text_table.hpp"
 #include "host/model/compiler.hpp"
 #include "host/model/loader.hpp"
 #include "host/run/batch_buffers.hpp"

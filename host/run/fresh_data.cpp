@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "engine/features/moments.hpp"
-#include "host/console.hpp"
+#include "host/base/console.hpp"
 #include "kernels/cpu/wide.hpp"
 
 namespace advest {

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "host/bad_input.hpp"
+#include "host/base/bad_input.hpp"
 
 #ifndef ADVEST_WITHOUT_MPI
 #define OMPI_SKIP_MPICXX

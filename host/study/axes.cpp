@@ -12,10 +12,10 @@
 #include <sstream>
 #include <type_traits>
 
+#include "host/base/spelling.hpp"
 #include "host/model/loader.hpp"
 #include "host/study/keys.hpp"
 #include "host/study/requirements.hpp"
-#include "host/study/spelling.hpp"
 
 namespace advest {
 namespace {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/bad_input.hpp"
+#include "host/base/bad_input.hpp"
 #include "host/study/study.hpp"
 
 namespace advest {

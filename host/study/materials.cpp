@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "host/digest.hpp"
+#include "host/base/digest.hpp"
 #include "host/model/loader.hpp"
 
 namespace advest {

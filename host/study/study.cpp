@@ -8,9 +8,9 @@
 #include <set>
 #include <system_error>
 
+#include "host/base/spelling.hpp"
 #include "host/study/axes.hpp"
 #include "host/study/cell.hpp"
-#include "host/study/spelling.hpp"
 
 namespace advest {
 namespace {

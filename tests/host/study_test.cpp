@@ -1,6 +1,6 @@
 #include "host/study/study.hpp"
 
-#include "host/bad_input.hpp"
+#include "host/base/bad_input.hpp"
 #include "tests/support/checks.hpp"
 
 namespace advest {

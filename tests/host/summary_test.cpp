@@ -1,4 +1,4 @@
-#include "host/output/summary.hpp"
+#include "host/study/summary.hpp"
 
 #include <algorithm>
 

@@ -1,0 +1,175 @@
+#include "host/report/comparison.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <tuple>
+
+#include "host/base/bad_input.hpp"
+#include "host/fit/intervals.hpp"
+#include "host/study/summary.hpp"
+#include "host/study/theory.hpp"
+
+namespace advest {
+namespace {
+
+constexpr std::uint32_t converged_min = 30;  // With fewer, a spread is itself a guess.
+
+// Of fresh data from N(1, 1) under N(theta, 1), where theta has this mean squared error.
+double expected_nll(double mse) { return (std::log(2 * std::numbers::pi) + 1 + mse) / 2; }
+
+void judge(ComparedCell& cell, std::uint32_t converged) {
+  constexpr double z_max = 3;
+  cell.verdict = Verdict::inconclusive;
+  if (converged < converged_min) return;
+
+  const std::string& printed = cell.published.variance;
+  const double published = to_number(printed).value_or(not_a_number);
+  const auto decimals = static_cast<double>(printed.size() - printed.find('.') - 1);
+  const double rounding = std::pow(10, -decimals) / 2;
+  const auto [ours, error] = cell.variance;
+  const double nearest = std::clamp(ours, published - rounding, published + rounding);
+  // If the paper ran this estimator, its relative error is ours, rescaled to its replications.
+  const double noise =
+      error / ours * std::sqrt(1 + static_cast<double>(converged) / paper_replications);
+  cell.z = std::log(ours / nearest) / noise;
+  if (std::abs(cell.z) > z_max) {
+    cell.verdict = Verdict::differs;
+  } else if (z_max * noise <= std::numbers::ln2) {
+    cell.verdict = Verdict::agrees;
+  }
+}
+
+void take_results(ComparedCell& cell, const SavedCell& saved) {
+  cell.variance = saved.total_variance;
+  cell.squared_bias = saved.total_squared_bias;
+  cell.asymptotic_variance = 0;
+  for (const SavedEstimate& each : saved.estimates) {
+    cell.asymptotic_variance += each.asymptotic_variance;
+  }
+  if (!cell.published.nll.empty()) {
+    const Measured& mse = saved.estimates.front().mse;
+    cell.nll = {expected_nll(mse.value), mse.error / 2};
+  }
+  judge(cell, saved.converged);
+}
+
+void take_likelihoods(ComparedCell& cell, const std::vector<double>& values) {
+  const Statistics statistics =
+      summarise([&](const auto& use) { std::ranges::for_each(values, use); });
+  cell.nll = {statistics.mean, statistics.mean_se};
+  std::tie(cell.nll_low, cell.nll_high) = percentile_interval(values, 0.05);
+  cell.nll_median = percentile_interval(values, 1).first;
+  const double published = to_number(cell.published.nll).value_or(not_a_number);
+  const bool within = published >= cell.nll_low && published <= cell.nll_high;
+  cell.verdict = within ? Verdict::agrees : Verdict::differs;
+  if (values.size() < converged_min) cell.verdict = Verdict::inconclusive;
+}
+
+// A fit's last two values are its likelihood and its excess over the oracle's, on the same points.
+void compare_likelihoods(Comparison& result) {
+  FitReader fits(result.run);
+  std::vector<double> oracles;
+  for (std::size_t index = 0; index < result.cells.size(); ++index) {
+    std::vector<double> values;
+    std::vector<double> rests;
+    for (fits.start(index); fits.next();) {
+      if (!fits.converged()) continue;
+      const auto scores = fits.estimates().last(2);
+      values.push_back(scores[0]);
+      rests.push_back(scores[0] - scores[1]);
+    }
+    if (rests.size() > oracles.size()) oracles = rests;
+    result.cells[index].saved = index;
+    take_likelihoods(result.cells[index], values);
+  }
+  result.oracle.published = published_figures(*result.table, [&](std::string_view column) {
+    if (column == "n") return std::to_string(result.whole.cells.front().n);
+    return std::string(column == "method" ? "oracle" : "");
+  });
+  take_likelihoods(result.oracle, oracles);
+}
+
+}  // namespace
+
+Comparison compare_with_paper(const PaperTable& table, const std::filesystem::path& folder) {
+  Comparison result{&table, table.cells(), read_run(folder / table.folder())};
+  const Study& study = result.run.study;
+  double lambda_max = lambda_max_least;
+  for (const Cell& cell : study.cells) {
+    lambda_max = std::fmax(lambda_max, to_number(key_of(study, cell, "lambda")).value_or(0));
+  }
+  const Overrides overrides{static_cast<std::int64_t>(study.seed), study.replications};
+  if (table.cells(lambda_max, overrides).text != study.text) {
+    throw BadInput("{} is not the study of {}; run advest reproduce again",
+                   (result.run.folder / "study.toml").string(), table.name());
+  }
+
+  for (const Cell& cell : result.whole.cells) {
+    const auto key = [&](std::string_view column) { return key_of(result.whole, cell, column); };
+    result.cells.push_back({published_figures(table, key)});
+  }
+  if (table.by_likelihood) {
+    compare_likelihoods(result);
+    return result;
+  }
+  for (std::size_t index = 0; index < result.cells.size(); ++index) {
+    const Cell& cell = result.whole.cells[index];
+    ComparedCell& compared = result.cells[index];
+    const auto saved = std::ranges::find(study.cells, cell.keys, &Cell::keys);
+    if (saved == study.cells.end()) {
+      const std::vector<double> n_variance = find_limit(cell).n_variance;
+      compared.asymptotic_variance = std::reduce(n_variance.begin(), n_variance.end()) / cell.n;
+    } else {
+      compared.saved = saved - study.cells.begin();
+      take_results(compared, result.run.cells[*compared.saved]);
+    }
+    if (!compared.published.nll.empty()) {
+      compared.asymptotic_nll = expected_nll(compared.asymptotic_variance);
+    }
+  }
+  return result;
+}
+
+std::string comparison_csv(std::span<const Comparison> comparisons) {
+  constexpr std::array keys{"method", "divergence", "scheme",    "n",
+                            "lambda", "model_mean", "pilot_mean"};
+  std::string text = "table";
+  for (const std::string key : keys) text += ',' + key;
+  text +=
+      ",converged,published_variance,variance,variance_se,asymptotic_variance,z,verdict"
+      ",published_squared_bias,squared_bias,squared_bias_se"
+      ",published_nll,nll,nll_se,asymptotic_nll,nll_low,nll_median,nll_high\n";
+  const auto field = [](double value) { return std::isnan(value) ? "" : fmt::to_string(value); };
+  for (const Comparison& comparison : comparisons) {
+    const auto add_row = [&](const ComparedCell& cell, const auto& key_in) {
+      text += std::to_string(comparison.table->number);
+      for (const std::string_view key : keys) text += ',' + key_in(key);
+      for (const std::string& value :
+           {cell.saved ? std::to_string(comparison.run.cells[*cell.saved].converged) : "",
+            cell.published.variance, field(cell.variance.value), field(cell.variance.error),
+            field(cell.asymptotic_variance), field(cell.z), std::string(name(cell.verdict)),
+            cell.published.squared_bias, field(cell.squared_bias.value),
+            field(cell.squared_bias.error), cell.published.nll, field(cell.nll.value),
+            field(cell.nll.error), field(cell.asymptotic_nll), field(cell.nll_low),
+            field(cell.nll_median), field(cell.nll_high)}) {
+        text += ',' + value;
+      }
+      text += '\n';
+    };
+    if (comparison.table->by_likelihood) {
+      add_row(comparison.oracle,
+              [](std::string_view key) { return std::string(key == "method" ? "oracle" : ""); });
+    }
+    for (std::size_t index = 0; index < comparison.cells.size(); ++index) {
+      add_row(comparison.cells[index], [&](std::string_view key) {
+        return key_of(comparison.whole, comparison.whole.cells[index], key);
+      });
+    }
+  }
+  return text;
+}
+
+}  // namespace advest

@@ -1,0 +1,166 @@
+#include "host/report/paper.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <sstream>
+#include <stdexcept>
+
+#include "host/base/bad_input.hpp"
+#include "host/report/csv_reader.hpp"
+#include "host/report/embedded.hpp"
+#include "host/report/labels.hpp"
+
+namespace advest {
+namespace {
+
+// In one of our own study files, replaces the rest of the last line that begins with `start`.
+std::string with_line(std::string text, const std::string& start, std::string_view rest) {
+  const std::size_t line = text.rfind('\n' + start);
+  if (line == std::string::npos) throw std::logic_error("the study has no line for " + start);
+  const std::size_t from = line + 1 + start.size();
+  return text.replace(from, text.find('\n', from) - from, rest);
+}
+
+std::string remark_on(int table) {
+  static const std::string descent =
+      "The paper's largest f-GAN variances are not those of the estimator. Its descent can meet a "
+      "discriminator loss with no minimum, or overshoot; we solve for the root.";
+  static const std::string two_sample =
+      "With the second sample of latents held fixed, many variances are above the published ones.";
+  static const std::string infinite =
+      " Under KL the limit is infinite here for both methods, so a variance depends on rare draws.";
+  static const std::map<int, std::string> remarks{
+      {4,
+       "The limit of f-GAN with KL is infinite. The published variance of JS at mean 0.5, 0.6790, "
+       "is also an entry of Table 5, and may be a copying slip."},
+      {5,
+       "The paper does not state the generator's mean; 0.2 fits its figures. The limit of f-GAN "
+       "with KL is infinite."},
+      {6, descent + infinite},
+      {7, descent},
+      {9, descent},
+      {10, descent},
+      {11, "The paper prints these variances times 100, which is undone here."},
+      {14, descent + infinite + " " + two_sample},
+      {15, descent + " " + two_sample},
+      {16, two_sample},
+      {17, descent},
+      {18, descent},
+      {20,
+       "AGE and local GAN have the same root here, whose variance is exactly (1 + 1/λ) / n; the "
+       "published values at λ = 1 are below that. The published negative log-likelihood lacks "
+       "a term 0.5, which ours has."},
+      {21,
+       "The paper gives neither its flow's sizes, nor AGE's discriminator and λ, so its one figure "
+       "for AGE "
+       "stands beside each λ. Our flow has 16 parameters, and starts 0.13 above the oracle. AGE "
+       "has KL "
+       "and the default network. The MLE and local GAN are solved to their roots, where the paper "
+       "ran 100 steps of Adam."}};
+  return remarks.contains(table) ? remarks.at(table) : "";
+}
+
+// Three tables, one for each divergence.
+void add_scale_tables(std::vector<PaperTable>& tables, int first, Scheme scheme, bool laplace) {
+  for (const Divergence divergence : {Divergence::kl, Divergence::reverse_kl, Divergence::js}) {
+    std::string study(laplace ? embedded::laplace_gaussian : embedded::gaussian2);
+    study = with_line(study, "divergence = ", fmt::format("{:?}", name(divergence)));
+    study = with_line(study, "scheme = ", fmt::format("{:?}", name(scheme)));
+    tables.push_back(
+        {first++,
+         fmt::format("{}, {}, {}", laplace ? "Laplace data" : "Gaussian data",
+                     page::printed(name(divergence)), name(scheme)),
+         laplace ? "N(0, θ²) is fitted to a Laplace distribution of location 0 and scale 1.5."
+                 : "N(0, θ²) is fitted to N(1, 1).",
+         study, "lambda"});
+  }
+}
+
+std::vector<PaperTable> make_tables() {
+  const std::string by_mean(embedded::two_gaussians);
+  std::string by_lambda = with_line(by_mean, "n = ", "1000");
+  by_lambda = with_line(by_lambda, "lambda = ", "[1, 10, 100, 1000, 10000, 50000]");
+  by_lambda = with_line(by_lambda, "parameters = ", "{ mean = 0.2, sd = 0.22360679774997896 }");
+  std::vector<PaperTable> tables{
+      {4, "The discriminator, as two Gaussians move apart",
+       "The discriminator alone, between N(0, 0.1 I) and N((μ, μ), 0.05 I), where μ is model_mean; "
+       "n = 10000 and λ = 10. Figures are summed over the six coefficients of ψ.",
+       by_mean, "model_mean"},
+      {5, "The discriminator, as λ grows",
+       "The discriminator alone, between N(0, 0.1 I) and N((0.2, 0.2), 0.05 I); n = 1000. Figures "
+       "are summed over the six coefficients of ψ.",
+       by_lambda, "lambda"}};
+  add_scale_tables(tables, 6, Scheme::one_sample, true);
+  add_scale_tables(tables, 9, Scheme::one_sample, false);
+  add_scale_tables(tables, 14, Scheme::two_sample, true);
+  add_scale_tables(tables, 17, Scheme::two_sample, false);
+  tables.push_back({20, "A correct model: the MLE, AGE and local GAN",
+                    "N(θ, 1) is fitted to N(1, 1). Local GAN's pilot is AGE's estimate, or 0.5.",
+                    std::string(embedded::gaussian_mean), "lambda"});
+  tables.push_back({21, "A neural generator",
+                    "A spline flow is fitted to 512 points from N(0, I), and scored on 50,000 "
+                    "fresh ones. The oracle is the true density.",
+                    std::string(embedded::flow), "lambda", "", true});
+  for (PaperTable& table : tables) table.remark = remark_on(table.number);
+  return tables;
+}
+
+}  // namespace
+
+Study PaperTable::cells(double lambda_max, const Overrides& overrides) const {
+  Study whole = parse_study(study, name(), overrides);
+  std::vector<std::string> kept;
+  bool all_kept = true;
+  for (const Cell& cell : whole.cells) {
+    const std::string lambda = key_of(whole, cell, "lambda");
+    if (to_number(lambda).value_or(0) > lambda_max) {
+      all_kept = false;
+    } else if (!lambda.empty() && std::ranges::count(kept, lambda) == 0) {
+      kept.push_back(lambda);
+    }
+  }
+  if (all_kept) return whole;
+  return parse_study(with_line(study, "lambda = ", "[" + page::comma_list(kept) + "]"), name(),
+                     overrides);
+}
+
+std::span<const PaperTable> paper_tables() {
+  static const std::vector<PaperTable> tables = make_tables();
+  return tables;
+}
+
+const PaperTable& find_table(std::string_view number) {
+  for (const PaperTable& table : paper_tables()) {
+    if (number == std::to_string(table.number)) return table;
+  }
+  throw BadInput("{:?} is not a table of results; choose from 4 to 11 and 14 to 21", number);
+}
+
+Published published_figures(const PaperTable& table,
+                            const std::function<std::string(std::string_view)>& key) {
+  constexpr std::array columns{"method", "divergence", "pilot_mean", "n", "lambda", "model_mean"};
+  CsvReader csv("published.csv",
+                std::make_unique<std::istringstream>(std::string(embedded::published)));
+  const auto field = [&](std::string_view column) { return csv.text(csv.column(column)); };
+  const auto matches = [&](std::string_view column) {
+    const bool open = column == "divergence" || column == "lambda";
+    return (open && field(column).empty()) || same_field(field(column), key(column));
+  };
+  while (csv.next()) {
+    if (field("table") == std::to_string(table.number) && std::ranges::all_of(columns, matches)) {
+      return {field("variance"), field("squared_bias"), field("nll")};
+    }
+  }
+  throw std::logic_error("published.csv lacks a row of " + table.name());
+}
+
+std::string key_of(const Study& study, const Cell& cell, std::string_view column) {
+  const auto found = std::ranges::find(study.key_columns, column);
+  if (found == study.key_columns.end()) return "";
+  return cell.keys[static_cast<std::size_t>(found - study.key_columns.begin())];
+}
+
+}  // namespace advest

@@ -1,0 +1,157 @@
+#include "host/report/paper_figures.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "host/report/figures.hpp"
+#include "host/report/labels.hpp"
+#include "host/study/theory.hpp"
+
+namespace advest::page {
+namespace {
+
+// Cells of the paper's grid by n, and then by estimator in the order of the table.
+using Estimator = std::pair<std::string, std::vector<std::size_t>>;
+
+std::map<std::uint32_t, std::vector<Estimator>> estimators_by_n(const Study& study) {
+  std::map<std::uint32_t, std::vector<Estimator>> result;
+  for (std::size_t index = 0; index < study.cells.size(); ++index) {
+    const std::string label = estimator_label(study, study.cells[index]);
+    std::vector<Estimator>& estimators = result[study.cells[index].n];
+    auto found = std::ranges::find(estimators, label, &Estimator::first);
+    if (found == estimators.end()) found = estimators.insert(found, {label, {}});
+    found->second.push_back(index);
+  }
+  return result;
+}
+
+void add_estimator(Plot& plot, const Comparison& comparison, const Estimator& estimator,
+                   std::size_t colour) {
+  const Study& study = comparison.whole;
+  const auto position = [&](const Cell& cell) {
+    return to_number(key_of(study, cell, comparison.table->axis));
+  };
+  Series theory{Mark::curve, colour};
+  Series published{Mark::rings, colour};
+  Series ours{Mark::dots, colour, estimator.first};
+  for (const std::size_t index : estimator.second) {
+    const ComparedCell& cell = comparison.cells[index];
+    const auto own = position(study.cells[index]);
+    std::set<double> positions;  // A method that has no lambda is drawn at each.
+    for (const Cell& other : study.cells) {
+      if (const auto x = own ? own : position(other)) positions.insert(*x);
+    }
+    for (const double x : positions) {
+      theory.points.push_back({x, cell.asymptotic_variance});
+      published.points.push_back({x, to_number(cell.published.variance).value_or(not_a_number)});
+      ours.points.push_back(variance_point(x, cell.variance));
+    }
+  }
+  if (plot.x.logarithmic && estimator.second.size() > 1) {
+    theory.points = theory_curve(study.cells[estimator.second.front()], theory.points, {});
+  }
+  if (has_infinity(theory)) ours.label += " (limit ∞)";
+  plot.series.insert(plot.series.end(), {theory, published, ours});
+}
+
+Cell first_cell(const char* table, Method method) {
+  const Study study = find_table(table).cells();
+  return *std::ranges::find(study.cells, method,
+                            [](const Cell& cell) { return cell.options.method; });
+}
+
+Plot best_fit_plot(const char* table, const char* title, double low, double high,
+                   const auto& density_of_truth) {
+  Cell cell = first_cell(table, Method::age);
+  const auto curve = [&](Series series, const auto& density) {
+    for (int step = 0; step <= 160; ++step) {
+      const double x = std::lerp(low, high, step / 160.0);
+      series.points.push_back({x, density(x)});
+    }
+    return series;
+  };
+  const auto truth = [&](double x) {
+    return density_of_truth(x, cell.truth_parameters[0], cell.truth_parameters[1]);
+  };
+  Plot plot{title, {"x"}, {"density"}, {curve({Mark::dashes, black, "truth"}, truth)}};
+  for (std::size_t i = 0; i < names(Divergence{}).size(); ++i) {
+    cell.options.divergence = static_cast<Divergence>(i);
+    const double sd = find_limit(cell).target.front();
+    const std::string label =
+        fmt::format("{}, θ = {:.3f}", printed(name(cell.options.divergence)), sd);
+    plot.series.push_back(
+        curve({Mark::line, i, label}, [&](double x) { return normal_density(x, 0, sd); }));
+  }
+  return plot;
+}
+
+}  // namespace
+
+std::string estimator_label(const Study& study, const Cell& cell) {
+  std::string label = printed(key_of(study, cell, "method"));
+  if (cell.options.method == Method::local_gan) {
+    const std::string pilot = key_of(study, cell, "pilot_mean");
+    return label + " from " + (pilot.empty() ? "AGE" : pilot);
+  }
+  const std::string divergence = key_of(study, cell, "divergence");
+  const auto is_other = [&](const Cell& other) {
+    return other.options.method == cell.options.method &&
+           key_of(study, other, "divergence") != divergence;
+  };
+  return std::ranges::any_of(study.cells, is_other) ? label + ", " + printed(divergence) : label;
+}
+
+Figure comparison_figure(const Comparison& comparison) {
+  Figure figure{
+      "Filled marks are our variances, with 95% Monte Carlo intervals. Hollow marks are the "
+      "published ones, and curves are the asymptotic theory."};
+  const std::string_view axis = comparison.table->axis;
+  for (const auto& [n, estimators] : estimators_by_n(comparison.whole)) {
+    Plot plot{fmt::format("{}, n = {}", comparison.table->subject, n),
+              {printed(axis), axis == "lambda"},
+              {"variance", true}};
+    for (std::size_t i = 0; i < estimators.size(); ++i) {
+      add_estimator(plot, comparison, estimators[i], i);
+    }
+    figure.plots.push_back(plot);
+  }
+  return figure;
+}
+
+Figure scheme_covariance_figure() {
+  Figure figure{
+      "The covariance between the generator's and the discriminator's use of the same latents, "
+      "which the two-sample scheme removes. The setting is that of Table 6."};
+  Plot plot{"Laplace data, KL", {"λ", true}, {"Σc"}};
+  for (const Method method : {Method::age, Method::fgan}) {
+    Cell cell = first_cell("6", method);
+    Series series{Mark::curve, plot.series.size(), printed(name(method))};
+    for (int step = 0; step <= 12 && !has_infinity(series); ++step) {
+      cell.m = static_cast<std::uint32_t>(std::lround(cell.n * std::pow(10, step / 3.0)));
+      series.points.push_back({static_cast<double>(cell.m) / cell.n, scheme_covariance(cell)});
+    }
+    if (has_infinity(series)) {
+      figure.caption +=
+          fmt::format(" The integral diverges for {}, so it has no curve.", series.label);
+    } else {
+      plot.series.push_back(series);
+    }
+  }
+  figure.plots.push_back(plot);
+  return figure;
+}
+
+Figure best_fit_figure() {
+  const auto laplace_density = [](double x, double location, double scale) {
+    return std::exp(-std::abs(x - location) / scale) / (2 * scale);
+  };
+  return {"The truth beside the N(0, θ²) that is closest to it under each divergence.",
+          {best_fit_plot("6", "Laplace data", -8, 8, laplace_density),
+           best_fit_plot("9", "Gaussian data", -4, 4, normal_density)}};
+}
+
+}  // namespace advest::page

@@ -1,0 +1,194 @@
+#include "host/report/paper_page.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <tuple>
+
+#include "host/base/bad_input.hpp"
+#include "host/base/wording.hpp"
+#include "host/report/figures.hpp"
+#include "host/report/labels.hpp"
+#include "host/report/likelihood_page.hpp"
+#include "host/report/paper_figures.hpp"
+#include "host/report/run_page.hpp"
+
+namespace advest::page {
+namespace {
+
+constexpr std::size_t histograms_for_a_table = 2;
+constexpr std::array verdict_tones{Tone::good, Tone::warning, Tone::plain, Tone::quiet};
+
+Entry as_printed(const std::string& figure) {
+  return figure.empty() ? entry(not_a_number) : Entry{figure};
+}
+
+// A baseline need not suit every table, but it must suit one.
+std::vector<Blocks> paired_tables(std::span<const Comparison> comparisons,
+                                  std::span<const std::string> baseline) {
+  std::vector<Blocks> tables(comparisons.size());
+  std::size_t refusals = 0;
+  for (std::size_t i = 0; !baseline.empty() && i < comparisons.size(); ++i) {
+    const SavedRun& run = comparisons[i].run;
+    try {
+      if (comparisons[i].table->by_likelihood)
+        throw BadInput("--baseline: Table 21 has no mean squared errors");
+      tables[i].emplace_back(ratio_table(run.study, paired_ratios(run, baseline), baseline));
+    } catch (const BadInput&) {
+      if (++refusals == comparisons.size()) throw;
+    }
+  }
+  return tables;
+}
+
+Section table_section(const Comparison& comparison, const Blocks& paired) {
+  const PaperTable& table = *comparison.table;
+  Section section{table.name(), table.subject, {comparison_table(comparison)}};
+  if (!table.remark.empty()) section.blocks.emplace_back(Paragraph{table.remark});
+  if (table.by_likelihood) {
+    section.blocks.emplace_back(likelihood_figure(comparison));
+    return section;
+  }
+  section.blocks.emplace_back(comparison_figure(comparison));
+  section.blocks.insert(section.blocks.end(), paired.begin(), paired.end());
+  section.folded_name = "Failures, coverage and distribution";
+  section.folded = {failures(comparison.run), coverage_figure(comparison.run),
+                    distribution_figure(comparison.run, histograms_for_a_table)};
+  return section;
+}
+
+}  // namespace
+
+Entry verdict_entry(Verdict verdict) {
+  return {std::string(name(verdict)), "", verdict_tones.at(static_cast<std::size_t>(verdict))};
+}
+
+Table comparison_table(const Comparison& comparison) {
+  if (comparison.table->by_likelihood) return likelihood_table(comparison);
+  const Study& study = comparison.whole;
+  const Study& ours = comparison.run.study;
+  const std::string_view axis = comparison.table->axis;
+  const bool several_n = study.cells.front().n != study.cells.back().n;
+  const bool has_nll = !comparison.cells.front().published.nll.empty();
+  Table table{fmt::format("{} Ours is from {} with seed {}.", comparison.table->setting,
+                          counted(ours.replications, "replication"), ours.seed),
+              {{printed(axis), Content::number},
+               {"estimator"},
+               {"paper", Content::number, "variance"},
+               {"ours", Content::number_and_error, "variance"},
+               {"theory", Content::number, "variance"},
+               {"verdict", Content::words, "variance"},
+               {"paper", Content::number, "squared bias"},
+               {"ours", Content::number_and_error, "squared bias"}}};
+  if (several_n) table.columns.insert(table.columns.begin(), {"n", Content::number});
+  if (has_nll) {
+    const char* const group = "negative log-likelihood";
+    table.columns.insert(table.columns.end(), {{"paper", Content::number, group},
+                                               {"ours", Content::number_and_error, group},
+                                               {"theory", Content::number, group}});
+  }
+  const auto failed = [&](const ComparedCell& cell) {
+    return cell.saved ? ours.replications - comparison.run.cells[*cell.saved].converged : 0;
+  };
+  const bool any_failed = std::ranges::any_of(comparison.cells, failed);
+  if (any_failed) table.columns.push_back({"failed", Content::number});
+
+  std::vector<std::size_t> order(study.cells.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t index) {
+    const Cell& cell = study.cells[index];
+    return std::tuple(cell.n, to_number(key_of(study, cell, axis)), index);
+  });
+  for (const std::size_t index : order) {
+    const Cell& cell = study.cells[index];
+    const ComparedCell& of = comparison.cells[index];
+    Row row{{key_of(study, cell, axis)},           {estimator_label(study, cell)},
+            as_printed(of.published.variance),     entry(of.variance),
+            entry(of.asymptotic_variance),         verdict_entry(of.verdict),
+            as_printed(of.published.squared_bias), entry(of.squared_bias)};
+    if (several_n) row.insert(row.begin(), {std::to_string(cell.n)});
+    if (has_nll) {
+      row.insert(row.end(),
+                 {as_printed(of.published.nll), entry(of.nll), entry(Measured{of.asymptotic_nll})});
+    }
+    if (any_failed) row.push_back({failed(of) > 0 ? std::to_string(failed(of)) : ""});
+    table.rows.push_back(row);
+  }
+  return table;
+}
+
+Table verdict_table(std::span<const Comparison> comparisons) {
+  constexpr auto verdicts = names(Verdict{});
+  Table table{std::string(verdict_rule), {{"table", Content::number}, {"subject"}}};
+  for (const std::string_view verdict : verdicts) {
+    table.columns.push_back({std::string(verdict), Content::number, "cells"});
+  }
+  using Counts = std::array<std::size_t, verdicts.size()>;
+  const auto add_row = [&](Row row, const Counts& counts) {
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      row.push_back(
+          {std::to_string(counts[i]), "", counts[i] > 0 ? verdict_tones[i] : Tone::quiet});
+    }
+    table.rows.push_back(row);
+  };
+  Counts totals{};
+  for (const Comparison& comparison : comparisons) {
+    Counts counts{};
+    for (const ComparedCell& cell : comparison.cells) {
+      ++counts.at(static_cast<std::size_t>(cell.verdict));
+      ++totals.at(static_cast<std::size_t>(cell.verdict));
+    }
+    add_row({{std::to_string(comparison.table->number)}, {comparison.table->subject}}, counts);
+  }
+  if (comparisons.size() > 1) add_row({{"all"}, {""}}, totals);
+  return table;
+}
+
+std::string omissions(std::span<const Comparison> comparisons) {
+  std::string text;
+  for (const Comparison& comparison : comparisons) {
+    std::vector<std::string> lambdas;
+    for (std::size_t index = 0; index < comparison.cells.size(); ++index) {
+      const std::string lambda = key_of(comparison.whole, comparison.whole.cells[index], "lambda");
+      if (!comparison.cells[index].saved && std::ranges::count(lambdas, lambda) == 0) {
+        lambdas.push_back(lambda);
+      }
+    }
+    if (lambdas.empty()) continue;
+    text += fmt::format("{} {} at λ = {}", text.empty() ? "Not run:" : ";",
+                        comparison.table->name(), comma_list(lambdas));
+  }
+  return text.empty() ? "" : text + ". These costly cells run with advest reproduce --full.";
+}
+
+Page paper_page(std::span<const Comparison> comparisons, std::span<const std::string> baseline) {
+  const std::vector<Blocks> paired = paired_tables(comparisons, baseline);
+  const SavedRun& first = comparisons.front().run;
+  Page page{"A reproduction of “Asymptotic Statistical Analysis of f-divergence GAN”"};
+  page.opening = {
+      Paragraph{fmt::format(
+          "The simulations of Shen, Chen and Zhang, run again by advest {} on {}. Each table puts "
+          "the published figure beside ours and the asymptotic theory's. Each estimate without a "
+          "network is "
+          "the root of the estimated gradient, where the paper ran 100 steps of descent.",
+          first.version, first.device)},
+      Paragraph{
+          "λ is the number of generated points for each real one. Monte Carlo standard errors "
+          "are in brackets, and failed fits are left out. Theory is the limit of n times the "
+          "variance, over n; ∞ marks an integral that diverges."},
+      verdict_table(comparisons)};
+  if (const std::string left_out = omissions(comparisons); !left_out.empty()) {
+    page.opening.emplace_back(Paragraph{left_out});
+  }
+  for (std::size_t i = 0; i < comparisons.size(); ++i) {
+    page.sections.push_back(table_section(comparisons[i], paired[i]));
+  }
+  page.sections.push_back(
+      {"Figure 1", "What the two-sample scheme removes", {scheme_covariance_figure()}});
+  page.sections.push_back({"Figure 2", "Each divergence has its own target", {best_fit_figure()}});
+  return page;
+}
+
+}  // namespace advest::page

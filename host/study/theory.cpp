@@ -1,0 +1,190 @@
+#include "host/study/theory.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <stdexcept>
+#include <string>
+
+#include "engine/solve/equations.hpp"
+#include "host/base/console.hpp"
+#include "host/model/loader.hpp"
+#include "host/study/population.hpp"
+#include "host/study/quadrature.hpp"
+#include "kernels/cpu/pool.hpp"
+
+namespace advest {
+namespace {
+
+// The root of the estimating equations, and n times the sandwich there.
+Limit limit_of(const Cell& cell, const ProblemInfo& problem, const Options& options,
+               const std::vector<double>& start) {
+  PopulationFit fit = fit_population(cell, problem, options, start);
+  Limit limit{.target = fit.root, .n_variance = fit.n_variance, .gap = {}};
+  if (fit.status == Status::unfinished) {
+    const auto diverges = [&](Role role) {
+      return std::ranges::count(fit.means[{Pass::variance, role}], infinity) > 0;
+    };
+    if (diverges(Role::real) || diverges(Role::fake)) {
+      std::ranges::fill(limit.n_variance, infinity);
+    } else {
+      limit.gap = "the variance's integral is too near to diverging to be settled";
+    }
+  } else if (fit.status != Status::converged) {
+    limit.gap = "no stable root was found at which the equations' integrals exist";
+  }
+  return limit;
+}
+
+bool is_correct(const Cell& cell) {
+  return model_digest(*cell.truth) == model_digest(*cell.problem.model);
+}
+
+// A start that the study gives could only lead to another root than the model's own start does.
+std::vector<double> start_for(const Cell& cell, const std::vector<double>& given) {
+  if (!is_correct(cell)) return cell.problem.model->proposes_start ? std::vector<double>{} : given;
+  return cell.truth_parameters;
+}
+
+Limit unknown(const Cell& cell, std::string_view gap) {
+  const std::vector<double> blank(cell.fitted_count(), not_a_number);
+  return {.target = blank, .n_variance = blank, .gap = std::string(gap)};
+}
+
+// Whether the target moves with the pilot, to first order. Under a correct model it does not.
+bool follows_pilot(const Cell& cell, const std::vector<double>& pilot, const Limit& limit) {
+  for (std::size_t j = 0; j < pilot.size(); ++j) {
+    constexpr double step = 1e-3;  // In standard deviations, as is the response.
+    std::array<Limit, 2> moved;
+    for (const int side : {0, 1}) {
+      std::vector<double> start = pilot;
+      start[j] += (side - 0.5) * step * std::sqrt(limit.n_variance[j]);
+      moved[side] = limit_of(cell, cell.problem, cell.options, start);
+    }
+    for (std::size_t l = 0; l < pilot.size(); ++l) {
+      const double response = (moved[1].target[l] - moved[0].target[l]) / step;
+      if (!(std::abs(response) <= 1e-4 * std::sqrt(limit.n_variance[l]))) return true;
+    }
+  }
+  return false;
+}
+
+Limit integrate_cell(const Cell& cell) {
+  if (cell.nominal) return unknown(cell, "the model's header is not at hand");
+  if (cell.truth->covariates > 0 ||
+      std::max(cell.truth->latents.size(), cell.problem.latents(cell.options.method)) >
+          integrated_latents_max) {
+    return unknown(cell, "theory integrates over at most two latents, and no covariates");
+  }
+  if (cell.problem.features == Features::mlp)
+    return unknown(cell, "a network has no limiting variance in closed form");
+  if (cell.problem.latents(cell.options.method) > 1 && cell.problem.model->parameters.size() > 8) {
+    return unknown(cell, "with two latents, theory takes at most 8 parameters");
+  }
+  const bool held = cell.options.estimand == Estimand::discriminator;
+  if (!uses_pilot(cell.options.method)) {
+    return limit_of(cell, cell.problem, cell.options,
+                    held ? cell.start : start_for(cell, cell.start));
+  }
+  std::vector<double> pilot = cell.start;
+  if (cell.pilot) {
+    pilot = limit_of(cell, cell.problem, cell.pilot->options, start_for(cell, cell.pilot->start))
+                .target;
+    if (std::isnan(pilot.front())) return unknown(cell, "the pilot has no target");
+  }
+  Limit limit = limit_of(cell, cell.problem, cell.options, pilot);
+  const bool exact = !cell.pilot && cell.options.method == Method::local_gan;
+  if (!exact && !(cell.pilot && is_correct(cell)) && std::isfinite(limit.n_variance.front()) &&
+      follows_pilot(cell, pilot, limit)) {
+    std::ranges::fill(limit.n_variance, not_a_number);
+    limit.gap = "the estimate moves with its pilot, which the variance's formula leaves out";
+  }
+  return limit;
+}
+
+// All that a cell's limit depends on.
+std::string identity(const Cell& cell) {
+  const auto of = [](const Options& options) {
+    return fmt::format("{} {} {} {} {} {} {} {}", name(options.method), name(options.divergence),
+                       name(options.scheme), name(options.estimand), name(options.loss),
+                       name(options.noise.latent), options.noise.location, options.noise.scale);
+  };
+  const ProblemInfo& problem = cell.problem;
+  return fmt::format("{} {} {} {} {} {} {} {} {} {} {}", cell.score_count, fmt::ptr(cell.truth),
+                     cell.truth_parameters, fmt::ptr(problem.model), name(problem.features),
+                     problem.steps.count, of(cell.options),
+                     cell.pilot ? of(cell.pilot->options) : "", cell.start, cell.stated_target,
+                     static_cast<double>(cell.m) / cell.n);
+}
+
+}  // namespace
+
+Limit find_limit(const Cell& cell) {
+  Limit limit = integrate_cell(cell);
+  // Rounded to the digits that the quadrature can vouch for.
+  for (double& value : limit.n_variance) value = std::stod(fmt::format("{:.6e}", value));
+
+  const bool consistent = cell.options.estimand == Estimand::generator &&
+                          (cell.options.method != Method::one_step || cell.pilot);
+  if (consistent && is_correct(cell)) {
+    std::ranges::copy(cell.truth_parameters, limit.target.begin());
+  }
+  for (std::size_t j = 0; j < cell.stated_target.size(); ++j) {
+    if (!std::isnan(cell.stated_target[j])) limit.target[j] = cell.stated_target[j];
+  }
+  limit.target.resize(cell.estimate_names.size(), not_a_number);
+  limit.n_variance.resize(cell.estimate_names.size(), not_a_number);
+  return limit;
+}
+
+std::vector<Limit> find_limits(std::span<const Cell> cells, std::size_t threads) {
+  std::map<std::string, std::size_t> first_with_identity;
+  std::vector<std::size_t> firsts;
+  for (const Cell& cell : cells) {
+    firsts.push_back(first_with_identity.emplace(identity(cell), firsts.size()).first->second);
+  }
+  std::vector<Limit> limits(cells.size());
+  Console& callers = console();
+  cpu::Pool(std::clamp<std::size_t>(threads, 1, first_with_identity.size()), &callers.stop)
+      .for_each(cells.size(), [&](std::size_t cell, std::size_t) {
+        use_console(&callers);
+        try {
+          if (firsts[cell] == cell) limits[cell] = find_limit(cells[cell]);
+        } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): thrown again below.
+        }
+      });
+  check_interrupt();
+  for (std::size_t cell = 0; cell < cells.size(); ++cell) limits[cell] = limits[firsts[cell]];
+  return limits;
+}
+
+double scheme_covariance(const Cell& cell) {
+  constexpr std::size_t k = 3;
+  constexpr Layout at{k, 1};
+  if (cell.problem.feature_count(cell.options.method) != k || cell.estimate_names.size() != 1) {
+    throw std::logic_error("scheme_covariance needs one parameter and three features");
+  }
+  PopulationFit fit = fit_population(cell, cell.problem, cell.options, {});
+  if (std::isnan(fit.root.front())) return not_a_number;
+  const double* const fake = fit.means[{Pass::jacobian, Role::fake}].data();
+  const Means<k, 1> jacobian{{}, {}, fit.means[{Pass::jacobian, Role::real}].data(), fake, fake,
+                             1,  1};
+  Discrimination<k> psi(jacobian.k);
+  if (!psi.factor(jacobian.psi_psi(0), 0)) return not_a_number;
+  const Vector<k> through_psi = psi.hessian.solve(jacobian.theta_psi().transposed());
+
+  // h's terms have mean 0 at the root, so their products' means are covariances.
+  const std::vector<double>& products = fit.means[{Pass::variance, Role::fake}];
+  double covariance = 0;
+  for (std::size_t i = 0; i < k; ++i) {
+    if (std::isinf(products[at.entry(i, k)])) return infinity;
+    covariance -= through_psi[i] * products[at.entry(i, k)];
+  }
+  return covariance;
+}
+
+}  // namespace advest
