@@ -31,7 +31,7 @@ libhost = static_library(
   'data/data.cpp',
   'data/data_file.cpp',
   'data/given_rows.cpp',
-  'base/records.cpp',
+  'base/csv.cpp',
   'base/digest.cpp',
   'model/cache.cpp',
   'model/compiler.cpp',

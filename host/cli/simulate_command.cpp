@@ -4,9 +4,9 @@
 
 #include "host/base/bad_input.hpp"
 #include "host/base/console.hpp"
+#include "host/base/csv.hpp"
 #include "host/cli/commands.hpp"
 #include "host/fit/simulation.hpp"
-#include "host/study/tables.hpp"
 
 namespace advest {
 

@@ -2,15 +2,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
-#include <fstream>
 #include <map>
 #include <system_error>
 #include <unordered_map>
 
 #include "host/base/bad_input.hpp"
-#include "host/base/records.hpp"
+#include "host/base/csv.hpp"
 #include "host/base/spelling.hpp"
 #include "host/data/data.hpp"
 
@@ -24,14 +22,14 @@ constexpr char no_separator = '\x1f';
 // The first records, as one separator would cut them.
 class Preview {
  public:
-  Preview(std::string_view head, bool whole, char separator) : separator_(separator) {
-    RecordParser parser(separator);
-    for (; !head.empty() && parser.records().size() < 300;
-         head.remove_prefix(std::min<std::size_t>(head.size(), 4096))) {
-      parser.feed(head.substr(0, 4096));
+  Preview(std::string_view head, char separator) : separator_(separator) {
+    CsvReader csv("", head);
+    csv.set_separator(separator);
+    try {
+      while ((records_.size() < 300 || csv.position().offset < 8192) && csv.next())
+        records_.push_back(csv.record());
+    } catch (const BadInput&) {  // NOLINT(bugprone-empty-catch): reading the file will report it.
     }
-    if (whole && head.empty()) static_cast<void>(parser.finish());  // Reading will say if it fails.
-    records_ = std::move(parser.records());
     std::vector<std::size_t> numbers;
     std::vector<std::size_t> texts;
     for (const Record& record : records_) {
@@ -52,7 +50,7 @@ class Preview {
   }
 
   [[nodiscard]] char separator() const { return separator_; }
-  [[nodiscard]] const std::deque<Record>& records() const { return records_; }
+  [[nodiscard]] const std::vector<Record>& records() const { return records_; }
   [[nodiscard]] const std::vector<std::size_t>& numeric() const { return numeric_; }
   // Whether it cuts out numbers on a good share of the lines.
   [[nodiscard]] bool splits() const {
@@ -107,21 +105,21 @@ class Preview {
   }
 
   char separator_;
-  std::deque<Record> records_;
+  std::vector<Record> records_;
   std::vector<std::size_t> numeric_;
   std::size_t split_count_ = 0;
 };
 
-Preview choose_separator(std::string_view head, bool whole, std::span<const std::string> wanted) {
+Preview choose_separator(std::string_view head, std::span<const std::string> wanted) {
   // The comma is last, since it may be a decimal mark.
   for (const char separator : {'\t', ';', '|'}) {
-    if (Preview preview(head, whole, separator); preview.splits()) return preview;
+    if (Preview preview(head, separator); preview.splits()) return preview;
   }
-  Preview by_commas(head, whole, ',');
-  Preview undivided(head, whole, no_separator);
+  Preview by_commas(head, ',');
+  Preview undivided(head, no_separator);
   if (undivided.numeric().empty()) {
     for (const char separator : {'\t', ';'}) {  // One column, with empty ones after it.
-      Preview preview(head, whole, separator);
+      Preview preview(head, separator);
       if (!preview.numeric().empty() && preview.records().back().fields.size() == 1) return preview;
     }
     return by_commas;
@@ -164,20 +162,14 @@ class DecimalMarks {
 
 class DataFile final : public Data {
  public:
-  DataFile(const std::filesystem::path& path, std::span<const std::string> wanted)
-      : file_(path, std::ios::binary) {
+  DataFile(const std::filesystem::path& path, std::span<const std::string> wanted) : csv_(path) {
     name_ = path;
     if (std::error_code error; std::filesystem::file_size(path, error) > file_size_max && !error) {
       throw BadInput("{} is over 4 GiB, which is the limit", name_);
     }
-    head_ = next_block(head_size);
-    if (head_.starts_with("\xEF\xBB\xBF")) head_.erase(0, 3);
-    if (head_.find('\0') != std::string::npos) {
-      throw BadInput(
-          "{} is not text in UTF-8: it may be UTF-16, or a workbook. Save it as CSV in UTF-8",
-          name_);
-    }
-    const Preview preview = choose_separator(head_, file_.eof(), wanted);
+    std::string_view head = csv_.peek(head_size);
+    if (head.size() == head_size) head = head.substr(0, head.find_last_of("\r\n") + 1);
+    const Preview preview = choose_separator(head, wanted);
     if (preview.numeric().empty()) {
       throw BadInput(
           "{} has no column of numbers. Its fields must be separated by commas, semicolons or tabs",
@@ -201,25 +193,10 @@ class DataFile final : public Data {
 
   Selected read(const Selection& selection) override {
     RowGatherer gatherer(*this, selection);
-    RecordParser parser(separator_);
-    const auto take_records = [&] {
-      for (const Record& record : parser.records()) {
-        if (record.line > header_line_) take(record, selection, gatherer);
-      }
-      parser.records().clear();
-    };
-    for (std::string block = std::move(head_); !block.empty();
-         block = next_block(std::size_t{1} << 16)) {
-      parser.feed(block);
-      take_records();
-      if (parser.open_bytes() > 2 * head_size) {
-        throw BadInput("{}: line {} begins a row of over 2 MiB; is a quotation mark left open?",
-                       name_, parser.open_line());
-      }
+    csv_.set_separator(separator_);
+    while (csv_.next()) {
+      if (csv_.record().line > header_line_) take(csv_.record(), selection, gatherer);
     }
-    if (!parser.finish())
-      throw BadInput("{}: a quotation mark on line {} is never closed", name_, parser.open_line());
-    take_records();
     marks_.check(name_, separator_);
     Selected selected = gatherer.finish();
     refuse_total_row(selected.sample, selection);
@@ -243,15 +220,6 @@ class DataFile final : public Data {
           "it up if it is an observation",
           name_, headings_[selection.numbers[c]]);
     }
-  }
-
-  std::string next_block(std::size_t size) {
-    std::string block(size, '\0');
-    file_.read(block.data(), static_cast<std::streamsize>(size));
-    if (!file_.is_open() || file_.bad())
-      throw BadInput("cannot read {}: {}", name_, std::generic_category().message(errno));
-    block.resize(static_cast<std::size_t>(file_.gcount()));
-    return block;
   }
 
   void take(const Record& record, const Selection& selection, RowGatherer& gatherer) {
@@ -298,8 +266,7 @@ class DataFile final : public Data {
     return read_number(digits).is_number();
   }
 
-  std::ifstream file_;
-  std::string head_;
+  CsvReader csv_;
   char separator_ = ',';
   std::size_t header_line_ = 0;
   DecimalMarks marks_;

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "host/base/bad_input.hpp"
-#include "host/base/records.hpp"
+#include "host/base/csv.hpp"
 #include "host/base/spelling.hpp"
 #include "host/model/loader.hpp"
 #include "host/study/requirements.hpp"

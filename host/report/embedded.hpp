@@ -5,7 +5,7 @@
 
 namespace advest::embedded {
 
-// host/reproduce/published.csv: the paper's figures in natural units, to the digits that it prints.
+// host/report/published.csv: the paper's figures in natural units, to the digits that it prints.
 extern const std::string_view published;
 
 // From examples/studies.

@@ -1,5 +1,4 @@
 report_sources = files(
-  'csv_reader.cpp',
   'figures.cpp',
   'fit_page.cpp',
   'html.cpp',
@@ -7,6 +6,7 @@ report_sources = files(
   'latex.cpp',
   'paired.cpp',
   'plot.cpp',
+  'results_file.cpp',
   'run_page.cpp',
   'saved_run.cpp',
 )

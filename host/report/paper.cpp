@@ -5,13 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <sstream>
 #include <stdexcept>
 
 #include "host/base/bad_input.hpp"
-#include "host/report/csv_reader.hpp"
 #include "host/report/embedded.hpp"
 #include "host/report/labels.hpp"
+#include "host/report/results_file.hpp"
 
 namespace advest {
 namespace {
@@ -142,14 +141,15 @@ const PaperTable& find_table(std::string_view number) {
 Published published_figures(const PaperTable& table,
                             const std::function<std::string(std::string_view)>& key) {
   constexpr std::array columns{"method", "divergence", "pilot_mean", "n", "lambda", "model_mean"};
-  CsvReader csv("published.csv",
-                std::make_unique<std::istringstream>(std::string(embedded::published)));
-  const auto field = [&](std::string_view column) { return csv.text(csv.column(column)); };
+  ResultsFile csv("published.csv", embedded::published);
+  const auto field = [&](std::string_view column) {
+    return std::string(csv.text(csv.column(column)));
+  };
   const auto matches = [&](std::string_view column) {
     const bool open = column == "divergence" || column == "lambda";
     return (open && field(column).empty()) || same_field(field(column), key(column));
   };
-  while (csv.next()) {
+  while (csv.next_row()) {
     if (field("table") == std::to_string(table.number) && std::ranges::all_of(columns, matches)) {
       return {field("variance"), field("squared_bias"), field("nll")};
     }

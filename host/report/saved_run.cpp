@@ -9,20 +9,21 @@
 namespace advest {
 namespace {
 
-std::vector<std::size_t> find_columns(const CsvReader& csv, std::span<const std::string> headings) {
+std::vector<std::size_t> find_columns(const ResultsFile& csv,
+                                      std::span<const std::string> headings) {
   std::vector<std::size_t> columns;
   for (const std::string& heading : headings) columns.push_back(csv.column(heading));
   return columns;
 }
 
 // Moves to the next row, which must be the cell's, with `value` in the column after the keys.
-void expect_row(CsvReader& csv, const Study& study, const Cell& cell,
+void expect_row(ResultsFile& csv, const Study& study, const Cell& cell,
                 std::span<const std::size_t> key_columns, std::size_t column,
                 std::string_view heading, std::string_view value) {
   const auto expected = [&] {
     return fmt::format("{}, {} {}", describe(study, cell), heading, value);
   };
-  if (!csv.next()) csv.refuse("the file ends before the row for " + expected());
+  if (!csv.next_row()) csv.refuse("the file ends before the row for " + expected());
   const auto check = [&](std::size_t at, std::string_view name, std::string_view wanted) {
     if (same_field(csv.text(at), wanted)) return;
     csv.refuse(fmt::format(
@@ -35,12 +36,12 @@ void expect_row(CsvReader& csv, const Study& study, const Cell& cell,
   check(column, heading, value);
 }
 
-void expect_end(CsvReader& csv) {
-  if (csv.next()) csv.refuse("there are more rows than study.toml calls for");
+void expect_end(ResultsFile& csv) {
+  if (csv.next_row()) csv.refuse("there are more rows than study.toml calls for");
 }
 
 std::vector<SavedCell> read_summary(const std::filesystem::path& path, const Study& study) {
-  CsvReader csv(path);
+  ResultsFile csv(path);
   const auto key_columns = find_columns(csv, study.key_columns);
   const auto number = [&](std::string_view heading) { return csv.number(csv.column(heading)); };
   const auto with_error = [&](const std::string& heading) {
@@ -210,7 +211,7 @@ bool FitReader::next() {
   expect_row(csv_, run_.study, *cell_, key_columns_, replication_column_, "replication",
              std::to_string(replication_++));
   constexpr auto statuses = names(Status{});
-  const std::string& status = csv_.text(status_column_);
+  const std::string_view status = csv_.text(status_column_);
   const auto* const found = std::ranges::find(statuses, status);
   if (found == statuses.end()) csv_.refuse(fmt::format("{:?} is no status", status.substr(0, 40)));
   status_ = static_cast<Status>(found - statuses.begin());

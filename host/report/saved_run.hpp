@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "host/report/csv_reader.hpp"
+#include "host/report/results_file.hpp"
 #include "host/study/study.hpp"
 
 namespace advest {
@@ -67,11 +67,11 @@ class FitReader {
   [[nodiscard]] bool converged() const { return status_ == Status::converged; }
   // Of a converged fit.
   [[nodiscard]] std::span<const double> estimates() const { return estimates_; }
-  [[nodiscard]] CsvReader& csv() { return csv_; }
+  [[nodiscard]] ResultsFile& csv() { return csv_; }
 
  private:
   const SavedRun& run_;
-  CsvReader csv_;
+  ResultsFile csv_;
   std::vector<std::size_t> key_columns_;
   std::size_t replication_column_;
   std::size_t status_column_;

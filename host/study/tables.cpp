@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/base/records.hpp"
+#include "host/base/csv.hpp"
 
 namespace advest {
 namespace {
@@ -33,22 +33,6 @@ std::string by_estimate(const Study& study, std::string_view columns, const AddF
 }
 
 }  // namespace
-
-std::string csv_line(std::span<const std::string> fields) {
-  std::vector<std::string> written;
-  for (std::string field : fields) {
-    // A spreadsheet would take it for a formula.
-    if (field.find_first_of("=+-@\t\r") == 0 && !read_number(field).is_number())
-      field.insert(0, "'");
-    if (field.find_first_of(",\"\n\r") != std::string::npos) {
-      std::string quoted(2 * field.size() + 2, '\0');
-      quoted.resize(csv_write(quoted.data(), quoted.size(), field.data(), field.size()));
-      field = quoted;
-    }
-    written.push_back(field);
-  }
-  return fmt::format("{}", fmt::join(written, ","));
-}
 
 ReplicationsCsv::ReplicationsCsv(const Study& study) : key_columns_(csv_line(study.key_columns)) {
   for (const Cell& cell : study.cells) {

@@ -16,9 +16,6 @@
 
 namespace advest {
 
-// Without its end. Any text stays text in a spreadsheet.
-std::string csv_line(std::span<const std::string> fields);
-
 class ReplicationsCsv {
  public:
   explicit ReplicationsCsv(const Study& study);

@@ -1,0 +1,99 @@
+// Reads and writes CSV, by libcsv, and reads the numbers in its fields.
+#pragma once
+
+#include <csv.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <istream>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace advest {
+
+// One row of a file.
+struct Record {
+  std::size_t line = 1;             // Where it begins.
+  std::vector<std::string> fields;  // Trimmed, and without the empty ones at the end.
+  std::size_t width = 0;            // The number of fields, counting those empty ones.
+
+  [[nodiscard]] std::string_view field(std::size_t column) const {
+    return column < fields.size() ? std::string_view(fields[column]) : "";
+  }
+};
+
+// Reads one record at a time, in bounded memory. It throws BadInput for a file that cannot be read,
+// is not text, or leaves a quotation mark open.
+class CsvReader {
+ public:
+  struct Position {
+    std::streamoff offset = 0;
+    std::size_t lines = 0;  // How many have ended before it.
+    bool after_return = false;
+  };
+
+  explicit CsvReader(const std::filesystem::path& path);
+  CsvReader(std::string name, std::string_view text);
+  CsvReader(const CsvReader&) = delete;
+  CsvReader& operator=(const CsvReader&) = delete;
+  ~CsvReader() { csv_free(&parser_); }
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  // It is a comma until this is called.
+  void set_separator(char separator);
+  // The next `size` bytes, or all that are left. They stay unread, so this works on a pipe too.
+  std::string_view peek(std::size_t size);
+
+  // Moves to the next record that is not blank. Returns false at the end.
+  bool next();
+  [[nodiscard]] const Record& record() const { return record_; }
+
+  // Where `next` will read from.
+  [[nodiscard]] Position position() const { return position_; }
+  void seek(Position position);
+
+ private:
+  CsvReader(std::string name, std::unique_ptr<std::istream> stream);
+
+  bool parse_line();
+  static void end_field(void* text, std::size_t size, void* self);
+  static void end_record(int terminator, void* self);
+
+  std::string name_;
+  std::unique_ptr<std::istream> stream_;
+  std::string buffer_;
+  std::string_view unread_;  // The end of `buffer_`.
+  Position position_;
+  csv_parser parser_{};
+  Record record_;
+  bool record_ended_ = false;
+};
+
+// A line without its ending. Any text in it stays text in a spreadsheet.
+std::string csv_line(std::span<const std::string> fields);
+
+// How a field is written.
+enum class Notation : std::uint8_t {
+  text,
+  missing,             // Empty, NA and the like.
+  whole,               // With no decimal mark.
+  point,               // 1.5
+  comma,               // 1,5
+  comma_or_thousands,  // 1,500
+};
+
+// What a field holds.
+struct Reading {
+  Notation notation;
+  double value;  // Any comma is read as a decimal mark.
+
+  [[nodiscard]] bool is_number() const { return notation >= Notation::whole; }
+};
+
+Reading read_number(std::string_view field);
+
+}  // namespace advest

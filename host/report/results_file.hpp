@@ -1,0 +1,39 @@
+// A table of results that advest wrote, and that a spreadsheet may since have saved again.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/base/csv.hpp"
+
+namespace advest {
+
+// Equal as text or as numbers, since a spreadsheet respells 1e+05 and 0.10.
+bool same_field(std::string_view a, std::string_view b);
+// Only for a plain number, with a point as its decimal mark.
+std::optional<double> to_number(std::string_view text);
+
+// Finds columns by their headings. Every refusal is a BadInput that names the line.
+class ResultsFile : public CsvReader {
+ public:
+  explicit ResultsFile(const auto&... source) : CsvReader(source...) { read_headings(); }
+
+  [[nodiscard]] std::size_t column(std::string_view heading) const;
+
+  // Like `next`, but the row must be as wide as the header.
+  bool next_row();
+  [[nodiscard]] std::string_view text(std::size_t column) const { return record().field(column); }
+  // NaN for an empty field.
+  [[nodiscard]] double number(std::size_t column) const;
+
+  [[noreturn]] void refuse(std::string_view reason) const;
+
+ private:
+  void read_headings();
+
+  Record header_;
+};
+
+}  // namespace advest
