@@ -81,11 +81,11 @@ struct Sources {
 template <class P, class Real>
 struct Job : Sources<Real> {
   Setup setup;
-  Vector<P::p> start;
+  std::array<double, P::p> start;
   Results results;
 
   static Job of(const Batch<Real>& batch, const Results& results) {
-    Vector<P::p> start;
+    std::array<double, P::p> start;
     for (std::size_t j = 0; j < P::p; ++j) {
       start[j] = batch.start.empty() ? not_a_number : batch.start[j];
     }

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <numbers>
 
-#include "../math/matrix.hpp"
+#include "../math/factors.hpp"
 #include "../model/model.hpp"
 #include "../pass/stages.hpp"
 #include "../pass/tile.hpp"
@@ -46,22 +46,25 @@ class Placement {
     std::size_t culprit = 0;
   };
 
-  ADVEST_HD Placement(const Shape& shape, std::uint32_t n, Scratch& scratch)
+  ADVEST_HD Placement(const Shape& shape, std::uint32_t n, Arena& arena)
       : shape_(shape),
         plan_(shape.plan),
         n_(n),
-        scratch_(scratch),
         table_{
-            .terms = scratch.take<Term>(shape.k),
-            .bases = scratch.take<Basis>(plan_.basis_count()),
-            .involvements = scratch.take<Involvement>(std::size_t{plan_.outcomes} * shape.involved),
-            .means = scratch.take<double>(plan_.columns()),
-            .regression = scratch.take<double>(std::size_t{plan_.outcomes} * plan_.covariates)},
-        sd_(scratch.take<double>(plan_.columns())),
-        median_(scratch.take<double>(plan_.columns())),
-        spread_(scratch.take<double>(plan_.columns())),
-        centre_(scratch.take<double>(plan_.columns())),
-        inverse_scale_(scratch.take<double>(plan_.columns())) {}
+            .terms = arena.make<Term>(shape.k),
+            .bases = arena.make<Basis>(plan_.basis_count()),
+            .involvements = arena.make<Involvement>(std::size_t{plan_.outcomes} * shape.involved),
+            .means = arena.make<double>(plan_.columns()),
+            .regression = arena.make<double>(std::size_t{plan_.outcomes} * plan_.covariates)},
+        sd_(arena.make<double>(plan_.columns())),
+        median_(arena.make<double>(plan_.columns())),
+        spread_(arena.make<double>(plan_.columns())),
+        centre_(arena.make<double>(plan_.columns())),
+        inverse_scale_(arena.make<double>(plan_.columns())),
+        covariate_products_({plan_.covariates, &arena}, {plan_.covariates, &arena}),
+        covariate_factors_({plan_.covariates, &arena}),
+        slopes_({plan_.covariates, &arena}, {plan_.outcomes, &arena}),
+        standardised_({plan_.covariates, &arena}) {}
 
   [[nodiscard]] ADVEST_HD const FeatureTable& table() const { return table_; }
   [[nodiscard]] ADVEST_HD DataSummary summary() const {
@@ -229,26 +232,25 @@ class Placement {
   // Least squares. The slopes are still 0 here, so a residual is the flattened outcome.
   template <class Real>
   ADVEST_HD Fault find_slopes(const Real* x) {
-    const Size<dynamic> q{plan_.covariates, &scratch_};
-    const Size<dynamic> d{plan_.outcomes, &scratch_};
-    Matrix<dynamic, dynamic> products(q, q);
-    Matrix<dynamic, dynamic> slopes(q, d);
-    Vector<dynamic> u(q);
+    const std::size_t q = plan_.covariates;
+    const std::size_t d = plan_.outcomes;
+    Vector<dynamic>& u = standardised_;
     for (std::size_t i = 0; i < n_; ++i) {
       for (std::size_t j = 0; j < q; ++j) {
         u[j] = (x[(d + j) * n_ + i] - centre_[d + j]) * inverse_scale_[d + j];
-        for (std::size_t l = 0; l <= j; ++l) products(l, j) = products(j, l) += u[j] * u[l];
+        for (std::size_t l = 0; l <= j; ++l)
+          covariate_products_(l, j) = covariate_products_(j, l) += u[j] * u[l];
       }
       for (std::uint32_t c = 0; c < d; ++c) {
         const double y = residual_at(x, c, i) - centre_[c];
-        for (std::size_t j = 0; j < q; ++j) slopes(j, c) += u[j] * y;
+        for (std::size_t j = 0; j < q; ++j) slopes_(j, c) += u[j] * y;
       }
     }
-    Factors<dynamic> factors(q);
-    if (!factors.factor(products, 1e-12)) return {Status::collinear, 1 + factors.failed_row()};
-    factors.solve_in_place(slopes);
-    for (std::size_t i = 0; i < slopes.size(); ++i) {
-      table_.regression[i] = slopes(i % q, i / q) * inverse_scale_[d + i % q];
+    if (!covariate_factors_.factor(covariate_products_, 1e-12))
+      return {Status::collinear, 1 + covariate_factors_.failed_row()};
+    covariate_factors_.solve(slopes_, slopes_);
+    for (std::size_t i = 0; i < slopes_.size(); ++i) {
+      table_.regression[i] = slopes_(i % q, i / q) * inverse_scale_[d + i % q];
     }
     return {};
   }
@@ -256,13 +258,17 @@ class Placement {
   const Shape& shape_;
   const FeaturePlan& plan_;
   std::size_t n_;
-  Scratch& scratch_;
   FeatureTable table_;
   double* sd_;
   double* median_;
   double* spread_;
   double* centre_;
   double* inverse_scale_;
+  // For the regression on the standardised covariates.
+  Matrix<dynamic, dynamic> covariate_products_;
+  Factors<dynamic> covariate_factors_;
+  Matrix<dynamic, dynamic> slopes_;
+  Vector<dynamic> standardised_;  // One row's.
   double offset_ = 0;
 };
 

@@ -1,4 +1,7 @@
 // Dense matrices of doubles, row by row. Each size is fixed at compile time, or is `dynamic`.
+//
+// Only a constructor takes memory. An operator returns an Expression, whose entries are computed as
+// they are assigned, so a solver's members are all the memory that it needs.
 #pragma once
 
 #include <array>
@@ -6,201 +9,154 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "arena.hpp"
 #include "portability.hpp"
-#include "scratch.hpp"
 
 namespace advest {
 
-template <std::size_t height, std::size_t width>
-struct FixedEntries {
-  std::array<double, height * width> entries{};
+inline constexpr std::size_t dynamic = ~std::size_t{0};
 
-  FixedEntries() = default;
-  ADVEST_HD FixedEntries(const std::array<double, height * width>& values) : entries(values) {}
-  ADVEST_HD explicit FixedEntries(Size<height>, Size<width> = {}) {}
-
-  static constexpr Size<height> rows() { return {}; }
-  static constexpr Size<width> columns() { return {}; }
+template <std::size_t count>
+struct Size {
+  constexpr operator std::size_t() const { return count; }
 };
 
-// A new matrix takes new scratch memory, but assignment copies into the old. So a solver's members
-// keep their places when the scratch of a step's temporaries is taken back.
-template <std::size_t height, std::size_t width>
-class DynamicEntries {
- public:
-  double* entries;
+// Matrices of this size take their entries from `arena`.
+template <>
+struct Size<dynamic> {
+  std::size_t count;
+  Arena* arena;
 
-  ADVEST_HD explicit DynamicEntries(Size<height> rows, Size<width> columns = {})
-      : entries(rows.scratch->template take<double>(rows * columns)),
-        rows_(rows),
-        columns_(columns) {}
-  ADVEST_HD DynamicEntries(const DynamicEntries& other)
-      : DynamicEntries(other.rows_, other.columns_) {
-    *this = other;
-  }
-  DynamicEntries(DynamicEntries&&) noexcept = default;
-  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
-  ADVEST_HD DynamicEntries& operator=(const DynamicEntries& other) {
-    for (std::size_t i = 0; i < rows_ * columns_; ++i) entries[i] = other.entries[i];
-    return *this;
-  }
-
-  [[nodiscard]] ADVEST_HD Size<height> rows() const { return rows_; }
-  [[nodiscard]] ADVEST_HD Size<width> columns() const { return columns_; }
-
- private:
-  Size<height> rows_;
-  Size<width> columns_;
+  constexpr operator std::size_t() const { return count; }
 };
 
-template <std::size_t height, std::size_t width>
-using EntriesOf = std::conditional_t<height == dynamic, DynamicEntries<height, width>,
-                                     FixedEntries<height, width>>;
+// A fixed size stays as it is.
+template <std::size_t a>
+ADVEST_HD Size<a> resized(Size<a> size, [[maybe_unused]] std::size_t count) {
+  if constexpr (a == dynamic) size.count = count;
+  return size;
+}
+
+template <class T>
+concept MatrixLike = requires(const T& matrix) { matrix(matrix.rows(), matrix.columns()); };
+
+// It refers to its operands, so it must be used in the statement that makes it.
+template <class Entry>
+struct Expression {
+  std::size_t height;
+  std::size_t width;
+  Entry entry;
+
+  [[nodiscard]] ADVEST_INLINE std::size_t rows() const { return height; }
+  [[nodiscard]] ADVEST_INLINE std::size_t columns() const { return width; }
+  ADVEST_INLINE double operator()(std::size_t i, std::size_t j) const { return entry(i, j); }
+};
+
+template <class Entry>
+ADVEST_INLINE Expression<Entry> matrix_of(std::size_t rows, std::size_t columns, Entry entry) {
+  return {rows, columns, entry};
+}
+
+template <MatrixLike A, MatrixLike B>
+ADVEST_INLINE auto operator+(const A& a, const B& b) {
+  return matrix_of(a.rows(), a.columns(), [&](auto i, auto j) { return a(i, j) + b(i, j); });
+}
+
+template <MatrixLike A, MatrixLike B>
+ADVEST_INLINE auto operator-(const A& a, const B& b) {
+  return matrix_of(a.rows(), a.columns(), [&](auto i, auto j) { return a(i, j) - b(i, j); });
+}
+
+template <MatrixLike A>
+ADVEST_INLINE auto operator*(double factor, const A& a) {
+  return matrix_of(a.rows(), a.columns(),
+                   [&a, factor](auto i, auto j) { return factor * a(i, j); });
+}
+
+template <MatrixLike A>
+ADVEST_INLINE auto operator-(const A& a) {
+  return -1.0 * a;
+}
+
+// Neither factor may be the matrix that the product is assigned to.
+template <MatrixLike A, MatrixLike B>
+ADVEST_INLINE auto operator*(const A& a, const B& b) {
+  return matrix_of(a.rows(), b.columns(), [&](auto i, auto j) {
+    double sum = 0;
+    for (std::size_t l = 0; l < a.columns(); ++l) sum += a(i, l) * b(l, j);
+    return sum;
+  });
+}
+
+template <MatrixLike A>
+ADVEST_INLINE auto transposed(const A& a) {
+  return matrix_of(a.columns(), a.rows(), [&](auto i, auto j) { return a(j, i); });
+}
+
+// Of two vectors.
+template <MatrixLike A, MatrixLike B>
+ADVEST_INLINE double dot(const A& a, const B& b) {
+  return (transposed(a) * b)(0, 0);
+}
+
+template <MatrixLike A>
+ADVEST_INLINE bool all_finite(const A& a) {
+  bool finite = true;
+  for (std::size_t i = 0; i < a.rows(); ++i) {
+    for (std::size_t j = 0; j < a.columns(); ++j) finite &= std::isfinite(a(i, j));
+  }
+  return finite;
+}
 
 // A new one is zero.
 template <std::size_t height, std::size_t width>
-struct Matrix : EntriesOf<height, width> {
-  using Base = EntriesOf<height, width>;
-  using Base::Base;
-  using Base::columns;
-  using Base::entries;
-  using Base::rows;
+class Matrix {
+ public:
+  ADVEST_HD explicit Matrix(Size<height> rows = {}, Size<width> columns = {})
+      : rows_(rows), columns_(columns) {
+    if constexpr (height == dynamic) entries_ = rows.arena->template make<double>(size());
+  }
+  Matrix(const Matrix&) = delete;
 
-  [[nodiscard]] ADVEST_HD std::size_t size() const { return rows() * columns(); }
-  ADVEST_HD double& operator[](std::size_t i) { return entries[i]; }
-  ADVEST_HD double operator[](std::size_t i) const { return entries[i]; }
-  ADVEST_HD double& operator()(std::size_t i, std::size_t j) { return entries[i * columns() + j]; }
-  ADVEST_HD double operator()(std::size_t i, std::size_t j) const {
-    return entries[i * columns() + j];
-  }
-
-  ADVEST_HD void clear() {
-    for (std::size_t i = 0; i < size(); ++i) entries[i] = 0;
-  }
-
-  ADVEST_HD friend Matrix operator+(Matrix a, const Matrix& b) {
-    for (std::size_t i = 0; i < a.size(); ++i) a[i] += b[i];
-    return a;
-  }
-  ADVEST_HD friend Matrix operator-(Matrix a, const Matrix& b) {
-    for (std::size_t i = 0; i < a.size(); ++i) a[i] -= b[i];
-    return a;
-  }
-  ADVEST_HD friend Matrix operator*(double factor, Matrix a) {
-    for (std::size_t i = 0; i < a.size(); ++i) a[i] *= factor;
-    return a;
-  }
-  ADVEST_HD friend Matrix operator-(const Matrix& a) { return -1.0 * a; }
-  ADVEST_HD friend double dot(const Matrix& a, const Matrix& b) {
-    double sum = 0;
-    for (std::size_t i = 0; i < a.size(); ++i) sum += a[i] * b[i];
-    return sum;
-  }
-
-  [[nodiscard]] ADVEST_HD bool finite() const {
-    double poison = 0;  // 0 * x is NaN exactly when x is infinite or NaN.
-    for (std::size_t i = 0; i < size(); ++i) poison += 0 * entries[i];
-    return poison == 0;
-  }
-
-  [[nodiscard]] ADVEST_HD Matrix<width, height> transposed() const {
-    Matrix<width, height> result(columns(), rows());
+  template <MatrixLike From>
+  ADVEST_INLINE Matrix& operator=(const From& from) {
     for (std::size_t i = 0; i < rows(); ++i) {
-      for (std::size_t j = 0; j < columns(); ++j) result(j, i) = (*this)(i, j);
+      for (std::size_t j = 0; j < columns(); ++j) (*this)(i, j) = from(i, j);
     }
-    return result;
+    return *this;
   }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
+  ADVEST_INLINE Matrix& operator=(const Matrix& from) { return operator= <Matrix>(from); }
+
+  [[nodiscard]] ADVEST_INLINE std::size_t rows() const { return rows_; }
+  [[nodiscard]] ADVEST_INLINE std::size_t columns() const { return columns_; }
+  [[nodiscard]] ADVEST_INLINE std::size_t size() const { return rows() * columns(); }
+  [[nodiscard]] ADVEST_INLINE const double* data() const { return &entries_[0]; }
+
+  ADVEST_INLINE double& operator[](std::size_t i) { return entries_[i]; }
+  ADVEST_INLINE double operator[](std::size_t i) const { return entries_[i]; }
+  ADVEST_INLINE double& operator()(std::size_t i, std::size_t j) {
+    return entries_[i * columns() + j];
+  }
+  ADVEST_INLINE double operator()(std::size_t i, std::size_t j) const {
+    return entries_[i * columns() + j];
+  }
+
+  ADVEST_INLINE void clear() {
+    for (std::size_t i = 0; i < size(); ++i) entries_[i] = 0;
+  }
+
+ private:
+  template <std::size_t count>
+  using Count = std::conditional_t<count == dynamic, std::size_t, Size<count>>;
+  static constexpr std::size_t fixed_size = height == dynamic ? 1 : height * width;
+
+  std::conditional_t<height == dynamic, double*, std::array<double, fixed_size>> entries_{};
+  Count<height> rows_;
+  Count<width> columns_;
 };
 
 template <std::size_t size>
 using Vector = Matrix<size, 1>;
-
-template <std::size_t height, std::size_t inner, std::size_t width>
-ADVEST_HD Matrix<height, width> operator*(const Matrix<height, inner>& a,
-                                          const Matrix<inner, width>& b) {
-  Matrix<height, width> product(a.rows(), b.columns());
-  for (std::size_t i = 0; i < a.rows(); ++i) {
-    for (std::size_t l = 0; l < a.columns(); ++l) {
-      for (std::size_t j = 0; j < b.columns(); ++j) product(i, j) += a(i, l) * b(l, j);
-    }
-  }
-  return product;
-}
-
-// LU without pivoting, which suits any matrix whose symmetric part is positive definite.
-// On a symmetric matrix it succeeds exactly when Cholesky would.
-template <std::size_t size>
-class Factors {
- public:
-  ADVEST_HD explicit Factors(Size<size> order = {}) : lu_(order, order) {}
-
-  // False unless every pivot exceeds `pivot_min` times the diagonal entry that it came from.
-  [[nodiscard]] ADVEST_HD bool factor(const Matrix<size, size>& a, double pivot_min) {
-    lu_ = a;
-    const Size<size> order = lu_.rows();
-    for (std::size_t l = 0; l < order; ++l) {
-      if (!(lu_(l, l) > pivot_min * std::abs(a(l, l)))) {
-        failed_ = l;
-        return false;
-      }
-      lu_(l, l) = 1 / lu_(l, l);
-      for (std::size_t i = l + 1; i < order; ++i) {
-        const double share = lu_(i, l) *= lu_(l, l);
-        for (std::size_t j = l + 1; j < order; ++j) lu_(i, j) -= share * lu_(l, j);
-      }
-    }
-    return true;
-  }
-
-  // After a failure: the first row that depends on those above it.
-  [[nodiscard]] ADVEST_HD std::size_t failed_row() const { return failed_; }
-
-  template <std::size_t width>
-  ADVEST_HD void solve_in_place(Matrix<size, width>& b) const {
-    sweep_down(b);
-    sweep_up(b);
-  }
-
-  // For a symmetric matrix C C', these multiply by the inverse of C, and by that of C'.
-  ADVEST_HD void whiten(Vector<size>& b) const {
-    sweep_down(b);
-    for (std::size_t i = 0; i < b.size(); ++i) b[i] *= std::sqrt(lu_(i, i));
-  }
-  ADVEST_HD void unwhiten(Vector<size>& b) const {
-    for (std::size_t i = 0; i < b.size(); ++i) b[i] /= std::sqrt(lu_(i, i));
-    sweep_up(b);
-  }
-
-  template <std::size_t width>
-  [[nodiscard]] ADVEST_HD Matrix<size, width> solve(Matrix<size, width> b) const {
-    solve_in_place(b);
-    return b;
-  }
-
- private:
-  template <std::size_t width>
-  ADVEST_INLINE void eliminate(Matrix<size, width>& b, std::size_t i, std::size_t l) const {
-    const double share = lu_(i, l);
-    for (std::size_t j = 0; j < b.columns(); ++j) b(i, j) -= share * b(l, j);
-  }
-  template <std::size_t width>
-  ADVEST_INLINE void sweep_down(Matrix<size, width>& b) const {
-    for (std::size_t i = 1; i < lu_.rows(); ++i) {
-      for (std::size_t l = 0; l < i; ++l) eliminate(b, i, l);
-    }
-  }
-  template <std::size_t width>
-  ADVEST_INLINE void sweep_up(Matrix<size, width>& b) const {
-    const Size<size> order = lu_.rows();
-    for (std::size_t up = 1; up <= order; ++up) {
-      const std::size_t i = order - up;
-      for (std::size_t l = i + 1; l < order; ++l) eliminate(b, i, l);
-      for (std::size_t j = 0; j < b.columns(); ++j) b(i, j) *= lu_(i, i);
-    }
-  }
-
-  Matrix<size, size> lu_;  // The diagonal holds the pivots' reciprocals.
-  std::size_t failed_ = 0;
-};
 
 }  // namespace advest

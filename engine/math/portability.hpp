@@ -11,6 +11,14 @@
 #define ADVEST_OUTLINE [[gnu::noinline]]
 #endif
 
+// Comes before a function template whose callees are for the host alone or the device alone,
+// depending on its arguments.
+#ifdef __CUDACC__
+#define ADVEST_HOST_OR_DEVICE _Pragma("nv_exec_check_disable")
+#else
+#define ADVEST_HOST_OR_DEVICE
+#endif
+
 // Inlines a model's formula into its caller, which lets the compiler drop derivatives that are
 // zero.
 #ifdef __CUDACC__
@@ -18,19 +26,6 @@
 #else
 #define ADVEST_FLATTEN __attribute__((always_inline, flatten))
 #endif
-
-namespace advest {
-
-// For a fault of ours that would otherwise corrupt memory.
-ADVEST_INLINE void halt() {
-#ifdef __CUDA_ARCH__
-  __trap();
-#else
-  __builtin_trap();
-#endif
-}
-
-}  // namespace advest
 
 // Per-sample loops must unroll, or their arrays leave the registers.
 #if defined(__CUDA_ARCH__)
@@ -41,7 +36,14 @@ ADVEST_INLINE void halt() {
 #define ADVEST_UNROLL _Pragma("GCC unroll 64")
 #endif
 
-// A solver's longer loops must not, or their loads crowd a GPU thread's registers.
+// These loops have a fixed length on a GPU, but not on a CPU.
+#ifdef __CUDA_ARCH__
+#define ADVEST_UNROLL_ON_GPU _Pragma("unroll")
+#else
+#define ADVEST_UNROLL_ON_GPU
+#endif
+
+// A solver's longer loops must not unroll, or their loads crowd a GPU thread's registers.
 #ifdef __CUDA_ARCH__
 #define ADVEST_ROLLED _Pragma("unroll 1")
 #else

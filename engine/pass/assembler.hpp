@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../solve/network_adam.hpp"
 #include "products.hpp"
 
 namespace advest {

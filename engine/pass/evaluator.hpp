@@ -50,8 +50,8 @@ class Evaluator {
   using Result = Evaluation<k, p, side == Side::real ? 0 : derivative_order(pass), N>;
 
   ADVEST_INLINE explicit Evaluator(const Request<P>& request)
-      : psi_(slice<N, k>(request.point.psi, 0)),
-        theta_(slice<N, p>(request.point.theta, 0)),
+      : psi_(slice<N, k>(request.psi, 0)),
+        theta_(slice<N, p>(request.theta, 0)),
         centre_(slice<N, P::placings>(request.centre, 0)),
         inverse_scale_(slice<N, P::placings>(request.inverse_scale, 0)) {}
 

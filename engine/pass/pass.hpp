@@ -73,9 +73,16 @@ template <std::size_t k, std::size_t p>
 struct Point {
   Vector<k> psi;
   Vector<p> theta;
+
+  ADVEST_HD Point(Size<k> psi_size, Size<p> theta_size) : psi(psi_size), theta(theta_size) {}
 };
 
 constexpr std::size_t triangle(std::size_t size) { return size * (size + 1) / 2; }
+
+// The place of entry (i, j) of a symmetric matrix that is stored as a triangle.
+constexpr std::size_t in_triangle(std::size_t i, std::size_t j) {
+  return i < j ? triangle(j) + i : triangle(i) + j;
+}
 
 // Positions in a flat array of sums over the k + p equations (g, h) and unknowns (psi, theta).
 // They are ordered so that every pass needs only a prefix.
@@ -105,6 +112,19 @@ struct Layout {
   // With the constant alone, no feature can measure a step in theta, so the scores' products do.
   [[nodiscard]] constexpr std::size_t metric(std::size_t j, std::size_t l) const {  // j <= l
     return theta_psi() + p * k + triangle(l) + j;
+  }
+};
+
+// Positions among a steering pass's sums. A training pass has one for each weight.
+struct SteeringLayout {
+  std::size_t p;
+
+  static constexpr std::size_t scaling = 0;  // s(D)
+  static constexpr std::size_t overlap = 1;  // 1 / (1 + e^-D)
+  static constexpr std::size_t h(std::size_t j) { return 2 + j; }
+  // The product of the network's inputs' slopes in two parameters.
+  [[nodiscard]] constexpr std::size_t metric(std::size_t j, std::size_t l) const {
+    return h(p) + j * p + l;
   }
 };
 

@@ -31,7 +31,8 @@ template <class P>
 struct Request {
   Pass pass;
   Extent generated;  // The leading part of each generated sample that this pass covers.
-  Point<P::k, P::p> point;
+  std::array<double, P::k> psi;
+  std::array<double, P::p> theta;
   std::array<double, P::placings> centre;
   std::array<double, P::placings> inverse_scale;
   LossChoice loss;

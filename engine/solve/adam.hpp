@@ -50,7 +50,7 @@ class Turns {
  public:
   // The generator has no momentum, which would add to the discriminator's lag.
   ADVEST_HD Turns(const Options& options, Size<dynamic> psi_size, Size<dynamic> p)
-      : options_(options), psi_(psi_size, 0.9, 0.999), theta_(p, 0, 0.9) {}
+      : options_(options), psi_(psi_size, 0.9, 0.999), theta_(p, 0, 0.9), step_(p) {}
 
   ADVEST_HD void begin(const Scales& scales) {
     last_rate_ = 0.03 * scales.standard_error;
@@ -64,19 +64,20 @@ class Turns {
 
   // Turns the loss's gradient into the step in psi.
   ADVEST_HD void update(Vector<dynamic>& values) {
-    psi_.step(values, fallen(options_.discriminator_rate));
+    psi_.step(values, decayed(options_.discriminator_rate));
     ++update_count_;
   }
 
   // Adam runs in the coordinates where `metric` is the identity, so the rate has no units.
   ADVEST_HD void step(Search<dynamic, dynamic>& search, const Factors<dynamic>& metric,
-                      Vector<dynamic> values) {
-    metric.whiten(values);
-    theta_.step(values,
-                fallen(options_.step_rate()) / std::sqrt(static_cast<double>(values.size())));
-    metric.unwhiten(values);
-    for (std::size_t j = 0; j < values.size(); ++j) {
-      search.point.theta[j] += search.within_bounds(j, values[j]);
+                      const MatrixLike auto& gradient) {
+    step_ = gradient;
+    metric.whiten(step_);
+    theta_.step(step_,
+                decayed(options_.step_rate()) / std::sqrt(static_cast<double>(step_.size())));
+    metric.unwhiten(step_);
+    for (std::size_t j = 0; j < step_.size(); ++j) {
+      search.point.theta[j] += search.within_bounds(j, step_[j]);
     }
     search.move = Move::generator;
     update_count_ = 0;
@@ -85,7 +86,7 @@ class Turns {
 
  private:
   // Slowly at first, to leave time for the journey.
-  [[nodiscard]] ADVEST_HD double fallen(double rate) const {
+  [[nodiscard]] ADVEST_HD double decayed(double rate) const {
     const double done = step_count_ == 0 ? 0 : static_cast<double>(step_count_) / options_.steps;
     return rate * std::pow(std::fmin(last_rate_ / rate, 1), done * done);
   }
@@ -93,6 +94,7 @@ class Turns {
   Options options_;
   Momentum psi_;
   Momentum theta_;
+  Vector<dynamic> step_;
   double last_rate_ = 0;
   std::uint32_t update_count_ = 0;
   std::uint32_t step_count_ = 0;
@@ -122,7 +124,8 @@ class LinearAdam {
     }
     if (!means.finite()) return search.stop(Status::not_finite);
     if (turns_.updating()) {
-      Vector<dynamic> values = means.g();
+      Vector<dynamic>& values = search.psi.step;
+      values = means.g();
       search.psi.hessian.whiten(values);
       turns_.update(values);
       search.psi.hessian.unwhiten(values);

@@ -27,7 +27,7 @@ ADVEST_HD void inspect_last_iterate(Search<K, P>& search, const Means<K, P>& mea
 template <std::size_t K, std::size_t P>
 ADVEST_HD void judge_last_iterate(Search<K, P>& search, const Means<K, P>& means) {
   if (!search.measure_noise(means)) return search.stop(Status::not_finite);
-  const Vector<P> remaining = search.theta_step();
+  const Vector<P>& remaining = search.theta_step;
   for (std::size_t j = 0; j < search.p(); ++j) {
     if (!(remaining[j] * remaining[j] <= 0.01 * search.covariance(j, j))) {
       return search.stop(Status::unfinished);
@@ -43,12 +43,13 @@ class Descent {
  public:
   static constexpr std::uint32_t passes_per_step_max = 50;
 
-  ADVEST_HD Descent(Size<K> k, Size<P> p)
-      : reach_(p), trained_{Vector<K>(k), Vector<P>(p)}, best_{Vector<K>(k), Vector<P>(p)} {}
+  ADVEST_HD Descent(Size<K> k, Size<P> p) : reach_(p), trained_(k, p), best_(k, p) {}
 
   ADVEST_HD void begin(State& search, const Vector<P>& start) {
     search.jump_to_start(start, Move::restart);
     search.pass = Pass::jacobian;
+    step_count_ = step_passes_ = 0;
+    has_gradient_ = false;
   }
 
   ADVEST_OUTLINE void advance(State& search, const Means<K, P>& means, const Options& options) {
@@ -58,7 +59,8 @@ class Descent {
 
     const bool out_of_passes = ++step_passes_ >= passes_per_step_max;
     if (search.discriminate(means, ridge, 0, 0)) {
-      trained_ = {search.point.psi + search.psi.step, search.point.theta};
+      trained_.psi = search.point.psi + search.psi.step;
+      trained_.theta = search.point.theta;
       has_gradient_ = true;
       const bool psi_converged = search.psi.decrement <= decrement_max(search);
       // A psi that runs off to infinity is tame only on the sample that it was trained on.
@@ -106,7 +108,8 @@ class Descent {
       return search.jump(best_, Move::check);
     }
 
-    Point<K, P> next = trained_;
+    search.jump(trained_, Move::generator);
+    Point<K, P>& next = search.point;
     for (std::size_t j = 0; j < search.p(); ++j) {
       const double wanted = -options.step_rate() * search.gradient[j];
       const double cap = std::abs(search.within_bounds(j, std::copysign(reach_[j], wanted)));
@@ -114,7 +117,6 @@ class Descent {
       // After a long step the old discriminator is a worse start than none.
       if (!psi_converged || std::abs(wanted) > cap / 4) next.psi.clear();
     }
-    search.jump(next, Move::generator);
   }
 
   Vector<P> reach_;

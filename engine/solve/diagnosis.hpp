@@ -14,7 +14,8 @@ class Diagnosis {
   using State = Search<K, P>;
 
  public:
-  ADVEST_HD Diagnosis(Size<K> k, Size<P> p) : jacobian_(k, p), spread_(k) {}
+  ADVEST_HD Diagnosis(Size<K> k, Size<P> p)
+      : jacobian_(k, p), weighted_(k, p), least_noise_(k), gap_(k), change_(p) {}
 
   ADVEST_HD void begin(State& search, const Vector<P>& theta) {
     search.jump_to_start(theta, Move::restart);
@@ -27,8 +28,9 @@ class Diagnosis {
     if (!search.linearise(means, 0)) return search.stop(diagnose_first_pass(means));
     search.covariance = search.theta.metric;
     jacobian_ = means.psi_theta();
-    const Matrix<K, K> hessian = means.psi_psi(0);
-    for (std::size_t i = 0; i < means.k; ++i) spread_[i] = hessian(i, i) * means.per_real;
+    for (std::size_t i = 0; i < means.k; ++i) {
+      least_noise_[i] = search.scales.pivot_min * means.psi_psi()(i, i) * means.per_real;
+    }
     search.pass = Pass::variance;
     search.move = Move::check;
   }
@@ -38,31 +40,35 @@ class Diagnosis {
  private:
   // The least of (g - J d)' V^-1 (g - J d) over d, which is chi-squared under a correct model.
   ADVEST_HD void test(State& search, const Means<K, P>& means) {
-    Matrix<K, K> noise(means.k, means.k);
-    Vector<K> g = means.g();
-    for (std::size_t i = 0; i < noise.size(); ++i) noise[i] = means.noise(i / means.k, i % means.k);
+    // The constant, and a feature of the covariates alone, are the same in both samples.
+    const auto varies = [&](std::size_t i) { return i > 0 && means.noise(i, i) > least_noise_[i]; };
+    gap_ = means.g();
     std::size_t tested = means.k;
     for (std::size_t i = 0; i < means.k; ++i) {
-      // The constant, and a feature of the covariates alone, are the same in both samples.
-      if (i > 0 && noise(i, i) > search.scales.pivot_min * spread_[i]) continue;
+      if (varies(i)) continue;
       --tested;
-      for (std::size_t l = 0; l < means.k; ++l) noise(i, l) = noise(l, i) = 0;
       for (std::size_t j = 0; j < means.p; ++j) jacobian_(i, j) = 0;
-      noise(i, i) = 1;
-      g[i] = 0;
+      gap_[i] = 0;
     }
+    const auto noise = matrix_of(means.k, means.k, [&](std::size_t i, std::size_t j) {
+      return varies(i) && varies(j) ? means.noise(i, j) : i == j ? 1.0 : 0.0;
+    });
     search.stop(Status::converged);
     Factors<K>& weight = search.psi.hessian;
     Factors<P>& normal = search.theta.curvature;
     if (tested <= means.p || !weight.factor(noise, 0)) return;
-    const Matrix<P, K> weighted = weight.solve(jacobian_).transposed();
-    if (!normal.factor(weighted * jacobian_, 0)) return;
-    const Vector<K> left = g - jacobian_ * normal.solve(weighted * g);
-    misfit_ = {dot(left, weight.solve(left)), static_cast<std::uint32_t>(tested - means.p)};
+    weight.solve(weighted_, jacobian_);
+    if (!normal.factor(transposed(weighted_) * jacobian_, 0)) return;
+    normal.solve(change_, transposed(weighted_) * gap_);
+    gap_ = gap_ - jacobian_ * change_;
+    misfit_ = {weight.inverse_form(gap_), static_cast<std::uint32_t>(tested - means.p)};
   }
 
-  Matrix<K, P> jacobian_;
-  Vector<K> spread_;  // The order of each feature's noise, if it has any.
+  Matrix<K, P> jacobian_;  // J
+  Matrix<K, P> weighted_;  // V^-1 J
+  Vector<K> least_noise_;  // A feature whose noise is below this has only rounding error.
+  Vector<K> gap_;
+  Vector<P> change_;  // d
   Misfit misfit_;
 };
 

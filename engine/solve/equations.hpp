@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstddef>
 
-#include "../math/matrix.hpp"
+#include "../math/factors.hpp"
 #include "../pass/pass.hpp"
 
 namespace advest {
@@ -20,79 +20,75 @@ struct Means {
   double per_real;          // 1 / n
   double per_fake;          // 1 / m
 
-  [[nodiscard]] ADVEST_HD Vector<K> g() const { return equations(k, 0); }
-  [[nodiscard]] ADVEST_HD Vector<P> h() const { return equations(p, k); }
-
-  [[nodiscard]] ADVEST_HD Vector<P> first_sample_h() const {
-    return Means{k, p, real, fake, fake, per_real, per_fake}.h();
+  [[nodiscard]] ADVEST_INLINE auto g() const { return block(fake, 0, k, 1, 1, 0); }
+  [[nodiscard]] ADVEST_INLINE auto h() const { return block(generator, at().h(), p, 1, 1, 0); }
+  [[nodiscard]] ADVEST_INLINE auto first_sample_h() const {
+    return block(fake, at().h(), p, 1, 1, 0);
   }
   [[nodiscard]] ADVEST_HD Means real_side() const { return {k, p, real, real, real, per_real, 0}; }
 
-  // The Jacobian's blocks. Taking one at a time keeps a GPU thread within its registers.
-  [[nodiscard]] ADVEST_HD Matrix<K, K> psi_psi(double ridge) const {
-    auto hessian = block(k, k, 0, 0);
-    for (std::size_t i = 0; i < k; ++i) hessian(i, i) += ridge;
-    return hessian;
+  // The Jacobian's blocks.
+  [[nodiscard]] ADVEST_INLINE auto psi_psi(double ridge = 0) const {
+    return symmetric_block(fake, k, k, ridge);
   }
-  [[nodiscard]] ADVEST_HD Matrix<K, P> psi_theta() const { return block(k, p, 0, k); }
-  [[nodiscard]] ADVEST_HD Matrix<P, K> theta_psi() const { return block(p, k, k, 0); }
-  [[nodiscard]] ADVEST_HD Matrix<P, P> theta_theta() const { return block(p, p, k, k); }
+  [[nodiscard]] ADVEST_INLINE auto psi_theta() const {
+    return block(fake, at().psi_theta(), k, p, p, 1);
+  }
+  [[nodiscard]] ADVEST_INLINE auto theta_psi() const {
+    return block(generator, at().theta_psi(), p, k, 1, p);
+  }
+  [[nodiscard]] ADVEST_INLINE auto theta_theta() const {
+    return symmetric_block(generator, at().theta_theta(), p, 0);
+  }
 
   // Where the logit is a density's: the weighted mean of the scores' products.
-  [[nodiscard]] ADVEST_HD Matrix<P, P> score_products() const {
-    Matrix<P, P> result(p, p);
-    for (std::size_t j = 0; j < p; ++j) {
-      for (std::size_t l = j; l < p; ++l) result(j, l) = result(l, j) = mean(k, at().metric(j, l));
-    }
-    return result;
+  [[nodiscard]] ADVEST_INLINE auto score_products() const {
+    return symmetric_block(generator, at().metric(0, 0), p, 0);
   }
 
   [[nodiscard]] ADVEST_HD bool finite() const {
-    double sum = 0;
+    bool finite = true;
     ADVEST_ROLLED
-    for (std::size_t i = 0; i < at().size(); ++i) sum += real[i] + fake[i] + generator[i];
-    return std::isfinite(sum);
+    for (std::size_t i = 0; i < at().size(); ++i) {
+      finite &= std::isfinite(real[i] + fake[i] + generator[i]);
+    }
+    return finite;
   }
 
   // From a variance pass: entry (i, j) of the equations' covariance, Var(a) / n + Var(b) / m.
-  [[nodiscard]] ADVEST_HD double noise(std::size_t i, std::size_t j) const {
-    const double from_real = covariance_of_means(real, per_real, i, j);
-    if (serving(i) != serving(j)) return from_real;  // Independent samples.
-    return from_real + covariance_of_means(serving(i), per_fake, i, j);
+  [[nodiscard]] ADVEST_INLINE double noise(std::size_t i, std::size_t j) const {
+    const std::size_t first = at().equation(i);
+    const std::size_t second = at().equation(j);
+    const std::size_t product = i < j ? at().entry(i, j) : at().entry(j, i);
+    const auto of_mean = [&](const double* sums, double per_point) {
+      return (sums[product] - sums[first] * sums[second] * per_point) * per_point * per_point;
+    };
+    const double* const sums = i < k ? fake : generator;
+    const bool independent = sums != (j < k ? fake : generator);
+    return of_mean(real, per_real) + (independent ? 0 : of_mean(sums, per_fake));
   }
 
  private:
   [[nodiscard]] ADVEST_INLINE Layout at() const { return {k, p}; }
 
-  template <std::size_t size>
-  [[nodiscard]] ADVEST_HD Vector<size> equations(Size<size> count, std::size_t first) const {
-    Vector<size> result(count);
-    for (std::size_t i = 0; i < count; ++i) result[i] = mean(first + i, at().equation(first + i));
-    return result;
+  [[nodiscard]] ADVEST_INLINE double mean(const double* generated, std::size_t position) const {
+    return real[position] * per_real + generated[position] * per_fake;
   }
 
-  template <std::size_t height, std::size_t width>
-  [[nodiscard]] ADVEST_INLINE Matrix<height, width> block(Size<height> rows, Size<width> columns,
-                                                          std::size_t top, std::size_t left) const {
-    Matrix<height, width> result(rows, columns);
-    for (std::size_t i = 0; i < rows; ++i) {
-      for (std::size_t j = 0; j < columns; ++j) {
-        result(i, j) = mean(top + i, at().entry(top + i, left + j));
-      }
-    }
-    return result;
+  // Its entries stand from `first`, with rows `down` apart and columns `across` apart.
+  [[nodiscard]] ADVEST_INLINE auto block(const double* generated, std::size_t first,
+                                         std::size_t rows, std::size_t columns, std::size_t down,
+                                         std::size_t across) const {
+    return matrix_of(rows, columns, [=, *this](std::size_t i, std::size_t j) {
+      return mean(generated, first + i * down + j * across);
+    });
   }
 
-  [[nodiscard]] ADVEST_HD const double* serving(std::size_t equation) const {
-    return equation < k ? fake : generator;
-  }
-  [[nodiscard]] ADVEST_HD double mean(std::size_t equation, std::size_t position) const {
-    return real[position] * per_real + serving(equation)[position] * per_fake;
-  }
-  [[nodiscard]] ADVEST_HD double covariance_of_means(const double* sums, double per_sample,
-                                                     std::size_t i, std::size_t j) const {
-    const double outer = sums[at().equation(i)] * sums[at().equation(j)] * per_sample;
-    return (sums[i < j ? at().entry(i, j) : at().entry(j, i)] - outer) * per_sample * per_sample;
+  [[nodiscard]] ADVEST_INLINE auto symmetric_block(const double* generated, std::size_t first,
+                                                   std::size_t order, double ridge) const {
+    return matrix_of(order, order, [=, *this](std::size_t i, std::size_t j) {
+      return mean(generated, first + in_triangle(i, j)) + (i == j ? ridge : 0);
+    });
   }
 };
 
@@ -100,20 +96,17 @@ struct Means {
 template <std::size_t K>
 struct Discrimination {
   Factors<K> hessian;
+  Vector<K> gradient;  // g
   Vector<K> step;
   double decrement = 0;  // g' H^-1 g
   double weight = 0;     // The mean of l'', which is the constant feature's entry of H.
 
-  ADVEST_HD explicit Discrimination(Size<K> k) : hessian(k), step(k) {}
+  ADVEST_HD explicit Discrimination(Size<K> k) : hessian(k), gradient(k), step(k) {}
 
-  [[nodiscard]] ADVEST_HD bool factor(const Matrix<K, K>& second_derivative, double pivot_min) {
-    weight = second_derivative(0, 0);
-    return hessian.factor(second_derivative, pivot_min);
-  }
-
-  ADVEST_HD void aim(const Vector<K>& g) {
-    step = -hessian.solve(g);
-    decrement = -dot(g, step);
+  // After `gradient` has been set.
+  ADVEST_HD void find_step() {
+    hessian.solve(step, -gradient);
+    decrement = -dot(gradient, step);
   }
 
   // The weighted mean square of the step's change in D. On separable samples the decrement tends
@@ -121,67 +114,87 @@ struct Discrimination {
   [[nodiscard]] ADVEST_HD double misfit() const { return decrement / weight; }
 };
 
-// How h behaves along the path psi(theta) of best discriminators.
+// How h behaves along the path psi(theta) of best discriminators. A is the Jacobian of (g, h).
 template <std::size_t K, std::size_t P>
 struct Reduction {
   Matrix<K, P> response;    // -dpsi/dtheta = A_psi,psi^-1 A_psi,theta
   Matrix<P, K> coupling;    // A_theta,psi
+  Matrix<P, P> slope;       // dh/dtheta along the path.
   Matrix<P, P> metric;      // Theta steps are measured by the mean square change they cause in D.
-  Factors<P> curvature;     // Of dh/dtheta if the point is stable, or else of the metric.
+  Factors<P> curvature;     // Of the slope if the point is stable, or else of the metric.
   bool identified = false;  // Every direction in theta moves the discriminator.
   bool stable = false;      // Descent would stay at a root here.
 
   ADVEST_HD Reduction(Size<K> k, Size<P> p)
-      : response(k, p), coupling(p, k), metric(p, p), curvature(p) {}
+      : response(k, p), coupling(p, k), slope(p, p), metric(p, p), curvature(p) {}
 
   // False if a sum is not finite.
   [[nodiscard]] ADVEST_OUTLINE bool update(const Means<K, P>& means, const Discrimination<K>& psi,
                                            double pivot_min) {
-    const auto psi_theta = means.psi_theta();
-    response = psi.hessian.solve(psi_theta);
-    metric = (1 / psi.weight) *
-             (means.k == 1 ? means.score_products() : psi_theta.transposed() * response);
+    psi.hessian.solve(response, means.psi_theta());
+    if (means.k == 1) {
+      metric = (1 / psi.weight) * means.score_products();
+    } else {
+      metric = (1 / psi.weight) * (transposed(means.psi_theta()) * response);
+    }
     coupling = means.theta_psi();
-    const auto slope = means.theta_theta() - coupling * response;
+    slope = means.theta_theta() - coupling * response;
+    stable = curvature.factor(slope + transposed(slope), 0);
     identified = curvature.factor(metric, pivot_min);
-    stable = identified && Factors<P>(means.p).factor(slope + slope.transposed(), 0) &&
-             curvature.factor(slope, 0);
-    return slope.finite();
+    stable = stable && identified && curvature.factor(slope, 0);
+    return all_finite(slope);
   }
 
   [[nodiscard]] ADVEST_HD double length(const Vector<P>& step) const {
     return std::sqrt(dot(step, metric * step));
   }
+};
 
-  // Theta's rows of A^-1, at a stable point.
-  [[nodiscard]] ADVEST_HD auto influence(const Discrimination<K>& psi) const {
-    const Size<K> k = response.rows();
-    const Size<P> p = response.columns();
-    const Matrix<K, P> through_psi = psi.hessian.solve(coupling.transposed());
-    Matrix<P, K == dynamic ? dynamic : K + P> rows(p, joined(k, p));
-    for (std::size_t j = 0; j < p; ++j) {
-      for (std::size_t i = 0; i < k; ++i) rows(j, i) = -through_psi(i, j);
-      rows(j, k + j) = 1;
-    }
-    curvature.solve_in_place(rows);
-    return rows;
-  }
+// The sandwich: theta's block of A^-1 V A^-T, where V is the equations' covariance.
+template <std::size_t K, std::size_t P>
+class Sandwich {
+  static constexpr std::size_t both = K == dynamic ? dynamic : K + P;
 
-  // The sandwich: theta's block of A^-1 V A^-T.
-  [[nodiscard]] ADVEST_HD Matrix<P, P> covariance(const Means<K, P>& means,
-                                                  const Discrimination<K>& psi) const {
-    const auto rows = influence(psi);
-    auto weighted = rows;
-    weighted.clear();
+ public:
+  Matrix<P, both> influence;  // Theta's rows of A^-1.
+
+  ADVEST_HD Sandwich(Size<K> k, Size<P> p)
+      : influence(p, joined(k, p)), through_psi_(k, p), weighted_(p) {}
+
+  // At a stable point, from a variance pass.
+  ADVEST_OUTLINE void find(Matrix<P, P>& covariance, const Means<K, P>& means,
+                           const Discrimination<K>& psi, const Reduction<K, P>& theta) {
+    const std::size_t k = means.k;
+    psi.hessian.solve(through_psi_, transposed(theta.coupling));
+    theta.curvature.solve(influence, matrix_of(means.p, k + means.p, [&](auto j, auto i) {
+                            return i < k ? -through_psi_(i, j) : i - k == j ? 1.0 : 0.0;
+                          }));
+    // V is symmetric, so this adds up one of its triangles, and then the transpose of that.
+    covariance.clear();
     ADVEST_ROLLED
-    for (std::size_t i = 0; i < rows.columns(); ++i) {
-      for (std::size_t l = 0; l < rows.columns(); ++l) {
-        const double noise = means.noise(i, l);
-        for (std::size_t j = 0; j < means.p; ++j) weighted(j, l) += rows(j, i) * noise;
+    for (std::size_t i = 0; i < influence.columns(); ++i) {
+      weighted_.clear();
+      for (std::size_t l = 0; l <= i; ++l) {
+        const double noise = means.noise(l, i) * (l == i ? 0.5 : 1);
+        for (std::size_t j = 0; j < means.p; ++j) weighted_[j] += influence(j, l) * noise;
       }
+      covariance = covariance + matrix_of(means.p, means.p, [&](auto a, auto b) {
+                     return weighted_[a] * influence(b, i) + influence(a, i) * weighted_[b];
+                   });
     }
-    return weighted * rows.transposed();
   }
+
+ private:
+  ADVEST_HD static Size<both> joined([[maybe_unused]] Size<K> k, [[maybe_unused]] Size<P> p) {
+    if constexpr (K == dynamic) {
+      return resized(k, k + p);
+    } else {
+      return {};
+    }
+  }
+
+  Matrix<K, P> through_psi_;
+  Vector<P> weighted_;
 };
 
 }  // namespace advest

@@ -39,15 +39,14 @@ class WideFit {
 
   // A multiple of alignof(double), which is also what `memory` needs below.
   static std::size_t bytes(const WideSetup& wide) {
-    const std::size_t k = wide.shape.k;
-    const std::size_t p = wide.shape.p;
-    // The most that the temporaries of one step of the solver can take.
-    const std::size_t temporaries = 2 * k * k + (k + p) * (20 * p + 100) + wide.setup.weight_count;
-    return sizeof(WideFit) + WideFit(wide, {}).scratch_.used() + temporaries * sizeof(double);
+    Arena arena = Arena::counting(alignof(double));
+    const WideFit counted(wide, arena);
+    return sizeof(WideFit) + arena.bytes_used() + 1;
   }
 
   ADVEST_HD static WideFit& place(const WideSetup& wide, std::byte* memory, std::size_t size) {
-    return *new (memory) WideFit(wide, {memory + sizeof(WideFit), size - sizeof(WideFit)});
+    Arena arena({memory + sizeof(WideFit), size - sizeof(WideFit)}, alignof(double));
+    return *new (memory) WideFit(wide, arena);
   }
 
   [[nodiscard]] ADVEST_HD bool running() const { return solver_.running(); }
@@ -86,20 +85,16 @@ class WideFit {
           std::isnan(wide.start[j]) || method == Method::one_step ? pilot_[j] : wide.start[j];
       if (std::isnan(theta_[j])) theta_[j] = proposal_[j];
     }
-    Vector<dynamic> start(free_count());
-    Vector<dynamic> proposal(free_count());
     for (std::size_t j = 0; j < free_count_; ++j) {
-      solver_.bound(j, wide.lower[free_[j]], wide.upper[free_[j]]);
-      start[j] = theta_[free_[j]];
-      proposal[j] = proposal_[free_[j]];
+      const std::size_t own = free_[j];
+      solver_.set_parameter(j, wide.lower[own], wide.upper[own], theta_[own], proposal_[own]);
     }
-    solver_.begin(placement_.offset(), start, proposal);
-    scratch_.rewind(kept_);
+    solver_.begin(placement_.offset());
   }
 
-  [[nodiscard]] ADVEST_HD FitView view() const {
+  [[nodiscard]] ADVEST_HD FitView view() {
     return {.theta = theta_,
-            .psi = solver_.discriminator().entries,
+            .psi = solver_.discriminator().data(),
             .pilot = pilot_,
             .table = placement_.table(),
             .loss = solver_.loss(),
@@ -136,7 +131,6 @@ class WideFit {
 
   ADVEST_OUTLINE void advance_from_sums(const Results& results, bool traced) {
     solver_.advance({sums(Role::real), sums(Role::fake), sums(Role::second)}, results, traced);
-    scratch_.rewind(kept_);
     for (std::size_t i = role_count * sum_count(); i-- > 0;) sums_[i] = 0;
     for (std::size_t j = 0; j < free_count_; ++j) theta_[free_[j]] = search().point.theta[j];
     flat_ = dot(search().point.psi, search().point.psi) == 0;
@@ -151,27 +145,22 @@ class WideFit {
       for (std::size_t i = 0; i < psi.size() && shape_.form == Form::scores; ++i)
         psi[i] *= view().unit;
     });
-    scratch_.rewind(kept_);
   }
 
  private:
-  ADVEST_HD WideFit(const WideSetup& wide, Scratch scratch)
-      : scratch_(scratch),
-        shape_(wide.shape),
+  ADVEST_HD WideFit(const WideSetup& wide, Arena& arena)
+      : shape_(wide.shape),
         free_(wide.free),
         free_count_(wide.free_count),
         product_count_(Products::size_max(shape_)),
-        placement_(shape_, wide.placing_rows, scratch_),
-        solver_(wide.setup, {shape_.k, &scratch_}, free_count()),
-        theta_(scratch_.take<double>(shape_.p)),
-        pilot_(scratch_.take<double>(shape_.p)),
-        proposal_(scratch_.take<double>(shape_.p + 1)),  // With room for an unused normaliser.
+        placement_(shape_, wide.placing_rows, arena),
+        solver_(wide.setup, {shape_.k, &arena}, {free_count_, &arena}),
+        theta_(arena.make<double>(shape_.p)),
+        pilot_(arena.make<double>(shape_.p)),
+        proposal_(arena.make<double>(shape_.p + 1)),  // With room for an unused normaliser.
         products_(
-            scratch_.take<double>((1 + generated_role_count(wide.setup.options)) * product_count_)),
-        sums_(scratch_.take<double>(role_count * sum_count())),
-        kept_(scratch_.used()) {}
-
-  [[nodiscard]] ADVEST_HD Size<dynamic> free_count() { return {free_count_, &scratch_}; }
+            arena.make<double>((1 + generated_role_count(wide.setup.options)) * product_count_)),
+        sums_(arena.make<double>(role_count * sum_count())) {}
 
   // Of one sample. A network's passes have no more sums than products.
   [[nodiscard]] ADVEST_HD std::size_t sum_count() const {
@@ -180,10 +169,8 @@ class WideFit {
 
   ADVEST_HD void note(Placement::Fault fault) {
     if (fault.status != Status::not_run) solver_.stop(fault.status, fault.culprit);
-    scratch_.rewind(kept_);
   }
 
-  Scratch scratch_;
   Shape shape_;
   std::array<std::uint8_t, parameter_count_max> free_;
   std::size_t free_count_;
@@ -196,7 +183,6 @@ class WideFit {
   double* products_;
   double* sums_;
   bool flat_ = true;
-  std::size_t kept_;  // The scratch beyond this is for temporaries.
 };
 
 }  // namespace advest

@@ -17,11 +17,12 @@ class FusedFit {
 
  public:
   // `start` is NaN where the model is to propose a value. `first_row` is the real sample's.
-  ADVEST_HD FusedFit(const Setup& setup, const Vector<P::p>& start, const Columns& first_row)
+  ADVEST_HD FusedFit(const Setup& setup, const std::array<double, P::p>& start,
+                     const Columns& first_row)
       : solver_(setup) {
     request_.pass = Pass::moments;
     request_.generated = setup.subsample(0);
-    request_.point.theta = start;
+    request_.theta = start;
     request_.centre = first_row;
     request_.lambda = setup.lambda();
   }
@@ -37,12 +38,13 @@ class FusedFit {
       solver_.advance({totals[0].data(), totals[1].data(), totals[2].data()}, results, traced);
     }
     request_.pass = solver_.search().pass;
-    request_.point = solver_.search().point;
+    for (std::size_t i = 0; i < P::k; ++i) request_.psi[i] = solver_.search().point.psi[i];
+    for (std::size_t j = 0; j < P::p; ++j) request_.theta[j] = solver_.search().point.theta[j];
     request_.generated = solver_.generated();
     request_.loss = solver_.loss();
   }
 
-  ADVEST_HD void write(const Results& results, std::size_t fit) const {
+  ADVEST_HD void write(const Results& results, std::size_t fit) {
     solver_.write(results, fit, [&](Vector<P::k>& psi) {
       P::plan().in_data_units(psi, request_.centre.data(), request_.inverse_scale.data());
     });
@@ -65,15 +67,14 @@ class FusedFit {
     }
 
     constexpr auto parameters = P::Declared::parameters;  // A copy, which device code can index.
-    const Vector<P::p> proposal(
+    const auto proposal(
         proposed_start<typename P::Declared>({mean.data(), sd.data(), mean.data(), sd.data()}));
-    Vector<P::p> start = request_.point.theta;
     ADVEST_UNROLL
     for (std::size_t j = 0; j < P::p; ++j) {
-      solver_.bound(j, parameters[j].lower, parameters[j].upper);
-      if (std::isnan(start[j])) start[j] = proposal[j];
+      solver_.set_parameter(j, parameters[j].lower, parameters[j].upper, request_.theta[j],
+                            proposal[j]);
     }
-    solver_.begin(offset, start, proposal);
+    solver_.begin(offset);
   }
 
   Request<P> request_{};

@@ -16,7 +16,17 @@ class Matching {
 
  public:
   ADVEST_HD Matching(Size<K> k, Size<P> p)
-      : weight_(k), origin_(p), best_(p), slope_(p), stiffness_(p), normal_(p, p) {}
+      : weight_(k),
+        weighted_(k, p),
+        origin_(p),
+        best_(p),
+        slope_(p),
+        stiffness_(p),
+        normal_(p, p),
+        damped_(p, p),
+        factors_(p),
+        wanted_(p),
+        step_(p) {}
 
   // It ends once a step would move the means by less than `step_min` standard deviations.
   ADVEST_HD void begin(State& search, const Vector<P>& start, double step_min) {
@@ -36,8 +46,7 @@ class Matching {
   // False once it has ended, with the search at the best theta.
   [[nodiscard]] ADVEST_OUTLINE bool advance(State& search, const Means<K, P>& means) {
     if (fresh_ && !choose_weight(means)) return false;
-    const Vector<K> g = means.g();
-    const double gap = unit_ * dot(g, weight_.solve(g));
+    const double gap = unit_ * weight_.inverse_form(means.g());
     // A step that gains far less than it promised has left the region where the gap is quadratic,
     // perhaps for a plateau where a parameter has no effect. A scale that is much too small changes
     // the gap only below rounding, so a tie counts.
@@ -50,12 +59,11 @@ class Matching {
     }
     fresh_ = false;
 
-    bool growing = false;
-    const Vector<P> step = bounded_step(search, growing);
-    gain_ = std::fmax(-2 * dot(slope_, step) - dot(step, normal_ * step), 0);
+    const bool growing = find_step(search);
+    gain_ = std::fmax(-2 * dot(slope_, step_) - dot(step_, normal_ * step_), 0);
     const bool promising = gain_ > gain_min_ * (1 + gap_) || (growing && damping_ < 10);
     if (++passes_ < passes_max && damping_ < 1e12 && promising) {
-      search.jump_to_start(best_ + step, Move::approach);
+      search.jump_to_start(best_ + step_, Move::approach);
       return true;
     }
     search.jump_to_start(best_, Move::approach);
@@ -75,37 +83,32 @@ class Matching {
     if (passes_ == 0) damping_ = 0.3;
     if (!means.finite()) return false;
     const Means<K, P> real = means.real_side();
-    Matrix<K, K> moments = real.psi_psi(0);
+    const auto moments = real.psi_psi();
     const double weight = moments(0, 0);
-    const double pull = real.g()[0];
+    const double pull = real.g()(0, 0);
     unit_ = weight / (pull * pull);
-    for (std::size_t i = 1; i < means.k; ++i) {
-      for (std::size_t j = 1; j < means.k; ++j) {
-        moments(i, j) -= moments(i, 0) * moments(0, j) / weight;
-      }
+    const auto covariance = [&](std::size_t i, std::size_t j) {
+      if (i == 0 || j == 0) return i == j ? weight : 0;
+      const double outer = moments(i, 0) * moments(0, j) / weight;
+      if (i != j) return correlated_ ? moments(i, j) - outer : 0;
       // Only a start depends on this ridge.
-      const double least = 1e-6 * moments(i, 0) * moments(i, 0) / weight;
-      const double variance = std::fmax(moments(i, i), least);
-      moments(i, i) = variance > 0 ? 1.001 * variance : weight;
-    }
-    for (std::size_t i = 1; i < means.k; ++i) moments(i, 0) = moments(0, i) = 0;
-
-    const Vector<K> g = means.g();
-    correlated_ =
-        weight_.factor(moments, 0) && (passes_ > 0 || unit_ * dot(g, weight_.solve(g)) < 1);
-    if (correlated_) return true;
+      const double variance = std::fmax(moments(i, i) - outer, 1e-6 * outer);
+      return variance > 0 ? 1.001 * variance : weight;
+    };
+    const auto factor = [&](bool correlated) {
+      correlated_ = correlated;
+      return weight_.factor(matrix_of(means.k, means.k, covariance), 0);
+    };
+    if (factor(true) && (passes_ > 0 || unit_ * weight_.inverse_form(means.g()) < 1)) return true;
+    const bool factored = factor(false);
     correlated_ = passes_ > 0;  // There is no third stage.
-    for (std::size_t i = 0; i < moments.size(); ++i) {
-      if (i % (means.k + 1) != 0) moments[i] = 0;
-    }
-    return weight_.factor(moments, 0);
+    return factored;
   }
 
   ADVEST_HD void accept(const State& search, const Means<K, P>& means, double gap) {
-    const Matrix<K, P> jacobian = means.psi_theta();
-    const Matrix<P, K> weighted = (unit_ * weight_.solve(jacobian)).transposed();
-    slope_ = weighted * means.g();
-    normal_ = weighted * jacobian;
+    weight_.solve(weighted_, unit_ * means.psi_theta());
+    slope_ = transposed(weighted_) * means.g();
+    normal_ = transposed(weighted_) * means.psi_theta();
     best_ = search.point.theta;
     gap_ = gap;
     for (std::size_t j = 0; j < means.p; ++j) {
@@ -114,45 +117,49 @@ class Matching {
   }
 
   // A parameter whose distance from a bound would change too much is pinned at that limit, and the
-  // others are solved for again. `growing` says that one is pinned on its way out.
-  [[nodiscard]] ADVEST_HD Vector<P> bounded_step(const State& search, bool& growing) const {
-    const Size<P> p = best_.rows();
-    Matrix<P, P> system = normal_;
-    Vector<P> wanted = -slope_;
+  // others are solved for again. True if one is pinned on its way from its bound.
+  [[nodiscard]] ADVEST_HD bool find_step(const State& search) {
+    const std::size_t p = best_.rows();
+    damped_ = normal_;
+    wanted_ = -slope_;
     for (std::size_t j = 0; j < p; ++j) {
-      system(j, j) = normal_(j, j) > 0 ? normal_(j, j) + damping_ * stiffness_[j] : 1;
+      damped_(j, j) = normal_(j, j) > 0 ? normal_(j, j) + damping_ * stiffness_[j] : 1;
     }
-    Factors<P> factors(p);
-    Vector<P> step(p);
-    for (bool pinned = true; pinned && factors.factor(system, 0);) {
-      step = wanted;
-      factors.solve_in_place(step);
+    step_.clear();
+    bool growing = false;
+    for (bool pinned = true; pinned && factors_.factor(damped_, 0);) {
+      factors_.solve(step_, wanted_);
       pinned = false;
       for (std::size_t j = 0; j < p && !pinned; ++j) {
         const double ratio = damping_ < 1e-3 ? bound_ratio_max : 1 + 1 / (1 + damping_);
-        const double allowed = search.within_bounds(j, step[j], best_[j], ratio);
-        if (!(std::abs(allowed) < std::abs(step[j]))) continue;
+        const double allowed = search.within_bounds(j, step_[j], best_[j], ratio);
+        if (!(std::abs(allowed) < std::abs(step_[j]))) continue;
         pinned = true;
         const double below = best_[j] - search.lower[j];
         growing = growing || (allowed > 0) == (below < search.upper[j] - best_[j]);
         for (std::size_t l = 0; l < p; ++l) {
-          wanted[l] -= system(l, j) * allowed;
-          system(l, j) = system(j, l) = 0;
+          wanted_[l] -= damped_(l, j) * allowed;
+          damped_(l, j) = damped_(j, l) = 0;
         }
-        system(j, j) = 1;
-        wanted[j] = allowed;
+        damped_(j, j) = 1;
+        wanted_[j] = allowed;
       }
     }
-    return step;
+    return growing;
   }
 
   Factors<K> weight_;
+  Matrix<K, P> weighted_;  // The Jacobian of the gap g, times the weight.
   Vector<P> origin_;
   Vector<P> best_;
   Vector<P> slope_;      // Half the gap's gradient at `best_`.
   Vector<P> stiffness_;  // What the damping multiplies. It lags when a parameter loses its effect.
   Matrix<P, P> normal_;  // Half its Gauss-Newton Hessian.
-  double unit_ = 0;      // Takes the loss's derivatives out of g and H.
+  Matrix<P, P> damped_;
+  Factors<P> factors_;  // Of `damped_`.
+  Vector<P> wanted_;    // The right side of its system.
+  Vector<P> step_;
+  double unit_ = 0;  // Takes the loss's derivatives out of g and H.
   double gap_ = infinity;
   double gain_ = 0;  // That the last step promised.
   double gain_min_ = 0;

@@ -12,20 +12,6 @@
 
 namespace advest {
 
-// Positions among a steering pass's sums. A training pass has one for each weight.
-struct SteeringLayout {
-  std::size_t p;
-
-  static constexpr std::size_t scaling = 0;  // s(D)
-  static constexpr std::size_t overlap = 1;  // 1 / (1 + e^-D)
-  static constexpr std::size_t h(std::size_t j) { return 2 + j; }
-  // The product of the network's inputs' slopes in two parameters.
-  [[nodiscard]] constexpr std::size_t metric(std::size_t j, std::size_t l) const {
-    return h(p) + j * p + l;
-  }
-  [[nodiscard]] constexpr std::size_t size() const { return metric(p, 0); }
-};
-
 class NetworkAdam {
   using State = Search<dynamic, dynamic>;
 
@@ -34,10 +20,11 @@ class NetworkAdam {
       : turns_(options, weight_count, p),
         weights_(weight_count),
         first_weights_(weight_count),
+        update_(weight_count),
         recent_pull_(p),
         stiffness_(p) {}
 
-  [[nodiscard]] ADVEST_HD const Vector<dynamic>& weights() const { return weights_; }
+  [[nodiscard]] ADVEST_HD Vector<dynamic>& weights() { return weights_; }
 
   // A hidden unit's weights are uniform, with a variance of 4 over their number. The last layer's
   // stay 0, so the logit starts at 0.
@@ -72,7 +59,7 @@ class NetworkAdam {
   // Unless the weights are drawn back to their first values, the network learns the samples' noise.
   // Drawn to 0, it would instead go blind to a small gap.
   ADVEST_HD void train(State& search, const Means<dynamic, dynamic>& means) {
-    Vector<dynamic> values(weights_.rows());
+    Vector<dynamic>& values = update_;
     const double penalty = 2 * search.scales.standard_error * search.scales.standard_error;
     double squares = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
@@ -80,7 +67,7 @@ class NetworkAdam {
                   penalty * (weights_[i] - first_weights_[i]);
       if (i >= hidden_count_) squares += values[i] * values[i];
     }
-    if (!values.finite()) return search.stop(Status::not_finite);
+    if (!all_finite(values)) return search.stop(Status::not_finite);
     slack_ = std::sqrt(squares / static_cast<double>(values.size() - hidden_count_));
     turns_.update(values);
     for (std::size_t i = 0; i < values.size(); ++i) weights_[i] += values[i];
@@ -99,8 +86,8 @@ class NetworkAdam {
       for (std::size_t l = 0; l < means.p; ++l) metric(j, l) = mean(at.metric(j, l));
     }
     // Over the mean of s, h does not fade as the discriminator gains, and has the same root.
-    const Vector<dynamic> pull = 1 / mean(at.scaling) * search.gradient;
-    if (!pull.finite() || !metric.finite()) return search.stop(Status::not_finite);
+    const auto pull = 1 / mean(at.scaling) * search.gradient;
+    if (!all_finite(pull) || !all_finite(metric)) return search.stop(Status::not_finite);
     recent_pull_ = recent_pull_ + std::fmax(1.0 / ++steering_count_, 0.2) * (pull - recent_pull_);
 
     // Or a parameter that is losing its effect would take ever longer steps.
@@ -115,11 +102,11 @@ class NetworkAdam {
 
   // Near a root, the whitened pull is about the distance left. But it is small too if the network
   // is untrained, if it is saturated by samples that hardly overlap, or on a plateau.
-  [[nodiscard]] ADVEST_HD bool settled(const State& search, double overlap) const {
+  [[nodiscard]] ADVEST_HD bool settled(State& search, double overlap) const {
     for (std::size_t j = 0; j < search.p(); ++j) {
       if (search.theta.metric(j, j) < stiffness_[j] / 2) return false;
     }
-    const double squares = dot(recent_pull_, search.theta.curvature.solve(recent_pull_));
+    const double squares = search.theta.curvature.inverse_form(recent_pull_);
     const double left = std::sqrt(squares / static_cast<double>(recent_pull_.size()));
     return overlap >= 0.2 && std::fmax(2 * left, 10 * slack_) <= search.scales.standard_error;
   }
@@ -127,6 +114,7 @@ class NetworkAdam {
   Turns turns_;
   Vector<dynamic> weights_;
   Vector<dynamic> first_weights_;
+  Vector<dynamic> update_;
   Vector<dynamic> recent_pull_;     // A running mean over the last few steps.
   Vector<dynamic> stiffness_;       // The metric's diagonal, which may fall only slowly.
   double slack_ = 0;                // The root mean square of the last layer's gradient.

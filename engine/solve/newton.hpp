@@ -9,19 +9,18 @@
 
 namespace advest {
 
-// Each stage gives the next one a start; only `exact` can end in a converged fit.
+// Each stage gives the next one a start; only `last` can end in a converged fit.
 //
-//   from the start:                   warm_up on growing subsamples, then exact
-//   failing that, from the fallback:  exact
-//   failing that too:                 ridged, then exact
+//   from the start:                   warm_up on growing subsamples, then last
+//   failing that, from the fallback:  last
+//   failing that too:                 ridged, then last
 template <std::size_t K, std::size_t P>
 class Newton {
   using State = Search<K, P>;
-  enum class Stage : std::uint8_t { warm_up, exact, ridged };
+  enum class Stage : std::uint8_t { warm_up, last, ridged };
 
  public:
-  ADVEST_HD Newton(Size<K> k, Size<P> p)
-      : start_(p), fallback_(p), last_step_(p), anchor_{Vector<K>(k), Vector<P>(p)} {}
+  ADVEST_HD Newton(Size<K> k, Size<P> p) : start_(p), fallback_(p), last_step_(p), anchor_(k, p) {}
 
   // The last attempt is from the fallback, unless the start is `trusted`.
   ADVEST_HD void begin(State& search, const Vector<P>& start, const Vector<P>& fallback,
@@ -32,7 +31,7 @@ class Newton {
     tried_fallback_ = dot(start - fallback, start - fallback) == 0;
     tried_ridge_ = false;
     search.subsample_level = subsample_level;
-    restart(search, subsample_level > 0 ? Stage::warm_up : Stage::exact, start);
+    restart(search, subsample_level > 0 ? Stage::warm_up : Stage::last, start);
   }
 
   ADVEST_OUTLINE void advance(State& search, const Means<K, P>& means) {
@@ -68,7 +67,7 @@ class Newton {
 
   // A stage's last Jacobian pass is within this of its root.
   [[nodiscard]] ADVEST_HD double tolerance(const State& search) const {
-    return stage_ == Stage::exact ? search.scales.linear_step_max() : Scales::rough_step_max;
+    return stage_ == Stage::last ? search.scales.linear_step_max() : Scales::rough_step_max;
   }
 
   ADVEST_HD void enter(State& search, Stage stage, double ridge) {
@@ -91,10 +90,10 @@ class Newton {
   // With a ridge the discriminator always exists, so the last attempt follows the root as the
   // ridge shrinks to nothing.
   ADVEST_OUTLINE void give_up(State& search, Status why) {
-    if (stage_ == Stage::warm_up) return restart(search, Stage::exact, start_);
+    if (stage_ == Stage::warm_up) return restart(search, Stage::last, start_);
     if (!tried_fallback_) {
       tried_fallback_ = true;
-      return restart(search, Stage::exact, fallback_);
+      return restart(search, Stage::last, fallback_);
     }
     // A ridge would only hide a fault at psi = 0, and is nothing to a density, which has no psi.
     if (tried_ridge_ || fresh_ || search.point.psi.size() == 1) return search.stop(why);
@@ -113,11 +112,11 @@ class Newton {
 
   ADVEST_HD void step_in_theta(State& search) {
     const auto& theta = search.theta;
-    const Vector<P> full_step = search.theta_step();
+    const Vector<P>& full_step = search.theta_step;
     const double full_length = theta.length(full_step);
-    if (search.joint_length(full_step) <= tolerance(search)) {
+    if (search.joint_length() <= tolerance(search)) {
       if (!theta.stable) return give_up(search, Status::unstable_root);
-      return finish_stage(search, full_step);
+      return finish_stage(search);
     }
 
     // Halving the region whenever the step turns back is bisection, in one dimension.
@@ -129,7 +128,10 @@ class Newton {
       // At a kink h jumps across zero, and the bracket closes on the jump.
       at_kink_ =
           radius_ < search.scales.tolerance(1e-3) && full_length < search.scales.standard_error;
-      if (at_kink_ && theta.stable) return finish_stage(search, Vector<P>(search.p()));
+      if (at_kink_ && theta.stable) {
+        search.theta_step.clear();
+        return finish_stage(search);
+      }
     }
 
     double share = full_length > 0 ? radius_ / full_length : 0;
@@ -140,19 +142,20 @@ class Newton {
     last_step_ = share * full_step;
     at_kink_ = false;
     const double length = share * full_length;
-    search.take(search.joint(last_step_),
-                search.psi.decrement + search.psi.weight * length * length, Move::generator);
+    search.step_in_both(last_step_, search.psi.decrement + search.psi.weight * length * length);
   }
 
   // Too short to need the trust region. It could still cross a bound.
-  ADVEST_HD static void take_short_step(State& search, Vector<P> step) {
+  ADVEST_HD static void take_short_step(State& search) {
+    Vector<P>& step = search.theta_step;
     for (std::size_t j = 0; j < search.p(); ++j) step[j] = search.within_bounds(j, step[j]);
-    search.take(search.joint(step), infinity, Move::generator);
+    search.step_in_both(step, infinity);
+    step.clear();
   }
 
-  ADVEST_HD void finish_stage(State& search, const Vector<P>& step) {
-    take_short_step(search, step);
-    if (stage_ == Stage::exact) {
+  ADVEST_HD void finish_stage(State& search) {
+    take_short_step(search);
+    if (stage_ == Stage::last) {
       search.pass = Pass::variance;
     } else if (search.subsample_level > 1) {
       --search.subsample_level;
@@ -161,7 +164,7 @@ class Newton {
       enter(search, Stage::ridged, ridge_ / 8);
     } else {
       const bool warmed_up = stage_ == Stage::warm_up;
-      enter(search, Stage::exact, 0);
+      enter(search, Stage::last, 0);
       if (warmed_up) search.pass = Pass::gradient;
     }
   }
@@ -172,21 +175,20 @@ class Newton {
     search.move = Move::check;
     if (!search.discriminate(means, 0, 0, search.scales.pivot_min)) return;
     search.update_gradient(means);
-    const Vector<P> step = search.theta_step();
-    if (search.joint_length(step) <= gate_max) take_short_step(search, step);
+    if (search.joint_length() <= gate_max) take_short_step(search);
   }
 
   // The variance pass also gives g and h, so it doubles as a last step with the old Jacobian.
   ADVEST_HD void confirm(State& search, const Means<K, P>& means) {
     if (!search.measure_noise(means)) return give_up(search, Status::not_finite);
-    const Vector<P> step = at_kink_ ? Vector<P>(search.p()) : search.theta_step();
-    if (!(search.joint_length(step) <= search.scales.last_step_max())) {
+    if (at_kink_) search.theta_step.clear();
+    if (!(search.joint_length() <= search.scales.last_step_max())) {
       search.pass = Pass::jacobian;
       at_kink_ = false;
       return search.jump(search.point, Move::check);
     }
     if (search.on_plateau()) return give_up(search, Status::no_root);
-    take_short_step(search, step);
+    take_short_step(search);
     search.stop(Status::converged);
   }
 
@@ -199,7 +201,7 @@ class Newton {
   std::uint32_t stage_passes_ = 0;
   std::uint32_t psi_streak_ = 0;
   std::uint32_t back_off_count_ = 0;
-  Stage stage_ = Stage::exact;
+  Stage stage_ = Stage::last;
   bool fresh_ = true;  // Still at psi = 0.
   bool trusted_ = false;
   bool anchored_ = false;

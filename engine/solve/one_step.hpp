@@ -29,7 +29,7 @@ class OneStep {
       return;
     }
     stepped_ = true;
-    search.jump_to_start(search.point.theta + search.theta_step(), Move::generator);
+    search.jump_to_start(search.point.theta + search.theta_step, Move::generator);
     if (!search.admits(search.point.theta)) search.stop(Status::bad_pilot);
   }
 

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../math/matrix.hpp"
 #include "../math/status.hpp"
 #include "../model/parameter.hpp"
 #include "../pass/pass.hpp"
@@ -55,7 +54,9 @@ struct Search {
   // What the last pass showed.
   Discrimination<K> psi;
   Reduction<K, P> theta;
-  Vector<P> gradient;  // h, at the best discriminator.
+  Vector<P> gradient;    // h, at the best discriminator.
+  Vector<P> theta_step;  // Newton's at a stable point; elsewhere that of steepest descent.
+  Sandwich<K, P> sandwich;
   Matrix<P, P> covariance;
   Move move = Move::restart;
   Status status = Status::not_run;
@@ -64,14 +65,16 @@ struct Search {
   ADVEST_HD Search(Size<K> k, Size<P> p)
       : lower(p),
         upper(p),
-        point{Vector<K>(k), Vector<P>(p)},
+        point(k, p),
         psi(k),
         theta(k, p),
         gradient(p),
+        theta_step(p),
+        sandwich(k, p),
         covariance(p, p),
-        last_step_{Vector<K>(k), Vector<P>(p)} {}
+        last_step_(k, p) {}
 
-  [[nodiscard]] ADVEST_HD Size<P> p() const { return lower.rows(); }
+  [[nodiscard]] ADVEST_HD std::size_t p() const { return lower.rows(); }
 
   ADVEST_HD void stop(Status how) {
     status = how;
@@ -93,30 +96,33 @@ struct Search {
   }
 
   // With psi = 0.
-  ADVEST_HD void jump_to_start(const Vector<P>& start, Move why) {
+  template <MatrixLike Start>
+  ADVEST_HD void jump_to_start(const Start& start, Move why) {
     point.psi.clear();
     point.theta = start;
     jump(point, why);
   }
 
-  // `promise` is the loss's downward slope along the step in psi.
-  ADVEST_HD void take(const Point<K, P>& step, double promise, Move why) {
-    point = {point.psi + step.psi, point.theta + step.theta};
-    move = why;
-    last_step_ = step;
-    slope_max_ = promise / 4 + 1e-4 * psi.weight;  // A step this small is always safe.
-    retreat_count_ = 0;
+  ADVEST_HD void step_in_psi() {
+    last_step_.psi = psi.step;
+    last_step_.theta.clear();
+    take_step(psi.decrement, Move::discriminator);
   }
 
-  ADVEST_HD void step_in_psi() {
-    take({psi.step, Vector<P>(p())}, psi.decrement, Move::discriminator);
+  // A step in theta, with the step in psi that keeps the discriminator at its best.
+  ADVEST_HD void step_in_both(const Vector<P>& change, double descent) {
+    last_step_.psi = psi.step - theta.response * change;
+    last_step_.theta = change;
+    take_step(descent, Move::generator);
   }
 
   [[nodiscard]] ADVEST_HD bool retreat() {
     if (retreat_count_ == retreat_count_max) return false;
     ++retreat_count_;
-    last_step_ = {0.5 * last_step_.psi, 0.5 * last_step_.theta};
-    point = {point.psi - last_step_.psi, point.theta - last_step_.theta};
+    last_step_.psi = 0.5 * last_step_.psi;
+    last_step_.theta = 0.5 * last_step_.theta;
+    point.psi = point.psi - last_step_.psi;
+    point.theta = point.theta - last_step_.theta;
     slope_max_ /= 2;
     move = Move::retreat;
     return true;
@@ -146,16 +152,19 @@ struct Search {
   // False if they are of no use.
   [[nodiscard]] ADVEST_OUTLINE bool discriminate(const Means<K, P>& means, double ridge,
                                                  double pull, double pivot_min) {
-    if (!psi.factor(means.psi_psi(ridge), pivot_min)) return false;
-    const Vector<K> g = means.g() + pull * point.psi;
+    psi.weight = means.psi_psi(ridge)(0, 0);
+    if (!psi.hessian.factor(means.psi_psi(ridge), pivot_min)) return false;
+    psi.gradient = means.g() + pull * point.psi;
+    if (!all_finite(psi.gradient) || !all_finite(means.h())) return false;
     // The loss is convex, so a steep upward slope at the end of a step means it went too far.
-    if (!g.finite() || !means.h().finite() || dot(g, last_step_.psi) > slope_max_) return false;
-    psi.aim(g);
+    if (dot(psi.gradient, last_step_.psi) > slope_max_) return false;
+    psi.find_step();
     return true;
   }
 
   ADVEST_HD void update_gradient(const Means<K, P>& means) {
     gradient = means.h() + theta.coupling * psi.step;
+    theta.curvature.solve(theta_step, -gradient);
   }
 
   // Takes in a Jacobian pass, with the penalty ridge |psi|^2 / 2. False if it is of no use.
@@ -168,10 +177,11 @@ struct Search {
 
   // Takes in a variance pass, made at or beside the last Jacobian pass. False if it overflowed.
   [[nodiscard]] ADVEST_OUTLINE bool measure_noise(const Means<K, P>& means) {
-    psi.aim(means.g());
+    psi.gradient = means.g();
+    psi.find_step();
     update_gradient(means);
-    covariance = theta.covariance(means, psi);
-    return covariance.finite();
+    sandwich.find(covariance, means, psi, theta);
+    return all_finite(covariance);
   }
 
   // After `measure_noise`. Where a parameter has all but lost its effect, the equations vanish with
@@ -185,19 +195,21 @@ struct Search {
     return false;
   }
 
-  // Newton's step at a stable point; elsewhere the direction of steepest descent.
-  [[nodiscard]] ADVEST_HD Vector<P> theta_step() const { return -theta.curvature.solve(gradient); }
-
-  // A step in theta, with the step in psi that keeps the discriminator at its best.
-  [[nodiscard]] ADVEST_HD Point<K, P> joint(const Vector<P>& theta_change) const {
-    return {psi.step - theta.response * theta_change, theta_change};
-  }
-
-  [[nodiscard]] ADVEST_HD double joint_length(const Vector<P>& theta_change) const {
-    return std::sqrt(dot(theta_change, theta.metric * theta_change) + psi.misfit());
+  // Of Newton's step in psi and theta together.
+  [[nodiscard]] ADVEST_HD double joint_length() const {
+    return std::sqrt(dot(theta_step, theta.metric * theta_step) + psi.misfit());
   }
 
  private:
+  // Takes `last_step_`. `descent` is the loss's downward slope along its part in psi.
+  ADVEST_HD void take_step(double descent, Move why) {
+    point.psi = point.psi + last_step_.psi;
+    point.theta = point.theta + last_step_.theta;
+    move = why;
+    slope_max_ = descent / 4 + 1e-4 * psi.weight;  // A step this small is always safe.
+    retreat_count_ = 0;
+  }
+
   Point<K, P> last_step_;
   double slope_max_ = infinity;
   std::uint32_t retreat_count_ = retreat_count_max;

@@ -45,6 +45,7 @@ class Solver {
         diagnosis_(k, p),
         linear_adam_(setup.options, k, p),
         network_(setup.options, resized(k, setup.weight_count), p),
+        start_(p),
         proposal_(p) {}
 
   [[nodiscard]] ADVEST_HD bool running() const { return search_.status == Status::not_run; }
@@ -60,7 +61,7 @@ class Solver {
 
   [[nodiscard]] ADVEST_HD bool has_network() const { return wide && setup_.weight_count > 0; }
   // Of the next pass: psi, or the network's weights.
-  [[nodiscard]] ADVEST_HD const Vector<K>& discriminator() const {
+  [[nodiscard]] ADVEST_HD Vector<K>& discriminator() {
     if constexpr (wide) {
       if (has_network()) return network_.weights();
     }
@@ -71,14 +72,17 @@ class Solver {
   ADVEST_HD void draw_weights(const FeaturePlan& plan, const Stream& stream) {
     network_.draw_weights(plan, stream);
   }
-  ADVEST_HD void bound(std::size_t j, double lower, double upper) {
+  // `proposal` is the model's own start, which later attempts use.
+  ADVEST_HD void set_parameter(std::size_t j, double lower, double upper, double start,
+                               double proposal) {
+    start_[j] = std::isnan(start) ? proposal : start;
+    proposal_[j] = proposal;
     search_.lower[j] = lower;
     search_.upper[j] = upper;
   }
 
-  // `offset` is the data's distance from zero, in standard deviations. `proposal` is the model's
-  // own start, which later attempts use.
-  ADVEST_OUTLINE void begin(double offset, const Vector<P>& start, const Vector<P>& proposal) {
+  // `offset` is the data's distance from zero, in standard deviations.
+  ADVEST_OUTLINE void begin(double offset) {
     const double resolution = setup_.epsilon * (1 + offset);
     const bool single = setup_.epsilon > std::numeric_limits<double>::epsilon();
     search_.scales = {.standard_error = std::sqrt(1.0 / setup_.n + 1.0 / setup_.m),
@@ -87,23 +91,8 @@ class Solver {
                       .pivot_min = single ? 16 * setup_.epsilon : 1e-13,
                       .single = single};
     if (resolution / 2 > 0.1 * search_.scales.standard_error) return stop(Status::imprecise);
-    if (!search_.admits(start)) return stop(Status::bad_start);
-    proposal_ = proposal;
-    tried_proposal_ = dot(start - proposal, start - proposal) == 0;
-
-    const Options& options = setup_.options;
-    if constexpr (wide) {
-      if (options.goal == Goal::diagnosis) return diagnosis_.begin(search_, start);
-      if (options.goal == Goal::approach) return approach(start);
-      if (options.method == Method::one_step) return one_step_.begin(search_, start);
-      if (has_network()) return network_.begin(search_, start);
-    }
-    if (options.estimand == Estimand::discriminator) {
-      return training_.begin(search_, start, setup_.top_subsample_level());
-    }
-    if (options.solver == Algorithm::descent) return descent_.begin(search_, start);
-    if (approaches && uses_features(options.method)) return approach(start);
-    begin_near(start, proposal, false);
+    if (!search_.admits(start_)) return stop(Status::bad_start);
+    begin_search();
   }
 
   // `culprit` is as in Report.
@@ -117,8 +106,8 @@ class Solver {
                               const Results& results, bool traced) {
     const std::uint32_t m = generated().size();
     const Means<K, P> means{
-        .k = search_.point.psi.rows(),
-        .p = search_.point.theta.rows(),
+        .k = resized(Size<K>{}, search_.point.psi.rows()),
+        .p = resized(Size<P>{}, search_.p()),
         .real = sums[0],
         .fake = sums[1],
         .generator = setup_.options.scheme == Scheme::two_sample ? sums[2] : sums[1],
@@ -132,10 +121,11 @@ class Solver {
     ++passes_;
   }
 
-  // `in_data_units` changes a psi in place, into that for the features of the data as given.
+  // `in_data_units` changes a psi in place, into that for the features of the data as given. So
+  // this is the last thing that a solver does.
   template <class Map>
-  ADVEST_OUTLINE void write(const Results& results, std::size_t fit, Map in_data_units) const {
-    Vector<K> psi = discriminator();
+  ADVEST_OUTLINE void write(const Results& results, std::size_t fit, Map in_data_units) {
+    Vector<K>& psi = discriminator();
     in_data_units(psi);
     results.reports[fit] = {search_.status, passes_, search_.culprit};
     store(results.gradients, fit, search_.gradient, located());
@@ -155,6 +145,24 @@ class Solver {
  private:
   [[nodiscard]] ADVEST_HD bool located() const {
     return search_.status == Status::converged || search_.status == Status::unfinished;
+  }
+
+  ADVEST_HD void begin_search() {
+    tried_proposal_ = dot(start_ - proposal_, start_ - proposal_) == 0;
+
+    const Options& options = setup_.options;
+    if constexpr (wide) {
+      if (options.goal == Goal::diagnosis) return diagnosis_.begin(search_, start_);
+      if (options.goal == Goal::approach) return approach(start_);
+      if (options.method == Method::one_step) return one_step_.begin(search_, start_);
+      if (has_network()) return network_.begin(search_, start_);
+    }
+    if (options.estimand == Estimand::discriminator) {
+      return training_.begin(search_, start_, setup_.top_subsample_level());
+    }
+    if (options.solver == Algorithm::descent) return descent_.begin(search_, start_);
+    if (approaches && uses_features(options.method)) return approach(start_);
+    begin_near(start_, proposal_, false);
   }
 
   ADVEST_HD void approach([[maybe_unused]] const Vector<P>& start) {
@@ -208,9 +216,8 @@ class Solver {
       if (setup_.options.goal == Goal::approach) {
         return stop(matching_.gap() < infinity ? Status::unfinished : Status::not_finite);
       }
-      const Vector<P> matched = search_.point.theta;
       // With a wrong model, the best match can lie further from the root than its origin does.
-      begin_near(matched, matching_.origin(), true);
+      begin_near(search_.point.theta, matching_.origin(), true);
     }
     if (running() || search_.status == Status::converged || tried_proposal_) return;
     tried_proposal_ = true;
@@ -222,21 +229,22 @@ class Solver {
                                 const Vector<size>& estimate,
                                 const Matrix<size, size>& covariance) const {
     const bool has_errors = search_.status == Status::converged && !has_network();
-    Vector<size> errors(estimate.rows());
-    ADVEST_ROLLED
-    for (std::size_t j = 0; j < errors.size(); ++j) errors[j] = std::sqrt(covariance(j, j));
+    const auto errors =
+        matrix_of(estimate.rows(), 1, [&](auto j, auto) { return std::sqrt(covariance(j, j)); });
     store(results.estimates, fit, estimate, located());
     store(results.standard_errors, fit, errors, has_errors);
     store(results.covariances, fit, covariance, has_errors);
   }
 
-  template <class Values>
+  template <MatrixLike Values>
   ADVEST_HD static void store(std::span<double> buffer, std::size_t part, const Values& values,
                               bool known) {
     if (buffer.empty()) return;
+    const std::size_t size = values.rows() * values.columns();
     ADVEST_ROLLED
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      buffer[part * values.size() + i] = known ? values[i] : not_a_number;
+    for (std::size_t i = 0; i < size; ++i) {
+      buffer[part * size + i] =
+          known ? values(i / values.columns(), i % values.columns()) : not_a_number;
     }
   }
 
@@ -250,6 +258,7 @@ class Solver {
   std::conditional_t<wide, Diagnosis<K, P>, Absent> diagnosis_;
   std::conditional_t<wide, LinearAdam, Absent> linear_adam_;
   std::conditional_t<wide, NetworkAdam, Absent> network_;
+  Vector<P> start_;
   Vector<P> proposal_;
   std::uint32_t passes_ = 0;
   bool approaching_ = false;

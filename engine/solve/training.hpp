@@ -14,7 +14,7 @@ class Training {
   using State = Search<K, P>;
 
  public:
-  ADVEST_HD explicit Training(Size<K> k) : noise_(k, k) {}
+  ADVEST_HD explicit Training(Size<K> k) : noise_(k, k), line_(k) {}
 
   ADVEST_HD void begin(State& search, const Vector<P>& theta, std::uint32_t subsample_level) {
     search.subsample_level = subsample_level;
@@ -47,22 +47,21 @@ class Training {
     }
   }
 
-  // The sandwich T H^-1 V H^-1 T', where `in_data_units` applies the linear map T.
+  // The sandwich T H^-1 V H^-1 T', where `in_data_units` applies the linear map T. It takes the
+  // place of V, so it can be asked for only once.
   template <class Map>
-  [[nodiscard]] ADVEST_HD Matrix<K, K> covariance(const State& search, Map in_data_units) const {
-    const Size<K> k = noise_.rows();
-    Matrix<K, K> result = noise_;
-    Vector<K> values(k);
+  [[nodiscard]] ADVEST_HD const Matrix<K, K>& covariance(const State& search, Map in_data_units) {
+    const std::size_t k = noise_.rows();
     ADVEST_ROLLED
     for (std::size_t line = 0; line < 2 * k; ++line) {  // Each row, and then each column.
       const std::size_t first = line < k ? line * k : line - k;
       const std::size_t stride = line < k ? 1 : k;
-      for (std::size_t i = 0; i < k; ++i) values[i] = result[first + i * stride];
-      search.psi.hessian.solve_in_place(values);
-      in_data_units(values);
-      for (std::size_t i = 0; i < k; ++i) result[first + i * stride] = values[i];
+      search.psi.hessian.solve(
+          line_, matrix_of(k, 1, [&](auto i, auto) { return noise_[first + i * stride]; }));
+      in_data_units(line_);
+      for (std::size_t i = 0; i < k; ++i) noise_[first + i * stride] = line_[i];
     }
-    return result;
+    return noise_;
   }
 
  private:
@@ -74,11 +73,10 @@ class Training {
 
   // The variance pass also gives g, so it doubles as a last step with the old Hessian.
   ADVEST_HD void confirm(State& search, const Means<K, P>& means) {
-    ADVEST_ROLLED
-    for (std::size_t i = 0; i < noise_.size(); ++i)
-      noise_[i] = means.noise(i / means.k, i % means.k);
-    if (!noise_.finite()) return search.stop(Status::not_finite);
-    search.psi.aim(means.g());
+    noise_ = matrix_of(means.k, means.k, [&](auto i, auto j) { return means.noise(i, j); });
+    if (!all_finite(noise_)) return search.stop(Status::not_finite);
+    search.psi.gradient = means.g();
+    search.psi.find_step();
     if (!(std::sqrt(search.psi.misfit()) <= search.scales.last_step_max())) {
       search.pass = Pass::gradient;
       return search.jump(search.point, Move::check);
@@ -88,6 +86,7 @@ class Training {
   }
 
   Matrix<K, K> noise_;  // The covariance V of g.
+  Vector<K> line_;
   std::uint32_t sample_passes_ = 0;
   bool warmed_up_ = false;
   bool fresh_ = true;  // Still at psi = 0.

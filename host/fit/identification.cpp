@@ -3,36 +3,36 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/math/matrix.hpp"
+#include "engine/math/factors.hpp"
 
 namespace advest {
 namespace {
+
+struct Inversion {
+  Factors<dynamic> factors;
+
+  static Inversion carve(Arena& arena, std::size_t p) { return {Factors<dynamic>({p, &arena})}; }
+};
 
 // The diagonal of a metric's inverse, over the parameters that are not held, with `ridge` times its
 // own diagonal added. It is the variance that a fit would have, in units of 1 / n + 1 / m.
 std::vector<double> inverse_diagonal(const Attempt& diagnosis, std::uint64_t held, double ridge) {
   const std::size_t p = diagnosis.theta.size();
-  std::vector<double> memory(4 * p * p);
-  Scratch scratch(reinterpret_cast<std::byte*>(memory.data()), memory.size() * sizeof(double));
-  const Size<dynamic> size{p, &scratch};
-  Matrix<dynamic, dynamic> metric(size, size);
-  Matrix<dynamic, dynamic> inverse(size, size);
+  std::vector<std::byte> memory(bytes_needed<Inversion>(p));
+  Arena arena(memory);
+  Inversion work = Inversion::carve(arena, p);
   const auto counts = [&](std::size_t j) {
     return (held >> j & 1) == 0 && diagnosis.covariance[j * p + j] > 0;
   };
-  for (std::size_t j = 0; j < p; ++j) {
-    for (std::size_t l = 0; l < p; ++l) {
-      if (counts(j) && counts(l)) metric(j, l) = diagnosis.covariance[j * p + l];
-    }
-    metric(j, j) = counts(j) ? (1 + ridge) * metric(j, j) : 1;
-    inverse(j, j) = 1;
-  }
-  Factors<dynamic> factors(size);
+  const auto metric = matrix_of(p, p, [&](std::size_t j, std::size_t l) -> double {
+    if (!counts(j) || !counts(l)) return j == l ? 1 : 0;
+    return (j == l ? 1 + ridge : 1) * diagnosis.covariance[j * p + l];
+  });
   std::vector<double> diagonal(p, infinity);
-  if (!factors.factor(metric, 0)) return diagonal;
-  factors.solve_in_place(inverse);
+  if (!work.factors.factor(metric, 0)) return diagonal;
   for (std::size_t j = 0; j < p; ++j) {
-    if (counts(j)) diagonal[j] = inverse(j, j);
+    const auto unit = matrix_of(p, 1, [&](std::size_t i, std::size_t) { return i == j ? 1.0 : 0; });
+    if (counts(j)) diagonal[j] = work.factors.inverse_form(unit);
   }
   return diagonal;
 }

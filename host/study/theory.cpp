@@ -173,9 +173,10 @@ double scheme_covariance(const Cell& cell) {
   const double* const fake = fit.means[{Pass::jacobian, Role::fake}].data();
   const Means<k, 1> jacobian{{}, {}, fit.means[{Pass::jacobian, Role::real}].data(), fake, fake,
                              1,  1};
-  Discrimination<k> psi(jacobian.k);
-  if (!psi.factor(jacobian.psi_psi(0), 0)) return not_a_number;
-  const Vector<k> through_psi = psi.hessian.solve(jacobian.theta_psi().transposed());
+  Factors<k> hessian;
+  if (!hessian.factor(jacobian.psi_psi(), 0)) return not_a_number;
+  Vector<k> through_psi;
+  hessian.solve(through_psi, transposed(jacobian.theta_psi()));
 
   // h's terms have mean 0 at the root, so their products' means are covariances.
   const std::vector<double>& products = fit.means[{Pass::variance, Role::fake}];

@@ -137,7 +137,8 @@ template <class M, class Real>
                                      double* totals) {
   using P = Problem<M, Features::soft_steps>;
   Request<P> request{};
-  request.point = {slice<double, P::k>(fit.psi, 0), slice<double, P::p>(fit.theta, 0)};
+  request.psi = slice<double, P::k>(fit.psi, 0);
+  request.theta = slice<double, P::p>(fit.theta, 0);
   request.loss = fit.loss;
   request.lambda = fit.lambda;
   for (std::uint32_t i = 0; i < P::placings; ++i) {

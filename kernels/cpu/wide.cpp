@@ -144,8 +144,8 @@ class Fitting {
         fit_.advance(job_.results, index_ == 0);
       }
     }
-    fit_.write(job_.results, index_);
     if (!job_.results.influences.empty()) write_influences();
+    fit_.write(job_.results, index_);
   }
 
  private:
@@ -217,7 +217,7 @@ class Fitting {
     const bool converged = fit_.search().status == Status::converged;
     std::ranges::fill(out, converged ? 0 : not_a_number);
     if (!converged) return;
-    const auto inverse = fit_.search().theta.influence(fit_.search().psi);
+    const auto& inverse = fit_.search().sandwich.influence;
     const std::size_t k = wide.shape.k;
     for (std::uint32_t tile = 0; tile < divide_up(wide.setup.n, tile_size); ++tile) {
       const Piece piece = Piece::of({wide.setup.n}, tile_size, tile);
