@@ -19,7 +19,6 @@ inline constexpr std::uint32_t replications_max = 1'000'000'000;
 inline constexpr std::uint32_t steps_max = 1'000'000;
 inline constexpr std::uint32_t updates_max = 1000;
 inline constexpr std::uint32_t feature_count_max = 512;
-inline constexpr std::uint32_t latent_count_max = 128;
 inline constexpr std::uint32_t step_count_max = 100;  // Of soft steps.
 
 // `automatic` takes fused kernels where the problem has them.

@@ -1,18 +1,40 @@
-// What the library is compiled for. Each set of features named here gets fused kernels, which add
-// about half a minute to the build; any other takes the wide path.
+// The built-in models, and what the back ends compile for them.
 #pragma once
+
+#include <cstddef>
+#include <tuple>
 
 #include "../engine/model/coupling_flow.hpp"
 #include "../engine/model/models.hpp"
-#include "compiled.hpp"
+#include "entries.hpp"
 
 namespace advest {
 
-using Models = List<Compiled<Normal, Features::quadratic>,
-                    Compiled<NormalScale, Features::quadratic, Features::abs_quadratic>,
-                    Compiled<NormalMean, Features::linear>, Compiled<Normal2d, Features::quadratic>,
-                    Compiled<Laplace>, Compiled<Logistic>, Compiled<Gev, Features::soft_steps>,
-                    Compiled<GAndK, Features::soft_steps>, Compiled<NormalUnnormalised>,
-                    Compiled<CouplingFlow>>;
+// On a GPU, each set of features named here gets a fused kernel.
+template <Model M, Features... fused>
+struct Compiled {
+  using Type = M;
+};
+
+// These compile in seconds. The flow takes as long as all of them, so it is compiled apart.
+using QuickModels =
+    std::tuple<Compiled<Normal, Features::quadratic>,
+               Compiled<NormalScale, Features::quadratic, Features::abs_quadratic>,
+               Compiled<NormalMean, Features::linear>, Compiled<Normal2d, Features::quadratic>,
+               Compiled<Laplace>, Compiled<Logistic>, Compiled<Gev>, Compiled<GAndK>,
+               Compiled<NormalUnnormalised>>;
+using SlowModels = std::tuple<Compiled<CouplingFlow>>;
+using Models = decltype(std::tuple_cat(QuickModels{}, SlowModels{}));
+
+// Each gives its kernels to the models of one of those lists, which `models` describe in order.
+namespace cpu {
+template <class List, InstructionSet instruction_set>
+void add_builtin_kernels(const ModelInfo* models);
+}  // namespace cpu
+
+namespace cuda {
+template <class List, class Real>
+void add_builtin_kernels(const ModelInfo* models);
+}  // namespace cuda
 
 }  // namespace advest

@@ -11,23 +11,24 @@
 namespace advest {
 namespace {
 
-template <class Real>
-void add_kernels(std::span<const ModelInfo> all) {
-  for (std::size_t index = 0; index < all.size(); ++index) {
-    Entries<Real>& entries = all[index].entries->of<Real>();
-    for (std::size_t set = 0; set < entries.kernels.size(); ++set) {
-      entries.kernels[set] =
-          &cpu::kernels<Real>(static_cast<cpu::InstructionSet>(set)).models[index];
-    }
-    entries.on_gpu = cuda::builtin_entries<Real>(index);
-  }
+template <class List>
+void add_kernels(const ModelInfo* models) {
+  using enum cpu::InstructionSet;
+  constexpr auto widest = ADVEST_WIDEST_INSTRUCTION_SET;
+  cpu::add_builtin_kernels<List, baseline>(models);
+  if constexpr (widest >= avx2) cpu::add_builtin_kernels<List, avx2>(models);
+  if constexpr (widest >= avx512) cpu::add_builtin_kernels<List, avx512>(models);
+  cuda::add_builtin_kernels<List, float>(models);
+  cuda::add_builtin_kernels<List, double>(models);
 }
 
 template <class... Each>
-auto describe_all(List<Each...>) {
-  const std::array all{describe(Each{})...};
-  add_kernels<float>(all);
-  add_kernels<double>(all);
+auto describe_all(std::tuple<Each...>) {
+  const std::array all{describe<typename Each::Type>()...};
+  add_kernels<QuickModels>(all.data());
+#ifndef ADVEST_WITHOUT_FLOW
+  add_kernels<SlowModels>(all.data() + std::tuple_size_v<QuickModels>);
+#endif
   return all;
 }
 

@@ -1,14 +1,11 @@
-// Turns a model's type into its ModelInfo, with every entry that is not for one instruction set.
+// Turns a model's type into its ModelInfo, to which a back end then adds its kernels.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <string_view>
 
-#include "../engine/model/density.hpp"
-#include "compiled.hpp"
-#include "cpu/draw.hpp"
-#include "cpu/fit.hpp"
+#include "../engine/model/simulation.hpp"
 #include "entries.hpp"
 
 namespace advest {
@@ -20,22 +17,13 @@ constexpr std::array<std::string_view, count> as_names(const std::array<Text, co
   return result;
 }
 
-template <class Real, Model M, Features... fused>
-Entries<Real> portable_entries(Compiled<M, fused...> compiled) {
-  return {.kernels = {},
-          .draw = cpu::draw<M, Real>,
-          .fused = compiled.template by_kind<cpu::FitEntry<Real>>([]<class P>() {
-            return cpu::FitEntry<Real>{cpu::fit<P, Real>, cpu::workspace_size<P, Real>};
-          }),
-          .on_gpu = {}};
-}
-
-template <Model M, Features... fused>
-ModelInfo describe(Compiled<M, fused...> compiled) {
+template <Model M>
+ModelInfo describe() {
   static_assert(density_parameter_count_of<M> <= parameter_count_max,
                 "a model may have at most 64 parameters");
-  static_assert(outcome_count_of<M> <= 64 && covariate_count_of<M> <= 64,
-                "a model may have at most 64 outcomes and 64 covariates");
+  static_assert(
+      outcome_count_of<M> <= column_count_max && covariate_count_of<M> <= column_count_max,
+      "a model may have at most 64 outcomes and 64 covariates");
   static_assert(latent_count_of<M> <= latent_count_max, "a model may have at most 128 latents");
   static_assert(own_feature_count_of<M> < feature_count_max,
                 "a model may have at most 512 features, with the constant");
@@ -45,8 +33,8 @@ ModelInfo describe(Compiled<M, fused...> compiled) {
     std::ranges::copy(M::parameters, all.begin());
     return all;
   }();
-  static ModelEntries entries{portable_entries<float>(compiled), portable_entries<double>(compiled),
-                              propose_start<M>};
+  static ModelEntries entries{propose_start<M>, requires { requires M::starts_at_moments; },
+                              has_curvature<M, Scalar<double>>()};
   ModelInfo info{.name = {},
                  .formula = {},
                  .parameters = M::parameters,

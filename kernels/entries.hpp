@@ -1,4 +1,4 @@
-// The compiled functions behind a model: the one place where types are erased.
+// The compiled functions behind a model: the one place where its type is erased.
 #pragma once
 
 #include <array>
@@ -6,32 +6,23 @@
 #include <span>
 #include <type_traits>
 
+#include "../engine/model/simulator.hpp"
 #include "../engine/solve/fit.hpp"
-#include "../engine/solve/results.hpp"
 #include "batch.hpp"
-#include "compiled.hpp"
-#include "cpu/backend.hpp"
-#include "cpu/chunk.hpp"
-#include "cuda/backend.hpp"
+#include "devices.hpp"
+#include "error.hpp"
 
 namespace advest {
 
 namespace cpu {
 
-class Pool;
-
-// The threads, and the SIMD loops for one instruction set.
+// For one instruction set.
 template <class Real>
-struct Machine {
-  Pool& pool;
-  const CommonKernels<Real>& common;
-  const ModelKernels<Real>& model;
-};
-
-template <class Real>
-struct FitEntry {
-  void (*fit)(const Machine<Real>&, const Batch<Real>&, const Results&, std::span<std::byte>);
-  WorkspaceSize (*workspace_size)(const Batch<Real>&, std::size_t threads);
+struct ModelKernels {
+  Simulator<Real> simulator;
+  // These serve only a model that has a log density or features of its own.
+  void (*run_formulas)(Sweep, const Tile<Real>&);
+  void (*log_density)(const double* theta, const Block<Real>&, Real* out);
 };
 
 }  // namespace cpu
@@ -49,31 +40,26 @@ template <class Real>
 struct Entries {
   Error (*draw)(const Draw<Real>&, StreamHandle);
   Error (*propose)(std::span<const Proposal>, StreamHandle);
-  Error (*run_stage)(ModelStage, Step, std::span<const Tile<Real>>, StreamHandle);
+  Error (*simulate)(int order, std::span<const Tile<Real>>, StreamHandle);
+  Error (*run_formulas)(Sweep, std::span<const Tile<Real>>, StreamHandle);
   std::array<FitEntry<Real>, polynomial_kind_count> fused;
 };
-
-// By position in builtin_models.hpp.
-template <class Real>
-Entries<Real> builtin_entries(std::size_t model);
-
-template <class Real>
-FitEntry<Real> wide_entry();
 
 }  // namespace cuda
 
 template <class Real>
 struct Entries {
-  std::array<const cpu::ModelKernels<Real>*, names(cpu::InstructionSet{}).size()> kernels;
-  void (*draw)(const cpu::Machine<Real>&, const Draw<Real>&);
-  std::array<cpu::FitEntry<Real>, polynomial_kind_count> fused;
-  cuda::Entries<Real> on_gpu;
+  // By instruction set. Null if the model has not been compiled.
+  std::array<const cpu::ModelKernels<Real>*, names(cpu::InstructionSet{}).size()> on_cpu{};
+  cuda::Entries<Real> on_gpu{};
 };
 
 struct ModelEntries {
-  Entries<float> in_single;
-  Entries<double> in_double;
   void (*propose)(const DataSummary&, double* theta);
+  bool starts_at_moments;  // Its start matches the means of polynomial features.
+  bool curved;             // Its outcomes have second derivatives in theta.
+  Entries<float> in_single{};
+  Entries<double> in_double{};
 
   template <class Real>
   Entries<Real>& of() {
@@ -84,22 +70,5 @@ struct ModelEntries {
     }
   }
 };
-
-template <class Real>
-Entries<Real>& entries_of(const Batch<Real>& batch) {
-  return batch.problem.model->entries->template of<Real>();
-}
-
-// The fused entry if the batch can have one, and otherwise `wide`.
-template <class Entry, class Real>
-Entry choose_path(const Batch<Real>& batch, const std::array<Entry, polynomial_kind_count>& fused,
-                  Entry wide) {
-  const auto kind = static_cast<std::size_t>(batch.problem.features);
-  const bool plain = batch.path != Path::wide && uses_features(batch.options.method) &&
-                     batch.options.solver != Algorithm::adam &&
-                     batch.options.goal == Goal::estimate && batch.held == 0 &&
-                     batch.pilots.empty();
-  return plain && kind < fused.size() && fused[kind].fit != nullptr ? fused[kind] : wide;
-}
 
 }  // namespace advest

@@ -8,19 +8,25 @@ blas = declare_dependency(
   link_args: blas_archive,
 )
 
+widest = host_machine.cpu_family() == 'x86_64' ? get_option('widest_instruction_set') : 'baseline'
+# Only the files that choose among the kernels need these, so a change of them rebuilds little.
+contents = ['-DADVEST_WIDEST_INSTRUCTION_SET=' + widest] + (get_option('flow') ? [] : ['-DADVEST_WITHOUT_FLOW'])
 instruction_sets = {'baseline': []}
-if host_machine.cpu_family() == 'x86_64'
+if widest != 'baseline'
+  instruction_sets += {'avx2': ['-mavx2', '-mfma']}
+endif
+if widest == 'avx512'
   instruction_sets += {
-    'avx2': ['-mavx2', '-mfma'],
     'avx512': ['-mavx512f', '-mavx512cd', '-mavx512dq', '-mavx512bw', '-mfma']
     # GCC 12 warns about its own intrinsics' undefined operands.
     + cpp.get_supported_arguments('-Wno-uninitialized', '-Wno-maybe-uninitialized'),
   }
 endif
+model_lists = {'quick': 'QuickModels'} + (get_option('flow') ? {'slow': 'SlowModels'} : {})
 
 # The tests compile the first two groups again, under their sanitisers.
 catalog_source = files('catalog.cpp')
-cpu_sources = files('cpu/backend.cpp', 'cpu/pool.cpp', 'cpu/wide.cpp')
+cpu_sources = files('cpu/accumulator.cpp', 'cpu/backend.cpp', 'cpu/fit.cpp', 'cpu/pool.cpp')
 checked_sources = files('cpu/blas.cpp', 'cuda/backend.cpp', 'validate.cpp')
 
 cuda_runtime = dependency('', required: false)
@@ -39,24 +45,28 @@ if with_cuda
 endif
 
 parts = []
-if with_cuda
-  foreach real : ['float', 'double']
+foreach real : with_cuda ? ['float', 'double'] : []
+  foreach name, models : model_lists
     parts += static_library(
-      'cuda_' + real,
+      'cuda_@0@_@1@'.format(real, name),
       'cuda/builtin.cu',
-      cuda_args: '-DADVEST_REAL=' + real,
+      cuda_args: ['-DADVEST_REAL=' + real, '-DADVEST_MODELS=' + models],
       pic: true,
     )
   endforeach
-endif
+endforeach
 chunks = []
-foreach name, flags : instruction_sets
-  chunks += static_library(
-    'cpu_' + name,
-    'cpu/chunk.cpp',
-    cpp_args: flags + ['-DADVEST_INSTRUCTION_SET=' + name],
-    pic: true,
-  )
+foreach set, flags : instruction_sets
+  arguments = flags + ['-DADVEST_INSTRUCTION_SET=' + set]
+  chunks += static_library(f'cpu_@set@_common', 'cpu/common_loops.cpp', cpp_args: arguments, pic: true)
+  foreach name, models : model_lists
+    chunks += static_library(
+      f'cpu_@set@_@name@',
+      'cpu/builtin.cpp',
+      cpp_args: arguments + ['-DADVEST_MODELS=' + models],
+      pic: true,
+    )
+  endforeach
 endforeach
 
 # All that does not depend on the list of models.
@@ -65,6 +75,7 @@ common_kernels = static_library(
   cpu_sources,
   checked_sources,
   with_cuda ? ['cuda/blas.cpp', 'cuda/device.cu', 'cuda/plumbing.cu', 'cuda/wide.cu'] : 'cuda/absent.cpp',
+  cpp_args: contents,
   dependencies: [threads, blas, cuda_runtime],
   pic: true,
 )
@@ -72,6 +83,7 @@ common_kernels = static_library(
 libadvest = static_library(
   'advest',
   catalog_source,
+  cpp_args: contents,
   link_whole: [parts, chunks, common_kernels],
   pic: true,
   install: not wheel,

@@ -103,7 +103,7 @@ foreach name, sanitiser : {
       common_kernels.extract_objects(checked_sources),
       name == 'emulated' ? [common_kernels.extract_objects(cpu_sources), libadvest.extract_objects(catalog_source)] : [],
     ],
-    cpp_args: sanitiser + ['-Wno-subobject-linkage'],  # They include source files.
+    cpp_args: contents + sanitiser + ['-Wno-subobject-linkage'],  # They include source files.
     include_directories: with_emulator,
     link_with: [emulator, chunks],
     dependencies: [threads, blas],

@@ -20,6 +20,8 @@ constexpr Names<6> names(Features) {
   return {"linear", "quadratic", "abs-quadratic", "soft-steps", "mlp", "own"};
 }
 
+inline constexpr std::size_t polynomial_kind_count = 3;  // The first of those.
+
 enum class Curve : std::uint8_t {
   none,
   line,       // u
@@ -103,6 +105,9 @@ struct FeaturePlan {
   [[nodiscard]] constexpr std::uint32_t columns() const { return outcomes + covariates; }
   [[nodiscard]] constexpr bool soft() const { return kind == Features::soft_steps; }
   [[nodiscard]] constexpr bool network() const { return kind == Features::mlp; }
+  // Whether they are built in, rather than compiled with the model.
+  [[nodiscard]] constexpr bool tabled() const { return kind != Features::own; }
+  [[nodiscard]] constexpr bool polynomial() const { return kind < Features::soft_steps; }
   [[nodiscard]] constexpr bool by_quantiles() const { return soft() || network(); }
   // Only features whose span survives a shift may be centred.
   [[nodiscard]] constexpr bool centred() const { return kind != Features::abs_quadratic; }
@@ -131,6 +136,13 @@ struct FeaturePlan {
   }
   [[nodiscard]] constexpr std::uint32_t place_of(std::uint32_t number) const {
     return (number - 1) % places();
+  }
+
+  [[nodiscard]] constexpr bool involves(std::uint32_t number, std::uint32_t column) const {
+    return number != 0 && column_of(number) == column;
+  }
+  [[nodiscard]] constexpr bool involves(Term term, std::uint32_t column) const {
+    return involves(term.first, column) || involves(term.second, column);
   }
 
   [[nodiscard]] constexpr Curve curve(std::uint32_t number) const {
@@ -194,6 +206,17 @@ struct FeaturePlan {
     return total;
   }
 
+  // The most features that involve any one outcome.
+  [[nodiscard]] constexpr std::uint32_t involved_count() const {
+    std::uint32_t most = 0;
+    for (std::uint32_t c = 0; c < outcomes; ++c) {
+      std::uint32_t total = 0;
+      for_each_term([&](Term term) { total += involves(term, c) ? 1 : 0; });
+      if (total > most) most = total;
+    }
+    return most;
+  }
+
   // Layer by layer and unit by unit: a bias, and then a weight for each input.
   [[nodiscard]] constexpr std::uint32_t weight_count() const {
     std::uint32_t total = 0;
@@ -201,27 +224,6 @@ struct FeaturePlan {
       total += (1 + (l == 0 ? columns() : layers.width(l - 1))) * layers.width(l);
     }
     return total;
-  }
-
-  // Changes a polynomial's coefficients into those on the features of the data as given.
-  template <class Psi>
-  ADVEST_HD void in_data_units(Psi& psi, const double* centre, const double* inverse_scale) const {
-    std::size_t i = 0;
-    for_each_term([&](Term term) {
-      double& coefficient = psi[i++];
-      if (term.first == 0) return;
-      const std::uint32_t a = column_of(term.first);
-      coefficient *= inverse_scale[a];
-      if (term.second == 0) {
-        psi[0] -= coefficient * centre[a];
-        return;
-      }
-      const std::uint32_t b = column_of(term.second);
-      coefficient *= inverse_scale[b];
-      psi[1 + a] -= coefficient * centre[b];
-      psi[1 + b] -= coefficient * centre[a];
-      psi[0] += coefficient * centre[a] * centre[b];
-    });
   }
 };
 

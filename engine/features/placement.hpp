@@ -12,15 +12,13 @@
 
 #include "../math/factors.hpp"
 #include "../model/model.hpp"
-#include "../pass/stages.hpp"
-#include "../pass/tile.hpp"
 #include "moments.hpp"
+#include "table.hpp"
 
 namespace advest {
 
-constexpr bool sorts_outcomes(const Shape& shape) { return shape.plan.by_quantiles(); }
-constexpr bool sorts_residuals(const Shape& shape) {
-  return sorts_outcomes(shape) && (shape.plan.covariates > 0 || shape.plan.steps.tied != 0);
+constexpr bool sorts_residuals(const FeaturePlan& plan) {
+  return plan.by_quantiles() && (plan.covariates > 0 || plan.steps.tied != 0);
 }
 
 // The longest run of equal values in a sorted sample.
@@ -46,16 +44,16 @@ class Placement {
     std::size_t culprit = 0;
   };
 
-  ADVEST_HD Placement(const Shape& shape, std::uint32_t n, Arena& arena)
-      : shape_(shape),
-        plan_(shape.plan),
+  ADVEST_HD Placement(const FeaturePlan& plan, std::uint32_t n, Arena& arena)
+      : plan_(plan),
+        feature_count_(plan.tabled() ? plan.count() : 0),
+        involved_(plan.tabled() ? plan.involved_count() : 0),
         n_(n),
-        table_{
-            .terms = arena.make<Term>(shape.k),
-            .bases = arena.make<Basis>(plan_.basis_count()),
-            .involvements = arena.make<Involvement>(std::size_t{plan_.outcomes} * shape.involved),
-            .means = arena.make<double>(plan_.columns()),
-            .regression = arena.make<double>(std::size_t{plan_.outcomes} * plan_.covariates)},
+        table_{.terms = arena.make<Term>(feature_count_),
+               .bases = arena.make<Basis>(plan_.basis_count()),
+               .involvements = arena.make<Involvement>(std::size_t{plan_.outcomes} * involved_),
+               .means = arena.make<double>(plan_.columns()),
+               .regression = arena.make<double>(std::size_t{plan_.outcomes} * plan_.covariates)},
         sd_(arena.make<double>(plan_.columns())),
         median_(arena.make<double>(plan_.columns())),
         spread_(arena.make<double>(plan_.columns())),
@@ -74,7 +72,7 @@ class Placement {
 
   template <class Psi>
   ADVEST_HD void in_data_units(Psi& psi) const {
-    if (shape_.tabled() && !plan_.by_quantiles()) plan_.in_data_units(psi, centre_, inverse_scale_);
+    if (plan_.polynomial()) advest::in_data_units(plan_, table_.bases, psi);
   }
 
   template <class Real>
@@ -88,10 +86,10 @@ class Placement {
       centre_[c] = column.centre(plan_.centred());
       inverse_scale_[c] = column.inverse_scale(plan_.centred());
       offset_ = std::fmax(offset_, column.offset());
-      if (!sorts_outcomes(shape_) || c >= plan_.outcomes) continue;
+      if (!plan_.by_quantiles() || c >= plan_.outcomes) continue;
       for (std::size_t i = 0; i < n_; ++i) sorted[c * n_ + i] = values[i];
     }
-    if (shape_.tabled()) list_features();
+    if (plan_.tabled()) list_features();
     return {};
   }
 
@@ -104,7 +102,7 @@ class Placement {
       spread_[c] = spread_of(values, c);
       if (plan_.tied(c)) place_bump(c, values);
     }
-    if (!sorts_residuals(shape_)) return {};
+    if (!sorts_residuals(plan_)) return {};
     if (const Fault fault = find_slopes(x); fault.status != Status::not_run) return fault;
     for (std::uint32_t c = 0; c < plan_.outcomes; ++c) {
       for (std::size_t i = 0; i < n_; ++i) {
@@ -190,11 +188,11 @@ class Placement {
     std::uint32_t count = 0;
     plan_.for_each_term([&](Term term) { table_.terms[count++] = term; });
     for (std::uint32_t c = 0; c < plan_.outcomes; ++c) {
-      Involvement* next = table_.involvements + std::size_t{c} * shape_.involved;
-      for (std::uint32_t i = 1; i < shape_.k; ++i) {
+      Involvement* next = table_.involvements + std::size_t{c} * involved_;
+      for (std::uint32_t i = 1; i < feature_count_; ++i) {
         Term term = table_.terms[i];
-        if (!shape_.involves(term.first, c)) term = {term.second, term.first};
-        if (!shape_.involves(term.first, c)) continue;
+        if (!plan_.involves(term.first, c)) term = {term.second, term.first};
+        if (!plan_.involves(term.first, c)) continue;
         const bool of_outcome = term.second != 0 && plan_.column_of(term.second) < plan_.outcomes;
         *next++ = {i, term.first, term.second,
                    of_outcome ? plan_.column_of(term.second) : Involvement::no_outcome};
@@ -255,8 +253,9 @@ class Placement {
     return {};
   }
 
-  const Shape& shape_;
-  const FeaturePlan& plan_;
+  FeaturePlan plan_;
+  std::uint32_t feature_count_;
+  std::uint32_t involved_;
   std::size_t n_;
   FeatureTable table_;
   double* sd_;

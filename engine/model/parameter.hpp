@@ -14,6 +14,8 @@ inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 inline constexpr std::size_t parameter_count_max = 64;
+inline constexpr std::uint32_t latent_count_max = 128;
+inline constexpr std::size_t column_count_max = 64;  // Of outcomes, and likewise of covariates.
 
 struct Parameter {
   std::string_view name;

@@ -8,25 +8,24 @@
 
 namespace advest {
 
-// Turns a sweep's products into its sums, for the parameters that `free` lists.
+// Turns a sweep's products into its sums, for the parameters that are not held.
 class Assembler {
  public:
-  ADVEST_HD Assembler(const Shape& shape, const FeatureTable& table, const std::uint8_t* free,
-                      std::size_t free_count)
-      : shape_(shape), table_(table), free_(free), at_{shape.k, free_count} {}
+  ADVEST_HD Assembler(const Shape& shape, const FitView& fit)
+      : shape_(shape), table_(fit.table), free_(fit.free), at_{shape.k, fit.free_count} {}
 
   // `sums` begin at zero.
-  ADVEST_OUTLINE void assemble(Step step, const double* values, double* sums) const {
-    const Products products(shape_, step);
-    if (step.pass == Pass::training) {
+  ADVEST_OUTLINE void assemble(Sweep sweep, const double* values, double* sums) const {
+    const Products products(shape_, sweep);
+    if (sweep.pass == Pass::training) {
       for (std::size_t i = products.size(); i-- > 0;) sums[i] = values[i];
-    } else if (step.pass == Pass::steering) {
+    } else if (sweep.pass == Pass::steering) {
       copy_steering(products, values, sums);
-    } else if (step.pass == Pass::variance) {
+    } else if (sweep.pass == Pass::variance) {
       copy_products_of_terms(products.gram, values, sums);
     } else {
       copy_gradient(products, values, sums);
-      if (step.order(shape_.form) == 2) copy_theta_derivatives(products, values, sums);
+      if (sweep.order(shape_.form) == 2) copy_theta_derivatives(products, values, sums);
     }
     if (shape_.form != Form::scores) return;
     // Local GAN has no constant feature, so its coefficient is held at 0.
@@ -97,7 +96,7 @@ class Assembler {
         const RowProduct through = products.in_series(c);
         for (std::size_t place = 0; place < shape_.involved; ++place) {
           const std::size_t i =
-              shape_.tabled()
+              shape_.plan.tabled()
                   ? table_.involvements[std::size_t{c} * shape_.involved + place].feature
                   : 1 + place;
           if (i == 0) break;
@@ -109,7 +108,7 @@ class Assembler {
   }
 
   const Shape& shape_;
-  const FeatureTable& table_;
+  FeatureTable table_;
   const std::uint8_t* free_;
   Layout at_;
 };

@@ -1,4 +1,4 @@
-// The stages of a tile that run a model's own formulas, and differentiate them.
+// The stages of a tile that run a model's own features or log density, and differentiate them.
 #pragma once
 
 #include <array>
@@ -14,6 +14,7 @@ namespace advest {
 
 template <Model M, class N>
 class ModelStages {
+  using Real = typename N::Real;
   static constexpr std::size_t p = parameter_count_of<M>;
   static constexpr std::size_t d = outcome_count_of<M>;
   static constexpr std::size_t q = covariate_count_of<M>;
@@ -22,94 +23,37 @@ class ModelStages {
   using ElementOf = typename std::remove_cvref_t<Array>::value_type;
 
  public:
-  ADVEST_INLINE ModelStages(const Shape& shape, const FitView& fit, Lane<N> lane)
-      : shape_(shape), rows_(shape.rows), fit_(fit), lane_(lane) {}
+  // For the tile's points from `at`.
+  ADVEST_INLINE ModelStages(const Tile<Real>& tile, std::size_t at)
+      : shape_(tile.shape),
+        rows_(tile.shape.rows),
+        fit_(tile.fit),
+        lane_{tile.values + at},
+        latents_{tile.latents.first + at, tile.latents.stride} {}
 
-  ADVEST_INLINE void run(ModelStage stage, [[maybe_unused]] Step step) const {
-    if (stage == ModelStage::generate) return generate_outcomes();
-    if (stage == ModelStage::curvature) return bend_outcomes();
-    if (stage == ModelStage::simulate) return simulate_outcomes();
+  ADVEST_INLINE void run([[maybe_unused]] Sweep sweep) const {
     if constexpr (density_of<M> != Density::none) {
-      if (stage == ModelStage::density) return evaluate_density(step);
+      if (shape_.form == Form::density) return evaluate_density(sweep);
     }
     if constexpr (density_of<M> == Density::normalised) {
-      if (stage == ModelStage::likelihood) {
-        return lane_.set(rows_.logit, M::log_density(slice<N, p>(fit_.theta, 0),
-                                                     with_covariates<d>(rows_.columns)));
-      }
       if (shape_.form == Form::scores) return evaluate_scores();
     }
-    if constexpr (own_feature_count_of<M> > 0) evaluate_own_features(step);
+    if constexpr (own_feature_count_of<M> > 0) evaluate_own_features(sweep);
   }
 
  private:
-  // `own` from the rows at `first`, and then the covariates.
-  template <std::size_t own>
-  [[nodiscard]] ADVEST_INLINE std::array<N, own + q> with_covariates(std::size_t first) const {
-    return array_of<own + q>([&](std::size_t i) ADVEST_FLATTEN {
-      return lane_[i < own ? first + i : rows_.columns + d + i - own];
-    });
-  }
-
-  ADVEST_INLINE void simulate_outcomes() const {
-    const auto outcomes =
-        generate<M>(slice<N, p>(fit_.theta, 0), with_covariates<latent_count_of<M>>(rows_.latents));
-    ADVEST_UNROLL
-    for (std::size_t c = 0; c < d; ++c) lane_.set(rows_.columns + c, outcomes[c]);
-  }
-
-  ADVEST_INLINE void generate_outcomes() const {
-    const auto inputs = with_covariates<latent_count_of<M>>(rows_.latents);
-    for_each_block<1>(slice<N, p>(fit_.theta, 0), [&](const auto& theta, std::size_t first,
-                                                      std::size_t) ADVEST_FLATTEN {
-      const auto outcomes = generate<M>(theta, inputs);
-      ADVEST_UNROLL
-      for (std::size_t c = 0; c < d; ++c) {
-        lane_.set(rows_.columns + c, outcomes[c].value);
-        for_each_partial<p>(outcomes[c], first, [&](std::size_t j, const N& slope) {
-          lane_.set(rows_.outcome_slopes + c * p + j, slope);
-        });
-      }
-    });
-  }
-
-  template <std::size_t count, class T>
-  ADVEST_INLINE void store_curvature(const T& number, std::size_t first, std::size_t second) const {
-    for_each_second_partial<count>(number, first, second,
-                                   [&](std::size_t j, std::size_t l, const N& value) {
-                                     lane_.set(rows_.curvature + triangle(l) + j, value);
-                                   });
-  }
-
-  // The outcomes' second derivatives, each weighted by the logit's slope in that outcome.
-  ADVEST_INLINE void bend_outcomes() const {
-    const auto inputs = with_covariates<latent_count_of<M>>(rows_.latents);
-    const auto weighted = [&](const auto& theta) ADVEST_FLATTEN {
-      using T = ElementOf<decltype(theta)>;
-      const auto outcomes = generate<M>(theta, inputs);
-      T along = 0.0;
-      ADVEST_UNROLL
-      for (std::size_t c = 0; c < d; ++c) along += T(lane_[rows_.logit_gradient + c]) * outcomes[c];
-      return along;
-    };
-    const auto at = slice<N, p>(fit_.theta, 0);
-    if (fit_.flat || !is_curved(at, weighted)) {
-      for (std::size_t i = 0; i < triangle(p); ++i) lane_.set(rows_.curvature + i, 0.0);
-      return;
-    }
-    for_each_block<2>(at,
-                      [&](const auto& theta, std::size_t first, std::size_t second)
-                          ADVEST_FLATTEN { store_curvature<p>(weighted(theta), first, second); });
+  // The outcomes, and then the covariates.
+  [[nodiscard]] ADVEST_INLINE std::array<N, d + q> load_columns() const {
+    return array_of<d + q>([&](std::size_t i) ADVEST_FLATTEN { return lane_[rows_.columns + i]; });
   }
 
   // The fake sample is the noise's.
-  ADVEST_INLINE void evaluate_density(Step step) const {
+  ADVEST_INLINE void evaluate_density(Sweep sweep) const {
     constexpr std::size_t count = density_parameter_count_of<M>;
-    for (std::size_t c = 0; c < d && !step.real(); ++c) {
-      lane_.set(rows_.columns + c,
-                fit_.noise.location + fit_.noise.scale * lane_[rows_.latents + c]);
+    for (std::size_t c = 0; c < d && !sweep.real(); ++c) {
+      lane_.set(rows_.columns + c, fit_.noise.location + fit_.noise.scale * N::load(latents_[c]));
     }
-    const auto x = with_covariates<d>(rows_.columns);
+    const auto x = load_columns();
     for_each_block<2>(slice<N, count>(fit_.theta, 0), [&](const auto& theta, std::size_t first,
                                                           std::size_t second) ADVEST_FLATTEN {
       using T = ElementOf<decltype(theta)>;
@@ -118,13 +62,16 @@ class ModelStages {
       for_each_partial<count>(log_density, first, [&](std::size_t j, const auto& score) {
         lane_.set(rows_.features + 1 + j, score.value);
       });
-      store_curvature<count>(log_density, first, second);
+      for_each_second_partial<count>(log_density, first, second,
+                                     [&](std::size_t j, std::size_t l, const N& value) {
+                                       lane_.set(rows_.curvature + triangle(l) + j, value);
+                                     });
     });
   }
 
   // Local GAN's root has psi = 0, so it needs none of the logit's second derivatives.
   ADVEST_INLINE void evaluate_scores() const {
-    const auto columns = with_covariates<d>(rows_.columns);
+    const auto columns = load_columns();
     const N unit = fit_.unit;
     for_each_block<1, 2>(slice<N, d>(columns, 0), [&](const auto& outcomes, std::size_t first,
                                                       std::size_t) ADVEST_FLATTEN {
@@ -163,11 +110,11 @@ class ModelStages {
   }
 
   // Fills the same rows as evaluate_tabled_features.
-  ADVEST_INLINE void evaluate_own_features(Step step) const {
+  ADVEST_INLINE void evaluate_own_features(Sweep sweep) const {
     const auto formula = [](const auto& x)
                              ADVEST_FLATTEN { return detail::as_array(M::features(x)); };
-    const auto columns = with_covariates<d>(rows_.columns);
-    if (step.real()) {
+    const auto columns = load_columns();
+    if (sweep.real()) {
       const auto features = formula(columns);
       for (std::size_t i = 0; i < features.size(); ++i)
         lane_.set(rows_.features + 1 + i, features[i]);
@@ -198,6 +145,7 @@ class ModelStages {
   const Rows& rows_;
   const FitView& fit_;
   Lane<N> lane_;
+  Columns<const Real> latents_;
 };
 
 }  // namespace advest

@@ -61,17 +61,17 @@ struct LayerRows {
   }
 };
 
-// Copies each layer's weights from `first` on, `step` apart, so that threads can share the work.
+// Copies each layer's weights from `first` on, `stride` apart, so that threads can share the work.
 template <class Real>
 ADVEST_INLINE void load_weights(const Shape& shape, const double* weights, Real* tile,
-                                std::uint32_t first, std::uint32_t step) {
+                                std::uint32_t first, std::uint32_t stride) {
   for (std::uint32_t l = 0; l <= shape.plan.layers.count(); ++l) {
     const LayerRows layer = LayerRows::of(shape, l);
     for (std::uint32_t unit = 0; unit < layer.width; ++unit) {
       const double* const from =
           weights + layer.first_weight + std::size_t{unit} * layer.input_count;
       Real* const to = tile + std::size_t{layer.matrix + unit} * tile_stride;
-      for (std::uint32_t i = first; i < layer.input_count; i += step)
+      for (std::uint32_t i = first; i < layer.input_count; i += stride)
         to[i] = static_cast<Real>(from[i]);
     }
   }
@@ -85,7 +85,7 @@ struct NetworkStage {
 };
 
 template <class N>
-ADVEST_INLINE void run_network_stage(const Shape& shape, const FitView& fit, Step step,
+ADVEST_INLINE void run_network_stage(const Shape& shape, const FitView& fit, Sweep sweep,
                                      NetworkStage stage, Lanes<N> lanes) {
   const Rows& rows = shape.rows;
   const LayerRows layer = LayerRows::of(shape, stage.layer);
@@ -103,8 +103,8 @@ ADVEST_INLINE void run_network_stage(const Shape& shape, const FitView& fit, Ste
     for (const Lane<N> lane : lanes) {
       const N logit = lane[layer.outputs];
       const N weight = lane[rows.weight];
-      const Weights<N> weights = weights_at(loss, step, logit);
-      if (step.pass == Pass::training) {
+      const Weights<N> weights = weights_at(loss, sweep, logit);
+      if (sweep.pass == Pass::training) {
         lane.set(layer.errors, weight * weights.loss.first);
         continue;
       }
@@ -124,8 +124,8 @@ ADVEST_INLINE void run_network_stage(const Shape& shape, const FitView& fit, Ste
     // For each outcome: its input's slopes in theta, and then that input's error.
     for (std::uint32_t c = 0; c < shape.plan.outcomes; ++c) {
       const std::uint32_t block = shape.outcome_block(c);
-      lanes.scale(rows.bends, rows.weight, rows.bases + 3 * shape.plan.basis(c, 0) + 1, 1);
-      lanes.scale(block, rows.bends, rows.outcome_slopes + c * shape.p, shape.p);
+      lanes.scale(rows.second_factors, rows.weight, rows.bases + 3 * shape.plan.basis(c, 0) + 1, 1);
+      lanes.scale(block, rows.second_factors, rows.outcome_slopes + c * shape.p, shape.p);
       lanes.scale(block + shape.p, rows.weight, layer.input_errors + c, 1);
     }
   }
@@ -133,21 +133,21 @@ ADVEST_INLINE void run_network_stage(const Shape& shape, const FitView& fit, Ste
 
 // After the network's inputs, which are the tile's features.
 template <class Worker>
-void evaluate_network(const Shape& shape, Step step, Worker& worker) {
+void evaluate_network(const Shape& shape, Sweep sweep, Worker& worker) {
   using enum NetworkStage::Kind;
   const std::uint32_t last = shape.plan.layers.count();
   for (std::uint32_t l = 0; l <= last; ++l) {
-    worker.run_network({activate, l}, step);
+    worker.run_network({activate, l}, sweep);
     worker.mix(LayerRows::of(shape, l).forwards());
   }
-  worker.run_network({weigh, last}, step);
+  worker.run_network({weigh, last}, sweep);
   for (std::uint32_t l = last; l > 0; --l) {
     worker.mix(LayerRows::of(shape, l).backwards());
-    worker.run_network({propagate, l}, step);
+    worker.run_network({propagate, l}, sweep);
   }
-  if (step.pass == Pass::training) return;
+  if (sweep.pass == Pass::training) return;
   worker.mix(LayerRows::of(shape, 0).backwards());
-  worker.run_network({steer, 0}, step);
+  worker.run_network({steer, 0}, sweep);
 }
 
 }  // namespace advest

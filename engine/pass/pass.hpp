@@ -4,10 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../math/matrix.hpp"
-#include "../math/random.hpp"
 #include "loss.hpp"
 #include "options.hpp"
+#include "sample.hpp"
 
 namespace advest {
 
@@ -26,13 +25,21 @@ constexpr int derivative_order(Pass pass) {
   return pass == Pass::jacobian ? 2 : 1;
 }
 
-// A sample's shape. With covariates, the generated sample has a whole number of copies of the real
-// sample's rows. Every other sample is one copy.
-struct Extent {
-  std::uint32_t rows = 0;
-  std::uint32_t copies = 1;
+// A pass's sums over one sample.
+struct Sweep {
+  Pass pass;
+  Role role;
+  // With covariates the independent unit is a real row with its generated points, so a variance
+  // pass adds each copy's terms to the row's. These are the shares that go to g and to h.
+  bool joins = false;
+  std::uint32_t copy = 0;
+  double g_share = 1;
+  double h_share = 1;
 
-  [[nodiscard]] constexpr std::uint32_t size() const { return rows * copies; }
+  [[nodiscard]] constexpr bool real() const { return role == Role::real; }
+  [[nodiscard]] constexpr int order(Form form) const {
+    return real() && form != Form::density ? 0 : derivative_order(pass);
+  }
 };
 
 // What every fit of a batch has in common.
@@ -43,9 +50,20 @@ struct Setup {
   std::uint32_t feature_count = 0;
   std::uint32_t weight_count = 0;  // Of a network.
   bool has_covariates = false;
-  double epsilon = 0;  // Of the per-sample arithmetic.
+  bool approaches = true;  // The solver first matches the features' means.
+  double epsilon = 0;      // Of the per-sample arithmetic.
 
   [[nodiscard]] constexpr double lambda() const { return static_cast<double>(m) / n; }
+
+  // With covariates, a variance pass sweeps the real rows alone.
+  [[nodiscard]] constexpr bool needs(Sweep sweep) const {
+    const auto last = static_cast<Role>(generated_role_count(options));
+    if (sweep.pass == Pass::training) return sweep.role != Role::second;
+    if (sweep.pass == Pass::steering) return sweep.role == last;
+    const bool rows_alone =
+        sweep.pass == Pass::moments || (sweep.pass == Pass::variance && has_covariates);
+    return rows_alone ? sweep.real() : sweep.role <= last;
+  }
 
   // The solvers warm up on parts of a large generated sample, the least of them at this level.
   [[nodiscard]] constexpr std::uint32_t top_subsample_level() const {
@@ -63,26 +81,15 @@ struct Setup {
     return has_covariates ? Extent{n, divide_up(size, n)} : Extent{size, 1};
   }
 
+  [[nodiscard]] constexpr Extent extent(Role role, std::uint32_t level) const {
+    return role == Role::real ? Extent{n} : subsample(level);
+  }
+
  private:
   [[nodiscard]] constexpr std::uint32_t subsample_size_min() const {
     return feature_count > 32 ? 32 * feature_count : 1024;
   }
 };
-
-template <std::size_t k, std::size_t p>
-struct Point {
-  Vector<k> psi;
-  Vector<p> theta;
-
-  ADVEST_HD Point(Size<k> psi_size, Size<p> theta_size) : psi(psi_size), theta(theta_size) {}
-};
-
-constexpr std::size_t triangle(std::size_t size) { return size * (size + 1) / 2; }
-
-// The place of entry (i, j) of a symmetric matrix that is stored as a triangle.
-constexpr std::size_t in_triangle(std::size_t i, std::size_t j) {
-  return i < j ? triangle(j) + i : triangle(i) + j;
-}
 
 // Positions in a flat array of sums over the k + p equations (g, h) and unknowns (psi, theta).
 // They are ordered so that every pass needs only a prefix.
@@ -95,6 +102,13 @@ struct Layout {
   [[nodiscard]] constexpr std::size_t psi_theta() const { return theta_theta() + triangle(p); }
   [[nodiscard]] constexpr std::size_t theta_psi() const { return psi_theta() + k * p; }
   [[nodiscard]] constexpr std::size_t size() const { return metric(0, k == 1 ? p : 0); }
+
+  // The length of the prefix that a pass fills, where the logit is made of features.
+  [[nodiscard]] constexpr std::size_t used(Pass pass, bool real) const {
+    if (pass == Pass::variance) return theta_psi();
+    if (real) return h();
+    return pass == Pass::gradient ? theta_theta() : size();
+  }
 
   [[nodiscard]] constexpr std::size_t equation(std::size_t i) const {
     return i < k ? i : h() + i - k;

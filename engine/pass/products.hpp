@@ -1,4 +1,4 @@
-// The matrix products that sum a tile, and the order of a tile's stages.
+// The accumulator for many sums: the products of blocks of a tile's rows.
 #pragma once
 
 #include <cstddef>
@@ -9,13 +9,13 @@
 
 namespace advest {
 
-// Entry (i, j) is the sum over a tile's samples of row `left` + i times row `right` + j.
+// Entry (i, j) is the sum over a tile's points of row `left` + i times row `right` + j.
 struct RowProduct {
   std::uint32_t left = 0;
   std::uint32_t left_count = 0;
   std::uint32_t right = 0;
   std::uint32_t right_count = 0;
-  std::size_t offset = 0;  // Among a step's products. The entries stand column by column.
+  std::size_t offset = 0;  // Among a sweep's products. The entries stand column by column.
 
   // Then only the entries with i <= j are read.
   [[nodiscard]] constexpr bool symmetric() const { return left == right; }
@@ -25,7 +25,7 @@ struct RowProduct {
   [[nodiscard]] constexpr std::size_t end() const { return at(0, right_count); }
 };
 
-// Those that a step does not need are empty. After the named ones comes a series: a product for
+// Those that a sweep does not need are empty. After the named ones comes a series: a product for
 // each outcome, or in a training pass for each layer.
 class Products {
  public:
@@ -33,22 +33,22 @@ class Products {
   RowProduct weighted;
   RowProduct curvature;
 
-  ADVEST_HD Products(const Shape& shape, Step step) : shape_(shape), pass_(step.pass) {
+  ADVEST_HD Products(const Shape& shape, Sweep sweep) : shape_(shape), pass_(sweep.pass) {
     const Rows& rows = shape.rows;
     const std::uint32_t both = shape.k + shape.p;
-    if (step.pass == Pass::training) {
+    if (sweep.pass == Pass::training) {
       series_size_ = shape.plan.layers.count() + 1;
-    } else if (step.pass == Pass::steering) {
+    } else if (sweep.pass == Pass::steering) {
       weighted = {rows.factors, 2, rows.weight, 1};
       curvature.offset = weighted.end();
       series_size_ = shape.plan.outcomes;
-    } else if (step.pass == Pass::variance) {
-      gram = {rows.rooted, both + 1, rows.rooted, both + 1};
+    } else if (sweep.pass == Pass::variance) {
+      gram = {rows.gram, both + 1, rows.gram, both + 1};
       weighted.offset = curvature.offset = gram.end();
     } else {
-      const int order = step.order(shape.form);
-      const std::uint32_t rooted = order == 2 ? both : shape.k;
-      gram = {rows.rooted, rooted, rows.rooted, rooted};
+      const int order = sweep.order(shape.form);
+      const std::uint32_t gram_size = order == 2 ? both : shape.k;
+      gram = {rows.gram, gram_size, rows.gram, gram_size};
       weighted = {rows.features, both, rows.factors, order == 2 ? 2 + shape.p : 2, gram.end()};
       curvature = {rows.curvature, static_cast<std::uint32_t>(triangle(shape.p)), rows.factors + 1,
                    order == 2 ? 1U : 0U, weighted.end()};
@@ -56,7 +56,7 @@ class Products {
     }
   }
 
-  // The most that any step has.
+  // The most that any sweep has.
   ADVEST_HD static std::size_t size_max(const Shape& shape) {
     const bool network = shape.plan.network();
     const std::size_t a =
@@ -99,38 +99,29 @@ class Products {
   std::uint32_t series_size_ = 0;
 };
 
-// Whether a pass sweeps this sample. With covariates, a variance pass sweeps the real rows alone.
-constexpr bool sweeps(const Setup& setup, Pass pass, Role role) {
-  const auto last = static_cast<Role>(generated_role_count(setup.options));
-  if (pass == Pass::training) return role != Role::second;
-  if (pass == Pass::steering) return role == last;
-  return pass == Pass::variance && setup.has_covariates ? role == Role::real : role <= last;
-}
-
 // Has a back end's `worker` fill in the rows of its tile, or of each of its tiles, ready for the
 // products.
 template <class Worker>
-void evaluate_tile(const Setup& setup, const Shape& shape, Step step, Worker& worker) {
-  const auto evaluate = [&](Step each) {
+void evaluate_tile(const Setup& setup, const Shape& shape, Sweep sweep, Worker& worker) {
+  const auto evaluate = [&](Sweep each) {
     worker.load(each);
     if (shape.form == Form::density) {
-      worker.run_model(ModelStage::density, each);
+      worker.run_formulas(each);
       return worker.weigh(each);
     }
     const int order = each.order(shape.form);
-    if (!each.real())
-      worker.run_model(order == 0 ? ModelStage::simulate : ModelStage::generate, each);
-    if (shape.tabled()) {
+    if (!each.real()) worker.simulate(order == 0 ? 0 : 1);
+    if (shape.plan.tabled()) {
       worker.evaluate_features(each);
     } else {
-      worker.run_model(ModelStage::features, each);
+      worker.run_formulas(each);
     }
     if (shape.plan.network()) return evaluate_network(shape, each, worker);
     worker.weigh(each);
-    if (order == 2 && shape.form == Form::features) worker.run_model(ModelStage::curvature, each);
+    if (order == 2 && shape.form == Form::features) worker.simulate(2);
   };
-  evaluate(step);
-  if (step.pass != Pass::variance || !setup.has_covariates) return;
+  evaluate(sweep);
+  if (sweep.pass != Pass::variance || !setup.has_covariates) return;
 
   // In the two-sample scheme, the first sample serves g alone and the second h alone.
   const std::uint32_t roles = generated_role_count(setup.options);

@@ -12,24 +12,6 @@
 
 namespace advest {
 
-// What soft steps and a network see of an outcome: the outcome, flattened about any heap of ties,
-// less its regression on the covariates. The heap's place and width are those of its bump.
-template <class T, class Covariates>
-ADVEST_INLINE T residual(const FeaturePlan& plan, const FeatureTable& table, std::uint32_t outcome,
-                         T y, const Covariates& covariate) {
-  if (plan.tied(outcome)) {
-    const Basis& heap = table.bases[plan.basis(outcome, plan.clip_place() + 1)];
-    const T u = (y - heap.centre) * heap.inverse_scale;
-    y = y - (1 / heap.inverse_scale) * curve_at(Curve::step, u);
-  }
-  typename T::Plain fitted = 0.0;
-  for (std::uint32_t j = 0; j < plan.covariates; ++j) {
-    fitted += table.regression[outcome * plan.covariates + j] *
-              (covariate(j) - table.means[plan.outcomes + j]);
-  }
-  return y - T(fitted);
-}
-
 // The chain rule is written out here, since a dual that had been through a choice of curve would no
 // longer know at compile time which of its derivatives are zero.
 template <int order, class N>
@@ -68,8 +50,8 @@ ADVEST_INLINE void evaluate_bases(const Shape& shape, const FeatureTable& table,
             const N slope = chained ? scale * lane[input + 1] : scale;
             lane.set(row + 1, curve[1] * slope);
             if constexpr (order > 1) {
-              const N bend = curve[2] * (slope * slope);
-              lane.set(row + 2, chained ? bend + curve[1] * (scale * lane[input + 2]) : bend);
+              const N second = curve[2] * (slope * slope);
+              lane.set(row + 2, chained ? second + curve[1] * (scale * lane[input + 2]) : second);
             }
           }
         }
@@ -109,13 +91,13 @@ ADVEST_INLINE void differentiate_features(const Shape& shape, const FitView& fit
       lane.add(gradient, psi * slope);
       if constexpr (order == 2) {
         lane.set(slope_row, slope);
-        N bend = lane[own + 2] * lane[other];
+        N second = lane[own + 2] * lane[other];
         if (each.other_outcome == outcome) {
-          bend += 2.0 * lane[own + 1] * lane[other + 1] + lane[own] * lane[other + 2];
+          second += 2.0 * lane[own + 1] * lane[other + 1] + lane[own] * lane[other + 2];
         } else if (each.other_outcome != Involvement::no_outcome) {
           lane.add(hessian + each.other_outcome, psi * (lane[own + 1] * lane[other + 1]));
         }
-        lane.add(hessian + outcome, psi * bend);
+        lane.add(hessian + outcome, psi * second);
       }
     }
   }
@@ -139,9 +121,9 @@ ADVEST_INLINE void evaluate_tabled_features(const Shape& shape, const FitView& f
 }
 
 template <class N>
-ADVEST_INLINE void evaluate_features(const Shape& shape, const FitView& fit, Step step,
+ADVEST_INLINE void evaluate_features(const Shape& shape, const FitView& fit, Sweep sweep,
                                      Lanes<N> lanes) {
-  const int order = step.order(Form::features);
+  const int order = sweep.order(Form::features);
   if (order == 0) return evaluate_tabled_features<0>(shape, fit, lanes);
   if (order == 1) return evaluate_tabled_features<1>(shape, fit, lanes);
   evaluate_tabled_features<2>(shape, fit, lanes);
@@ -169,9 +151,9 @@ ADVEST_INLINE void complete_logit(const Shape& shape, const FitView& fit, Lanes<
 }
 
 template <class N>
-ADVEST_INLINE Weights<N> weights_at(const Loss<N>& loss, Step step, N logit) {
+ADVEST_INLINE Weights<N> weights_at(const Loss<N>& loss, Sweep sweep, N logit) {
   Weights<N> weights{{0.0, 0.0}, {0.0, 0.0}};
-  if (step.real()) {
+  if (sweep.real()) {
     loss.template weigh<Side::real>(
         &logit, 1, [&](std::size_t, const Weights<N>& found) { weights.loss = found.loss; });
   } else {
@@ -181,14 +163,15 @@ ADVEST_INLINE Weights<N> weights_at(const Loss<N>& loss, Step step, N logit) {
   return weights;
 }
 
-// The factors l' and s, and in `rows.bends` the root of l'' and then s'. In a variance pass, the
-// factors of g's and h's terms.
+// The factors l' and s, and in `rows.second_factors` the root of l'' and then s'. In a variance
+// pass, the factors of g's and h's terms.
 template <class N>
-ADVEST_INLINE void find_factors(const Shape& shape, const FitView& fit, Step step, Lanes<N> lanes) {
+ADVEST_INLINE void find_factors(const Shape& shape, const FitView& fit, Sweep sweep,
+                                Lanes<N> lanes) {
   const Rows& rows = shape.rows;
   const auto chosen = Loss<N>::of(fit.loss, fit.lambda);
   for (const Lane<N> lane : lanes) {
-    Weights<N> weights = weights_at(chosen, step, lane[rows.logit]);
+    Weights<N> weights = weights_at(chosen, sweep, lane[rows.logit]);
     // With a density, h is the loss's own gradient in theta, there is no g, and steps are measured
     // by the scores under the weight |l'|, since the likelihood's l'' is 0.
     if (shape.form == Form::density) {
@@ -196,28 +179,28 @@ ADVEST_INLINE void find_factors(const Shape& shape, const FitView& fit, Step ste
     }
     const auto& [loss, scaling] = weights;
     const N weight = lane[rows.weight];
-    if (step.pass == Pass::variance) {
+    if (sweep.pass == Pass::variance) {
       const N root = sqrt(weight);
-      lane.set(rows.factors, step.g_share * root * loss.first);
-      lane.set(rows.factors + 1, -step.h_share * root * scaling.first);
-      lane.set(rows.rooted + shape.k + shape.p, root);
+      lane.set(rows.factors, sweep.g_share * root * loss.first);
+      lane.set(rows.factors + 1, -sweep.h_share * root * scaling.first);
+      lane.set(rows.gram + shape.k + shape.p, root);
     } else {
       lane.set(rows.factors, weight * loss.first);
       lane.set(rows.factors + 1, weight * scaling.first);
-      lane.set(rows.bends, sqrt(weight * loss.second));
-      lane.set(rows.bends + 1, weight * scaling.second);
+      lane.set(rows.second_factors, sqrt(weight * loss.second));
+      lane.set(rows.second_factors + 1, weight * scaling.second);
     }
   }
 }
 
 // The rows that the products' factors are, by the chain rule.
 template <class N>
-ADVEST_INLINE void weigh_tile(const Shape& shape, const FitView& fit, Step step, Lanes<N> lanes) {
+ADVEST_INLINE void weigh_tile(const Shape& shape, const FitView& fit, Sweep sweep, Lanes<N> lanes) {
   const Rows& rows = shape.rows;
   const std::uint32_t k = shape.k;
   const std::uint32_t p = shape.p;
   const std::uint32_t d = shape.form == Form::density ? 0 : shape.plan.outcomes;
-  const int order = step.order(shape.form);
+  const int order = sweep.order(shape.form);
   // For each parameter: the rows from `first`, one for each outcome, times dy/dtheta.
   const auto chain = [&](std::uint32_t to, std::uint32_t first) {
     lanes.scale(to, first, rows.outcome_slopes, p);
@@ -225,7 +208,7 @@ ADVEST_INLINE void weigh_tile(const Shape& shape, const FitView& fit, Step step,
       lanes.add_scaled(to, first + c, rows.outcome_slopes + c * p, p);
   };
   complete_logit(shape, fit, lanes);
-  find_factors(shape, fit, step, lanes);
+  find_factors(shape, fit, sweep, lanes);
   lanes.fill(rows.features, 1, 1.0);
   if (order == 0) {
     lanes.fill(rows.features + k, p, 0.0);
@@ -233,16 +216,16 @@ ADVEST_INLINE void weigh_tile(const Shape& shape, const FitView& fit, Step step,
     chain(rows.features + k, rows.logit_gradient);
   }
 
-  if (step.pass == Pass::variance) {
-    if (!step.joins) lanes.fill(rows.rooted, k + p, 0.0);
-    lanes.add_scaled(rows.rooted, rows.factors, rows.features, k);
-    lanes.add_scaled(rows.rooted + k, rows.factors + 1, rows.features + k, p);
+  if (sweep.pass == Pass::variance) {
+    if (!sweep.joins) lanes.fill(rows.gram, k + p, 0.0);
+    lanes.add_scaled(rows.gram, rows.factors, rows.features, k);
+    lanes.add_scaled(rows.gram + k, rows.factors + 1, rows.features + k, p);
     return;
   }
-  lanes.scale(rows.rooted, rows.bends, rows.features, order == 2 ? k + p : k);
+  lanes.scale(rows.gram, rows.second_factors, rows.features, order == 2 ? k + p : k);
   if (order < 2) return;
-  lanes.scale(rows.factors + 2, rows.bends + 1, rows.features + k, p);
-  if (shape.form == Form::scores)
+  lanes.scale(rows.factors + 2, rows.second_factors + 1, rows.features + k, p);
+  if (shape.form == Form::scores || (shape.form == Form::features && !fit.curved))
     lanes.fill(rows.curvature, static_cast<std::uint32_t>(triangle(p)), 0.0);
   for (std::uint32_t c = 0; c < d; ++c) {
     const std::uint32_t first = shape.outcome_block(c) + shape.involved;

@@ -13,6 +13,14 @@
 
 namespace advest {
 
+template <std::size_t k, std::size_t p>
+struct Point {
+  Vector<k> psi;
+  Vector<p> theta;
+
+  ADVEST_HD Point(Size<k> psi_size, Size<p> theta_size) : psi(psi_size), theta(theta_size) {}
+};
+
 // Lengths are root mean square changes in the logit D, so none depends on the data's units.
 struct Scales {
   static constexpr double rough_step_max = 0.03;  // Ends a stage that only gives the next a start.

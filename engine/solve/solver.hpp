@@ -22,12 +22,12 @@
 
 namespace advest {
 
-// K and P are the sizes k and p, or `dynamic`. Only the wide path's solver, whose sizes are
-// dynamic, has Adam, the methods that use a density and the goals other than an estimate. A solver
-// that `approaches` first matches the features' means.
+// K and P are the sizes k and p, or `dynamic`. Fixed sizes serve a GPU's fused kernels, and leave
+// out Adam, the methods that use a density and the goals other than an estimate. Without
+// `approaches`, the matching of means is left out too.
 template <std::size_t K, std::size_t P, bool approaches = true>
 class Solver {
-  static constexpr bool wide = K == dynamic;
+  static constexpr bool general = K == dynamic;
 
   struct Absent {
     template <class... Arguments>
@@ -59,10 +59,10 @@ class Solver {
     return of_means ? LossChoice::logistic() : LossChoice::of(setup_.options);
   }
 
-  [[nodiscard]] ADVEST_HD bool has_network() const { return wide && setup_.weight_count > 0; }
+  [[nodiscard]] ADVEST_HD bool has_network() const { return general && setup_.weight_count > 0; }
   // Of the next pass: psi, or the network's weights.
   [[nodiscard]] ADVEST_HD Vector<K>& discriminator() {
-    if constexpr (wide) {
+    if constexpr (general) {
       if (has_network()) return network_.weights();
     }
     return search_.point.psi;
@@ -130,7 +130,7 @@ class Solver {
     results.reports[fit] = {search_.status, passes_, search_.culprit};
     store(results.gradients, fit, search_.gradient, located());
     store(results.discriminators, fit, psi, located());
-    if constexpr (wide) {
+    if constexpr (general) {
       if (!results.misfits.empty()) {
         const bool approached = setup_.options.goal == Goal::approach;
         results.misfits[fit] = approached ? Misfit{matching_.gap(), 0} : diagnosis_.misfit();
@@ -151,7 +151,7 @@ class Solver {
     tried_proposal_ = dot(start_ - proposal_, start_ - proposal_) == 0;
 
     const Options& options = setup_.options;
-    if constexpr (wide) {
+    if constexpr (general) {
       if (options.goal == Goal::diagnosis) return diagnosis_.begin(search_, start_);
       if (options.goal == Goal::approach) return approach(start_);
       if (options.method == Method::one_step) return one_step_.begin(search_, start_);
@@ -161,7 +161,7 @@ class Solver {
       return training_.begin(search_, start_, setup_.top_subsample_level());
     }
     if (options.solver == Algorithm::descent) return descent_.begin(search_, start_);
-    if (approaches && uses_features(options.method)) return approach(start_);
+    if (approaches && setup_.approaches) return approach(start_);
     begin_near(start_, proposal_, false);
   }
 
@@ -177,7 +177,7 @@ class Solver {
 
   ADVEST_HD void step(const Means<K, P>& means) {
     const Options& options = setup_.options;
-    if constexpr (wide) {
+    if constexpr (general) {
       if (options.goal == Goal::diagnosis) return diagnosis_.advance(search_, means);
       if (options.method == Method::one_step) return one_step_.advance(search_, means);
       if (has_network()) return network_.advance(search_, means);
@@ -187,21 +187,21 @@ class Solver {
       return descent_.advance(search_, means, options);
     }
     if constexpr (approaches) {
-      if (uses_features(options.method)) return step_from_afar(means);
+      if (setup_.approaches) return step_from_afar(means);
     }
     step_near(means);
   }
 
   // The arguments are Newton's.
   ADVEST_HD void begin_near(const Vector<P>& start, const Vector<P>& fallback, bool trusted) {
-    if constexpr (wide) {
+    if constexpr (general) {
       if (setup_.options.solver == Algorithm::adam) return linear_adam_.begin(search_, start);
     }
     newton_.begin(search_, start, fallback, trusted, setup_.top_subsample_level());
   }
 
   ADVEST_HD void step_near(const Means<K, P>& means) {
-    if constexpr (wide) {
+    if constexpr (general) {
       if (setup_.options.solver == Algorithm::adam) return linear_adam_.advance(search_, means);
     }
     newton_.advance(search_, means);
@@ -255,9 +255,9 @@ class Solver {
   Training<K, P> training_;
   OneStep<K, P> one_step_;
   std::conditional_t<approaches, Matching<K, P>, Absent> matching_;
-  std::conditional_t<wide, Diagnosis<K, P>, Absent> diagnosis_;
-  std::conditional_t<wide, LinearAdam, Absent> linear_adam_;
-  std::conditional_t<wide, NetworkAdam, Absent> network_;
+  std::conditional_t<general, Diagnosis<K, P>, Absent> diagnosis_;
+  std::conditional_t<general, LinearAdam, Absent> linear_adam_;
+  std::conditional_t<general, NetworkAdam, Absent> network_;
   Vector<P> start_;
   Vector<P> proposal_;
   std::uint32_t passes_ = 0;

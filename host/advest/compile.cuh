@@ -7,11 +7,12 @@
 
 namespace advest {
 
-// `model` is what compile_model gave for the same M.
+// `model` is what compile_model gave for the same M. Each of `fused` adds a fused kernel for those
+// features, if they have few enough sums.
 template <Model M, Features... fused>
 void add_cuda_kernels(const ModelInfo& model) {
-  model.entries->in_single.on_gpu = cuda::model_entries<float>(Compiled<M, fused...>{});
-  model.entries->in_double.on_gpu = cuda::model_entries<double>(Compiled<M, fused...>{});
+  model.entries->in_single.on_gpu = cuda::model_entries<float, M, fused...>();
+  model.entries->in_double.on_gpu = cuda::model_entries<double, M, fused...>();
 }
 
 }  // namespace advest

@@ -2,22 +2,19 @@
 #pragma once
 
 #include "advest.hpp"
-#include "kernels/cpu/loops.hpp"
+#include "kernels/cpu/model_loops.hpp"
 #include "kernels/describe.hpp"
 #include "model.hpp"
 
 namespace advest {
 namespace {
 
-// Each of `fused` adds fused kernels for those features, if the problem is narrow enough.
-template <Model M, Features... fused>
+template <Model M>
 const ModelInfo& compile_model() {
   static const ModelInfo info = [] {
-    static constexpr auto in_single = cpu::model_kernels<float>(Compiled<M, fused...>{});
-    static constexpr auto in_double = cpu::model_kernels<double>(Compiled<M, fused...>{});
-    const ModelInfo described = describe(Compiled<M, fused...>{});
-    described.entries->in_single.kernels.fill(&in_single);
-    described.entries->in_double.kernels.fill(&in_double);
+    const ModelInfo described = describe<M>();
+    described.entries->in_single.on_cpu.fill(&cpu::model_kernels<M, float>);
+    described.entries->in_double.on_cpu.fill(&cpu::model_kernels<M, double>);
     return described;
   }();
   return info;

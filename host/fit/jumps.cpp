@@ -8,8 +8,7 @@
 
 #include "host/base/bad_input.hpp"
 #include "host/base/console.hpp"
-#include "kernels/cpu/pool.hpp"
-#include "kernels/cpu/wide.hpp"
+#include "host/model/points.hpp"
 
 namespace advest {
 namespace {
@@ -18,11 +17,7 @@ namespace {
 class Probe {
  public:
   Probe(const Task& task, cpu::InstructionSet instruction_set)
-      : model_(*task.problem.model),
-        sample_(*task.sample),
-        machine_(cpu::machine_for<double>(model_, pool_, instruction_set)),
-        shape_(WideJob<double>::of({.problem = {&model_, Features::linear}}).wide.shape),
-        values_(std::size_t{shape_.rows.features} * tile_stride) {
+      : model_(*task.problem.model), sample_(*task.sample), points_(model_, instruction_set) {
     for (std::size_t c = 0; c < model_.outcomes; ++c) {
       const auto [low, high] = std::ranges::minmax(sample_.column(c));
       ranges_.push_back(high - low);
@@ -30,11 +25,10 @@ class Probe {
   }
 
   void load(std::uint32_t tile) {
-    machine_.common.draw_latents({{0, 0, Role::fake}, 0, tile * tile_size}, model_.latents,
-                                 tile_size, row(shape_.rows.latents), tile_stride);
+    points_.draw_latents({{0, 0, Role::fake}, 0, tile * tile_size});
     for (std::size_t c = model_.outcomes; c < model_.columns(); ++c) {
       for (std::size_t i = 0; i < tile_size; ++i) {
-        row(shape_.rows.columns + c)[i] =
+        points_.column(c)[i] =
             sample_.column(c)[(std::size_t{tile} * tile_size + i) * 1'000'003 % sample_.rows];
       }
     }
@@ -65,19 +59,13 @@ class Probe {
     std::vector<double> slopes;
   };
 
-  double* row(std::size_t index) { return &values_[index * tile_stride]; }
-
   End at(std::vector<double> theta, std::size_t j, double place) {
     theta[j] = place;
-    FitView view{};
-    view.theta = theta.data();
-    machine_.model.run_stage(ModelStage::generate, {Pass::gradient, Role::fake},
-                             {values_.data(), tile_size, shape_, view});
+    points_.simulate(theta.data(), true);
     End end{place, {}, {}};
     for (std::size_t c = 0; c < model_.outcomes; ++c) {
-      std::copy_n(row(shape_.rows.columns + c), tile_size, std::back_inserter(end.outcomes));
-      std::copy_n(row(shape_.rows.outcome_slopes + c * shape_.p + j), tile_size,
-                  std::back_inserter(end.slopes));
+      std::copy_n(points_.column(c), tile_size, std::back_inserter(end.outcomes));
+      std::copy_n(points_.slope(c, j), tile_size, std::back_inserter(end.slopes));
     }
     return end;
   }
@@ -97,10 +85,7 @@ class Probe {
 
   const ModelInfo& model_;
   const RealSample& sample_;
-  cpu::Pool pool_{1};
-  cpu::Machine<double> machine_;
-  Shape shape_;
-  std::vector<double> values_;
+  Points points_;
   std::vector<double> ranges_;
 };
 

@@ -82,7 +82,7 @@ std::string source_line(const fs::path& path, int number) {
       log.replace(at, alias.seen.size(), shown);
     }
   }
-  std::string place = aliases.front().path.string();
+  std::string place = aliases.empty() ? "advest" : aliases.front().path.string();
   std::string quoted;
   std::string error;
   std::string excerpt;
@@ -119,7 +119,8 @@ std::string source_of(const Recipe& recipe, std::string_view entry_header, std::
         fmt::format("#include \"advest-model.hpp\"\nusing AdvestBase = {};\n", recipe.model->type);
   } else {
     text += fmt::format(
-        "#include <advest/kernels/builtin_models.hpp>\nusing AdvestBase = Models::At<{}>::Type;\n",
+        "#include <advest/kernels/builtin_models.hpp>\nusing AdvestBase = std::tuple_element_t<{}, "
+        "Models>::Type;\n",
         recipe.builtin);
   }
   std::string given = "AdvestBase";
@@ -127,7 +128,6 @@ std::string source_of(const Recipe& recipe, std::string_view entry_header, std::
     text += "#include \"advest-features.hpp\"\n";
     given = fmt::format("advest::WithFeatures<AdvestBase, {}>", recipe.features->type);
   }
-  if (recipe.fused) given += fmt::format(", advest::Features({})", static_cast<int>(*recipe.fused));
   return text +
          fmt::format(
              "#include <advest/{}>\nextern \"C\" __attribute__((visibility(\"default\"))) {}\n",
@@ -149,7 +149,9 @@ fs::path compile(const Recipe& recipe, const Compiler& compiler, const std::stri
   for (const Part& part : parts) key += part.header->digest;
 
   const auto fill = [&](const fs::path& folder) {
-    tell("Compiling {} with {}; later runs will reuse it.\n", parts.front().header->path.string(),
+    tell("Compiling {} with {}; later runs will reuse it.\n",
+         parts.empty() ? std::string(models()[recipe.builtin].name)
+                       : parts.front().header->path.string(),
          compiler.program);
     const fs::path work = folder / "work";
     fs::create_directory(work);
@@ -238,9 +240,11 @@ fs::path compile_for_cuda(const Recipe& recipe, int compute_capability) {
                     "--generate-line-info",
                     "-Xcompiler=-fPIC,-fvisibility=hidden,-fno-gnu-unique",
                     fmt::format("-arch=sm_{}", compute_capability)};
-  const char* const entry =
+  const std::string entry =
       "void advest_add_cuda_kernels(const advest::ModelInfo* model) {{ "
-      "advest::add_cuda_kernels<{}>(*model); }}";
+      "advest::add_cuda_kernels<{}" +
+      (recipe.fused ? fmt::format(", advest::Features({})", static_cast<int>(*recipe.fused)) : "") +
+      ">(*model); }}";
   return compile(recipe, Compiler::for_cuda(), "source.cu", source_of(recipe, "compile.cuh", entry),
                  flags);
 }

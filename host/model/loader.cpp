@@ -10,6 +10,7 @@
 
 #include "host/base/bad_input.hpp"
 #include "host/model/compiler.hpp"
+#include "kernels/entries.hpp"
 
 namespace advest {
 namespace {
@@ -18,11 +19,12 @@ struct Loaded {
   Recipe recipe;
   std::string name;
   ModelInfo info;
+  ModelEntries entries;  // Its own copy, since its GPU kernels depend on the recipe.
 };
 
 std::mutex loaded_mutex;
 
-// By shared object and name.
+// By shared object, name and fused features.
 std::map<std::string, Loaded>& loaded_models() {
   static std::map<std::string, Loaded> all;
   return all;
@@ -82,7 +84,10 @@ bool names_header(std::string_view text) {
 
 const ModelInfo& load_model(const ModelChoice& choice) {
   const ModelInfo* const builtin = names_header(choice.model) ? nullptr : find_model(choice.model);
-  if (builtin != nullptr && choice.features.empty()) return *builtin;
+  // A quick build leaves out the slowest built-in models, which are then compiled as headers are.
+  if (builtin != nullptr && choice.features.empty() &&
+      builtin->entries->in_double.on_cpu[0] != nullptr)
+    return *builtin;
 
   Recipe recipe;
   recipe.fused = choice.fused;
@@ -102,9 +107,13 @@ const ModelInfo& load_model(const ModelChoice& choice) {
                                ? std::filesystem::path(choice.model).stem().string()
                                : std::string(compiled.name);
   const std::scoped_lock lock(loaded_mutex);
-  const auto [place, added] =
-      loaded_models().emplace(file.string() + name, Loaded{recipe, name, compiled});
-  if (added) place->second.info.name = place->second.name;
+  const auto [place, added] = loaded_models().emplace(
+      fmt::format("{} {} {}", file.string(), name, choice.fused ? advest::name(*choice.fused) : ""),
+      Loaded{recipe, name, compiled, *compiled.entries});
+  if (added) {
+    place->second.info.name = place->second.name;
+    place->second.info.entries = &place->second.entries;
+  }
   return place->second.info;
 }
 

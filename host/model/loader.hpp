@@ -13,10 +13,10 @@ namespace advest {
 bool names_header(std::string_view text);
 
 struct ModelChoice {
-  std::string model;               // A built-in's name, in our spelling, or a header's path.
-  std::string features{};          // A header's path, or empty.
-  std::filesystem::path folder{};  // Where relative paths start.
-  std::optional<Features> fused{};
+  std::string model;                // A built-in's name, in our spelling, or a header's path.
+  std::string features{};           // A header's path, or empty.
+  std::filesystem::path folder{};   // Where relative paths start.
+  std::optional<Features> fused{};  // Those that a GPU is to have a fused kernel for.
   cpu::InstructionSet instruction_set = cpu::best_instruction_set();
 };
 

@@ -6,69 +6,35 @@
 
 #include "engine/features/moments.hpp"
 #include "host/base/console.hpp"
-#include "kernels/cpu/wide.hpp"
+#include "host/model/points.hpp"
 
 namespace advest {
 namespace {
 
-// One tile of a model's points, at one theta.
-class ModelTile {
- public:
-  ModelTile(const ModelInfo& model, const double* theta, cpu::Pool& pool,
-            cpu::InstructionSet instruction_set)
-      : machine_(cpu::machine_for<double>(model, pool, instruction_set)),
-        shape_(WideJob<double>::of({.problem = {&model, Features::linear}}).wide.shape),
-        values_(std::size_t{shape_.rows.logit + 1} * tile_stride) {
-    view_.theta = theta;
-  }
-
-  double* column(std::size_t c) { return row(shape_.rows.columns + c); }
-
-  // After the covariates.
-  void simulate(const cpu::DrawPosition& position, std::span<const Latent> latents) {
-    machine_.common.draw_latents(position, latents, tile_size, row(shape_.rows.latents),
-                                 tile_stride);
-    run(ModelStage::simulate);
-  }
-
-  const double* log_densities() {
-    run(ModelStage::likelihood);
-    return row(shape_.rows.logit);
-  }
-
- private:
-  double* row(std::size_t index) { return &values_[index * tile_stride]; }
-  void run(ModelStage stage) {
-    machine_.model.run_stage(stage, {Pass::gradient, Role::fake},
-                             {values_.data(), tile_size, shape_, view_});
-  }
-
-  cpu::Machine<double> machine_;
-  Shape shape_;
-  FitView view_{};
-  std::vector<double> values_;
-};
-
 // The negative log-likelihood, and its excess over the truth's if that has a density.
 std::array<ColumnMoments, 2> score(const Cell& cell, const Stream& stream, const double* theta,
-                                   cpu::Pool& pool, cpu::InstructionSet instruction_set) {
+                                   const cpu::Pool& pool, cpu::InstructionSet instruction_set) {
   const ModelInfo& truth = *cell.truth;
-  ModelTile source(truth, cell.truth_parameters.data(), pool, instruction_set);
-  ModelTile fitted(*cell.problem.model, theta, pool, instruction_set);
+  const double* const true_theta = cell.truth_parameters.data();
+  Points source(truth, instruction_set);
+  Points fitted(*cell.problem.model, instruction_set);
   std::array<double, 2> sums{};
   std::array<double, 2> squares{};
-  for (std::uint32_t first = 0; first < cell.nll_points && !pool.stopped(); first += tile_size) {
+  for (std::uint32_t first = 0; first < cell.nll_points && !pool.stopped();
+       first += Points::capacity) {
     for (std::size_t c = 0; c < truth.covariates; ++c) {
       const std::span<const double> given = cell.given->sample().column(c);
-      for (std::size_t i = 0; i < tile_size; ++i) {
+      for (std::size_t i = 0; i < Points::capacity; ++i) {
         source.column(truth.outcomes + c)[i] = given[(first + i) % cell.n % given.size()];
       }
     }
-    source.simulate({stream, fresh_copy, first}, truth.latents);
-    std::copy_n(source.column(0), truth.columns() * tile_stride, fitted.column(0));
-    const double* const own = fitted.log_densities();
-    const double* const best = truth.density == Density::normalised ? source.log_densities() : own;
-    for (std::uint32_t i = 0; i < std::min(tile_size, cell.nll_points - first); ++i) {
+    source.draw_latents({stream, fresh_copy, first});
+    source.simulate(true_theta);
+    std::copy_n(source.column(0), truth.columns() * Points::capacity, fitted.column(0));
+    const double* const own = fitted.log_densities(theta);
+    const double* const best =
+        truth.density == Density::normalised ? source.log_densities(true_theta) : own;
+    for (std::uint32_t i = 0; i < std::min(Points::capacity, cell.nll_points - first); ++i) {
       const std::array terms{-own[i], best[i] - own[i]};
       for (const std::size_t s : {0, 1}) {
         sums[s] += terms[s];

@@ -5,9 +5,11 @@
 #include <numbers>
 #include <numeric>
 
+#include "engine/solve/driver.hpp"
+#include "host/model/points.hpp"
 #include "host/study/quadrature.hpp"
-#include "kernels/cpu/pool.hpp"
-#include "kernels/cpu/wide.hpp"
+#include "kernels/cpu/accumulator.hpp"
+#include "kernels/cpu/fit.hpp"
 #include "kernels/validate.hpp"
 
 namespace advest {
@@ -20,81 +22,74 @@ double latent_quantile(Latent latent, double probability) {
   return std::copysign(std::log(1 - std::abs(2 * probability - 1)), probability - 0.5);
 }
 
+struct PopulationBuffers {
+  cpu::Accumulator<double>::Buffers accumulator;
+  std::span<std::byte> fit;
+
+  static PopulationBuffers carve(Arena& arena, const FitPlan& plan) {
+    return {cpu::Accumulator<double>::Buffers::carve(arena, plan),
+            arena.take<std::byte>(Fit::bytes(plan))};
+  }
+};
+
+// The driver's worker, whose samples are the nodes of a quadrature.
 class Population {
  public:
-  Population(const Cell& cell, const Batch<double>& batch, const Results& results)
+  Population(const Cell& cell, const Batch<double>& batch, const Results& results,
+             PopulationFit& found)
       : cell_(cell),
         model_(*batch.problem.model),
-        job_(WideJob<double>::of(batch, results)),
-        machine_(cpu::machine_for<double>(model_, pool_, cpu::best_instruction_set())),
-        truth_(cpu::machine_for<double>(*cell.truth, pool_, cpu::best_instruction_set())),
-        tile_(std::size_t{job_.wide.shape.rows.count} * tile_stride),
-        products_(Products::size_max(job_.wide.shape)),
-        truth_outcomes_(cell.truth->outcomes * cpu::chunk_size) {
-    const bool soft = sorts_outcomes(job_.wide.shape);
-    job_.wide.placing_rows = !soft ? 257 : cell.truth->latents.size() == 1 ? 8193 : 65'537;
-    memory_.resize(WideFit::bytes(job_.wide));
-    fit_ = &WideFit::place(job_.wide, memory_.data(), memory_.size());
+        results_(results),
+        found_(found),
+        plan_(plan_for(cell, batch)),
+        kernels_(cpu::Kernels<double>::of(model_, cpu::best_instruction_set())),
+        truth_(*cell.truth, cpu::best_instruction_set()),
+        memory_(bytes_needed<PopulationBuffers>(plan_)),
+        arena_(memory_),
+        buffers_(PopulationBuffers::carve(arena_, plan_)),
+        accumulator_(plan_, kernels_, pool_, buffers_.accumulator),
+        fit_(Fit::place(plan_, buffers_.fit.data(), buffers_.fit.size())) {}
+
+  void run() {
+    const std::vector<double> sample = lattice_sample(plan_.placing_rows);
+    std::vector<double> sorted(plan_.shape.plan.by_quantiles() ? sample.size() : 0);
+    cpu::place_features(fit_, plan_, model_, kernels_, sample.data(), sorted);
+    fit_.begin(plan_, nullptr, {});
+    drive(plan_.setup, *this);
+    fit_.write(results_, 0);
   }
 
-  void run(PopulationFit& result) {
-    const std::vector<double> sample = lattice_sample(job_.wide.placing_rows);
-    std::vector<double> sorted(job_.sorted_size());
-    job_.x = sample.data();
-    cpu::prepare(*fit_, job_, model_, 0, sorted);
-    while (fit_->running()) {
-      const Pass pass = fit_->search().pass;
-      bool finite = true;
-      for (const Role role : {Role::real, Role::fake, Role::second}) {
-        if (!sweeps(job_.wide.setup, pass, role)) continue;
-        std::vector<double>& means = result.means[{pass, std::min(role, Role::fake)}];
-        if (role != Role::second) means = integrate({pass, role}, fit_->view());
-        if (role == Role::fake && pass == Pass::jacobian) difference_h(means);
-        const double count = role == Role::real ? job_.wide.setup.n : fit_->generated().size();
-        std::ranges::transform(means, fit_->sums(role), [&](double mean) { return count * mean; });
-        finite = finite && std::isfinite(std::reduce(means.begin(), means.end()));
-      }
-      if (pass == Pass::variance && !finite) {
-        fit_->abandon();
-      } else {
-        fit_->advance_from_sums(job_.results, false);
-      }
-    }
-    fit_->write(job_.results, 0);
+  [[nodiscard]] bool running() const { return fit_.running(); }
+  [[nodiscard]] Pass pass() const { return fit_.search().pass; }
+
+  void sum(Sweep sweep) {
+    std::vector<double>& means = found_.means[{sweep.pass, std::min(sweep.role, Role::fake)}];
+    if (sweep.role != Role::second) means = integrate(sweep, fit_.view());
+    if (sweep.role == Role::fake && sweep.pass == Pass::jacobian) difference_h(means);
+    const double count = plan_.setup.extent(sweep.role, fit_.search().subsample_level).size();
+    std::ranges::transform(means, fit_.sums(sweep.role), [&](double mean) { return count * mean; });
+    diverged_ |=
+        sweep.pass == Pass::variance && !std::isfinite(std::reduce(means.begin(), means.end()));
   }
+
+  void advance() { diverged_ ? fit_.abandon() : fit_.advance(results_, false); }
 
  private:
-  struct Worker : cpu::TileStages<double> {
-    Population& population;
-    std::span<const Node> nodes;
+  static FitPlan plan_for(const Cell& cell, const Batch<double>& batch) {
+    FitPlan plan = plan_of(batch, false);
+    plan.placing_rows = !plan.shape.plan.by_quantiles()   ? 257
+                        : cell.truth->latents.size() == 1 ? 8193
+                                                          : 65'537;
+    return plan;
+  }
 
-    void load(Step step) const {
-      const Rows& rows = tile.shape.rows;
-      const std::size_t padded =
-          std::size_t{divide_up(tile.count, cpu::pack_size_max)} * cpu::pack_size_max;
-      for (std::size_t i = 0; i < padded; ++i)
-        row(rows.weight)[i] = i < nodes.size() ? nodes[i].weight : 0;
-      if (step.real()) return population.generate(nodes, padded, row(rows.columns), tile_stride);
-      for (std::size_t c = 0; c < tile.shape.latents; ++c) {
-        for (std::size_t i = 0; i < padded; ++i)
-          row(rows.latents + c)[i] = nodes[std::min(i, nodes.size() - 1)].latents[c];
-      }
+  // Sets the truth's outcomes at up to a block of nodes.
+  void simulate_truth(std::span<const Node> nodes) {
+    for (std::size_t c = 0; c < cell_.truth->latents.size(); ++c) {
+      std::ranges::transform(nodes, truth_.latent(c),
+                             [&](const Node& node) { return node.latents[c]; });
     }
-  };
-
-  // The truth's outcomes at up to 32 nodes. The last is repeated up to `count`.
-  void generate(std::span<const Node> nodes, std::size_t count, double* outcomes,
-                std::size_t stride) {
-    std::array<double, 32 * integrated_latents_max> latents{};
-    for (std::size_t i = 0; i < latents.size(); ++i) {
-      latents[i] = nodes[std::min(i % 32, nodes.size() - 1)].latents[i / 32];
-    }
-    truth_.model.generate(cell_.truth_parameters.data(),
-                          {{latents.data(), 32}, static_cast<std::uint32_t>(count)},
-                          truth_outcomes_.data());
-    for (std::size_t c = 0; c < cell_.truth->outcomes; ++c) {
-      std::copy_n(&truth_outcomes_[c * cpu::chunk_size], count, outcomes + c * stride);
-    }
+    truth_.simulate(cell_.truth_parameters.data(), false, static_cast<std::uint32_t>(nodes.size()));
   }
 
   // What places the features. With one latent and a monotone truth, its quantiles are exact.
@@ -110,43 +105,53 @@ class Population {
       for (std::size_t c = 0; c < cell_.truth->latents.size(); ++c) {
         node.latents[c] = latent_quantile(cell_.truth->latents[c], shares[c]);
       }
-      if (nodes.size() < 32 && i + 1 < size) continue;
-      generate(nodes, nodes.size(), &sample[i + 1 - nodes.size()], size);
+      if (nodes.size() < Points::capacity && i + 1 < size) continue;
+      simulate_truth(nodes);
+      for (std::size_t c = 0; c < cell_.truth->outcomes; ++c) {
+        std::copy_n(truth_.column(c), nodes.size(), &sample[c * size + i + 1 - nodes.size()]);
+      }
       nodes.clear();
     }
     return sample;
   }
 
-  std::vector<double> integrate(Step step, const FitView& view) {
+  std::vector<double> integrate(Sweep sweep, const FitView& view) {
     const auto terms = [&](std::span<const Node> nodes) {
-      Worker worker{
-          {machine_,
-           {tile_.data(), static_cast<std::uint32_t>(nodes.size()), job_.wide.shape, view}},
-          *this,
-          nodes};
-      evaluate_tile(job_.wide.setup, job_.wide.shape, step, worker);
-      worker.take_products(step, products_.data());
-      std::vector<double> sums(fit_->layout().size());
-      fit_->assembler().assemble(step, products_.data(), sums.data());
+      std::array<double, (1 + integrated_latents_max) * nodes_at_once> table{};
+      const Columns<double> latents{&table[nodes_at_once], nodes_at_once};
+      for (std::size_t i = 0; i < nodes.size(); ++i) {
+        table[i] = nodes[i].weight;
+        for (std::size_t c = 0; c < integrated_latents_max; ++c)
+          latents[c][i] = nodes[i].latents[c];
+      }
+      if (sweep.real()) simulate_truth(nodes);
+      Samples<double> samples;
+      samples[static_cast<std::size_t>(sweep.role)] = {
+          .extent = {static_cast<std::uint32_t>(nodes.size())},
+          .values = sweep.real() ? Columns<double>{truth_.column(0), Points::capacity} : latents,
+          .stored_count = nodes.size(),
+          .weights = table.data()};
+      std::vector<double> sums(plan_.sum_count());
+      accumulator_.sum(sweep, view, samples, {0, 1}, sums.data());
       return sums;
     };
     // The engine holds exponentials within e^400, so further out a divergent term would look tame.
     // A variance pass squares them, and there an overflow gives it away.
-    const double depth = step.pass == Pass::variance ? 690 : 390;
-    const std::span<const Latent> own(job_.latents.data(), job_.wide.shape.latents);
-    return integrate_over(step.real() ? cell_.truth->latents : own, depth, terms);
+    const double depth = sweep.pass == Pass::variance ? 690 : 390;
+    const std::span<const Latent> own(plan_.latents.data(), plan_.shape.latents);
+    return integrate_over(sweep.real() ? cell_.truth->latents : own, depth, terms);
   }
 
   // Where a kink makes h's terms jump, their mean has a derivative in theta that no single point
   // shows. So that block comes from central differences of the integral.
   void difference_h(std::vector<double>& means) {
-    const Layout at = fit_->layout();
-    if (dot(fit_->search().point.psi, fit_->search().point.psi) == 0) return;
+    const Layout at = plan_.layout();
+    if (dot(fit_.search().point.psi, fit_.search().point.psi) == 0) return;
     for (std::size_t j = 0; j < at.p; ++j) {
       // The last pass's metric gives the parameter's scale.
-      const double step = 1e-4 / std::sqrt(fit_->search().theta.metric(j, j));
+      const double step = 1e-4 / std::sqrt(fit_.search().theta.metric(j, j));
       if (!std::isnormal(step)) continue;
-      FitView view = fit_->view();
+      FitView view = fit_.view();
       std::vector<double> theta(view.theta, view.theta + at.p);
       view.theta = theta.data();
       const double above = theta[j] += step;
@@ -162,15 +167,18 @@ class Population {
 
   const Cell& cell_;
   const ModelInfo& model_;
-  WideJob<double> job_;
+  Results results_;
+  PopulationFit& found_;
+  FitPlan plan_;
   cpu::Pool pool_{1};
-  cpu::Machine<double> machine_;
-  cpu::Machine<double> truth_;
-  std::vector<double> tile_;
-  std::vector<double> products_;
-  std::vector<double> truth_outcomes_;
+  cpu::Kernels<double> kernels_;
+  Points truth_;
   std::vector<std::byte> memory_;
-  WideFit* fit_;
+  Arena arena_;
+  PopulationBuffers buffers_;
+  cpu::Accumulator<double> accumulator_;
+  Fit& fit_;
+  bool diverged_ = false;  // An integral of the variance pass is not finite.
 };
 
 }  // namespace
@@ -183,11 +191,12 @@ PopulationFit fit_population(const Cell& cell, const ProblemInfo& problem, Optio
                                       .options = options,
                                       .n = cell.n / divisor,
                                       .m = cell.m / divisor,
-                                      .start = start});
+                                      .start = start,
+                                      .path = Path::wide});
   Report report;
   const std::vector<double> blank(batch.estimate_count());
   PopulationFit result{Status::not_run, blank, blank, {}};
-  Population(cell, batch, {{&report, 1}, result.root, result.n_variance}).run(result);
+  Population(cell, batch, {{&report, 1}, result.root, result.n_variance}, result).run();
   result.status = report.status;
   for (double& value : result.n_variance) value = batch.n * value * value;
   return result;

@@ -1,5 +1,5 @@
-// A fit to a cell's whole population: the wide path's solver and stages, with integrals in place of
-// means.
+// A fit to a cell's whole population: the engine's own driver, solver and sums, with integrals in
+// place of means.
 #pragma once
 
 #include <advest/advest.hpp>

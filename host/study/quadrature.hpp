@@ -12,13 +12,14 @@
 namespace advest {
 
 inline constexpr std::size_t integrated_latents_max = 2;
+inline constexpr std::size_t nodes_at_once = 31;
 
 struct Node {
   std::array<double, integrated_latents_max> latents;
   double weight;
 };
 
-// The weighted sum of each term, over at most 31 nodes.
+// The weighted sum of each term, over at most `nodes_at_once` nodes.
 using Terms = std::function<std::vector<double>(std::span<const Node>)>;
 
 // Integrates where the latents' density is above e^-depth. A mean is infinite if its integrand is

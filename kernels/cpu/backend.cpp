@@ -2,17 +2,41 @@
 
 #include <algorithm>
 
-#include "../entries.hpp"
 #include "../validate.hpp"
+#include "fit.hpp"
+#include "padding.hpp"
 #include "pool.hpp"
-#include "wide.hpp"
 
 namespace advest::cpu {
 namespace {
 
+constexpr auto widest_built = InstructionSet::ADVEST_WIDEST_INSTRUCTION_SET;
+
 template <class Real>
-FitEntry<Real> entry_for(const Batch<Real>& batch) {
-  return choose_path(batch, entries_of(batch).fused, {fit_wide<Real>, wide_workspace_size<Real>});
+Error require_kernels(const ModelInfo& model) {
+  if (model.entries->of<Real>().on_cpu.front() != nullptr) return {};
+  return {ErrorCode::invalid_argument, "this build of advest leaves that model out"};
+}
+
+// A piece of one real sample. False if the simulator failed.
+template <class Real>
+bool draw_rows(Kernels<Real> kernels, const Draw<Real>& draw, std::uint32_t sample, Piece piece) {
+  const ModelInfo& model = *draw.model;
+  alignas(64) std::array<Real, (latent_count_max + 2 * column_count_max) * tile_size> room;
+  const Columns<Real> latents{room.data(), tile_size};
+  const Columns<Real> outcomes{latents[model.latents.size()], tile_size};
+  const Columns<Real> covariates{outcomes[model.outcomes], tile_size};
+  const Columns<Real> x{&draw.x[sample * model.columns() * draw.n + piece.row], draw.n};
+
+  const Stream stream{draw.seed, draw.first_replication + sample, Role::real};
+  kernels.common.draw_latents({stream, 0, piece.row}, model.latents, piece.count, latents);
+  for (std::size_t c = 0; c < model.covariates; ++c) {
+    copy_padded(x[model.outcomes + c], piece.count, covariates[c]);
+  }
+  const bool succeeded =
+      kernels.model.simulator(draw.parameters.data(), {piece.count, latents, covariates, outcomes});
+  for (std::size_t c = 0; c < model.outcomes; ++c) std::copy_n(outcomes[c], piece.count, x[c]);
+  return succeeded;
 }
 
 Error outcome(const Pool& pool) {
@@ -29,10 +53,20 @@ InstructionSet best_instruction_set() {
   }
   const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
                       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
-  return avx512 ? InstructionSet::avx512 : InstructionSet::avx2;
+  return std::min(avx512 ? InstructionSet::avx512 : InstructionSet::avx2, widest_built);
 #else
   return InstructionSet::baseline;
 #endif
+}
+
+template <class Real>
+Kernels<Real> Kernels<Real>::of(const ModelInfo& model, InstructionSet instruction_set) {
+  using enum InstructionSet;
+  constexpr std::array common{common_kernels<baseline, Real>,
+                              common_kernels<std::min(avx2, widest_built), Real>,
+                              common_kernels<widest_built, Real>};
+  const auto index = static_cast<std::size_t>(instruction_set);
+  return {common[index](), *model.entries->of<Real>().on_cpu[index]};
 }
 
 Backend::Backend(std::size_t threads, InstructionSet widest, const std::atomic<bool>* stop)
@@ -47,7 +81,7 @@ template <class Real>
 WorkspaceSize Backend::workspace_size(const Batch<Real>& batch) const {
   const Batch<Real> used = as_used(batch);
   if (validate_sizes(used)) return {};  // fit says what is wrong.
-  return entry_for(used).workspace_size(used, threads());
+  return batch_workspace_size(used, threads());
 }
 
 template <class Real>
@@ -55,23 +89,33 @@ Error Backend::fit(const Batch<Real>& batch, const Results& results,
                    std::span<std::byte> workspace) {
   const Batch<Real> used = as_used(batch);
   if (const Error error = validate(used, results)) return error;
+  if (const Error error = require_kernels<Real>(*used.problem.model)) return error;
   if (workspace.size() < workspace_size(used).minimum) {
     return {ErrorCode::workspace_too_small, "the workspace is below workspace_size().minimum"};
   }
   if (used.count == 0) return {};
-  entry_for(used).fit(machine_for<Real>(*used.problem.model, *pool_, instruction_set_), used,
-                      results, workspace);
+  fit_batch(Kernels<Real>::of(*used.problem.model, instruction_set_), *pool_, used, results,
+            workspace);
   return outcome(*pool_);
 }
 
 template <class Real>
 Error Backend::draw(const Draw<Real>& draw) {
   if (const Error error = validate(draw)) return error;
-  draw.model->entries->template of<Real>().draw(
-      machine_for<Real>(*draw.model, *pool_, instruction_set_), draw);
+  if (const Error error = require_kernels<Real>(*draw.model)) return error;
+  const auto kernels = Kernels<Real>::of(*draw.model, instruction_set_);
+  const std::size_t pieces = Piece::total({draw.n});
+  std::atomic<bool> failed = false;
+  pool_->for_each(draw.count * pieces, [&](std::size_t index, std::size_t) {
+    const Piece piece = Piece::of({draw.n}, static_cast<std::uint32_t>(index % pieces));
+    if (!draw_rows(kernels, draw, static_cast<std::uint32_t>(index / pieces), piece)) failed = true;
+  });
+  if (failed) return {ErrorCode::invalid_argument, "the simulator failed at these parameters"};
   return outcome(*pool_);
 }
 
+template struct Kernels<float>;
+template struct Kernels<double>;
 template WorkspaceSize Backend::workspace_size(const Batch<float>&) const;
 template WorkspaceSize Backend::workspace_size(const Batch<double>&) const;
 template Error Backend::fit(const Batch<float>&, const Results&, std::span<std::byte>);

@@ -9,19 +9,16 @@
 
 #include "../../engine/solve/results.hpp"
 #include "../batch.hpp"
+#include "../devices.hpp"
 #include "../error.hpp"
 
 namespace advest::cpu {
 
-enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
-
-constexpr Names<3> names(InstructionSet) { return {"baseline", "avx2", "avx512"}; }
-
-// The widest that this processor runs. It runs every narrower one too.
+// The widest that this processor runs and this build has. Every narrower one serves too.
 InstructionSet best_instruction_set();
 
 // In bytes. Anything from `minimum` up gives the same bits; up to `useful`, more is faster,
-// because fused fits keep their latents, and wide ones use more threads.
+// because more threads can work, and then because fits keep their latents.
 struct WorkspaceSize {
   std::size_t minimum = 0;
   std::size_t useful = 0;

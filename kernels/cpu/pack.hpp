@@ -125,14 +125,6 @@ struct PackLanes {
     return xsimd::fma(exponent, Raw(std::numbers::ln2_v<Real>), ratio * series);
   }
 
-  ADVEST_INLINE static Real sum(Raw a) {
-#if XSIMD_VERSION_MAJOR >= 9
-    return xsimd::reduce_add(a);
-#else
-    return xsimd::hadd(a);
-#endif
-  }
-
  private:
   ADVEST_INLINE static Bits bits(Raw a) { return std::bit_cast<Bits>(a); }
 
@@ -149,6 +141,9 @@ struct PackLanes {
 
 template <class Real>
 using Pack = Number<PackLanes<Real, xsimd::default_arch>>;
+
+template <class Real>
+constexpr std::uint32_t width = Pack<Real>::Raw::size;
 
 using Words = xsimd::batch<std::uint64_t>;
 

@@ -17,7 +17,6 @@ class Pool {
   explicit Pool(std::size_t threads, const std::atomic<bool>* stop = nullptr);
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
-  virtual ~Pool() = default;
 
   [[nodiscard]] std::size_t size() const { return helpers_.size() + 1; }
   [[nodiscard]] bool stopped() const {
@@ -40,8 +39,7 @@ class Pool {
     void (*call)(const void* body, std::size_t index, std::size_t worker) = nullptr;
   };
 
-  // Virtual, so that a model compiled at run time can call it without linking to it.
-  virtual void run(const Task& task);
+  void run(const Task& task);
   void work(std::size_t worker);
   void serve(const std::stop_token& stop, std::size_t worker);
 

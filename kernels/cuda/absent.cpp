@@ -1,7 +1,8 @@
 // Takes the place of the .cu files in a build without nvcc: every call says so.
-#include "../entries.hpp"
+#include "../builtin_models.hpp"
 #include "backend.hpp"
 #include "plumbing.hpp"
+#include "wide.hpp"
 
 namespace advest::cuda {
 namespace {
@@ -15,10 +16,8 @@ Error find_device(Device&) { return absent; }
 Error load_cublas() { return absent; }
 Error mark_not_run(std::span<Report>, std::span<std::byte>, StreamHandle) { return absent; }
 
-template <class Real>
-Entries<Real> builtin_entries(std::size_t) {
-  return {};
-}
+template <class List, class Real>
+void add_builtin_kernels(const ModelInfo*) {}
 
 template <class Real>
 FitEntry<Real> wide_entry() {
@@ -27,8 +26,10 @@ FitEntry<Real> wide_entry() {
           .workspace_size = [](const Batch<Real>&) { return std::size_t{0}; }};
 }
 
-template Entries<float> builtin_entries(std::size_t);
-template Entries<double> builtin_entries(std::size_t);
+template void add_builtin_kernels<QuickModels, float>(const ModelInfo*);
+template void add_builtin_kernels<QuickModels, double>(const ModelInfo*);
+template void add_builtin_kernels<SlowModels, float>(const ModelInfo*);
+template void add_builtin_kernels<SlowModels, double>(const ModelInfo*);
 template FitEntry<float> wide_entry();
 template FitEntry<double> wide_entry();
 

@@ -1,8 +1,9 @@
 #include "backend.hpp"
 
-#include "../entries.hpp"
+#include "../job.hpp"
 #include "../validate.hpp"
 #include "plumbing.hpp"
+#include "wide.hpp"
 
 namespace advest::cuda {
 namespace {
@@ -12,7 +13,10 @@ constexpr std::size_t own_bytes = 4096;
 
 template <class Real>
 FitEntry<Real> entry_for(const Batch<Real>& batch) {
-  return choose_path(batch, entries_of(batch).on_gpu.fused, wide_entry<Real>());
+  const auto& fused = batch.problem.model->entries->template of<Real>().on_gpu.fused;
+  const auto kind = static_cast<std::size_t>(batch.problem.features);
+  const bool has_kernel = kind < fused.size() && fused[kind].fit != nullptr;
+  return has_kernel && is_plain(batch) ? fused[kind] : wide_entry<Real>();
 }
 
 template <class Real>

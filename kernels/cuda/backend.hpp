@@ -14,13 +14,10 @@
 
 #include "../../engine/solve/results.hpp"
 #include "../batch.hpp"
+#include "../devices.hpp"
 #include "../error.hpp"
 
-struct CUstream_st;
-
 namespace advest::cuda {
-
-using StreamHandle = CUstream_st*;  // The same type as cudaStream_t.
 
 // From this n or m up, the whole card shares one fit at a time.
 inline constexpr std::uint32_t shared_fit_size_min = 1U << 22;

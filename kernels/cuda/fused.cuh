@@ -8,6 +8,7 @@
 #include <new>
 
 #include "../../engine/math/arena.hpp"
+#include "../../engine/solve/driver.hpp"
 #include "../entries.hpp"
 #include "../job.hpp"
 #include "plan.hpp"
@@ -20,7 +21,7 @@ namespace advest::cuda {
 // The head of a block's shared memory. The latent cache follows it.
 template <class P>
 struct BlockState {
-  FusedFit<P> solver;
+  FusedFit<P> fit;
   Totals<P> totals;
   Results results;  // The solver takes its address, which the kernel's argument must not have.
   typename Team<sum_count_max<P>>::WarpSums warp_sums;
@@ -30,38 +31,57 @@ struct BlockState {
 template <class P, class Real>
 inline constexpr int resident_blocks_min = sizeof(Real) * sum_count_max<P> <= 80 ? 4 : 2;
 
+// A thread's part in driving its team's fit.
+template <class P, class Real>
+struct BlockWorker {
+  BlockState<P>& state;
+  const Sweeper<P, Real>& sweeper;
+  bool traced;
+
+  [[nodiscard]] __device__ bool running() const { return state.fit.solver().running(); }
+  [[nodiscard]] __device__ Pass pass() const { return state.fit.solver().search().pass; }
+
+  __device__ __forceinline__ void sum(Sweep sweep) const {
+    if (sweep.pass == Pass::moments) {
+      return sweeper.template sum<Pass::moments, Side::real>(sweep.role);
+    }
+    with_constant_sweep(
+        sweep, [&]<Pass kind, Side side>() { sweeper.template sum<kind, side>(sweep.role); });
+  }
+
+  // Each sweep ends in a barrier, so no thread still reads the solver when it steps.
+  __device__ __forceinline__ void advance() const {
+    if (threadIdx.x == 0) {
+      state.fit.advance(state.totals, state.results, traced);
+      state.totals = {};
+    }
+    __syncthreads();  // Or a thread would test running() before the solver has stepped.
+  }
+};
+
 // Solves a whole fit, from the first draw to the standard errors, for each team. When one team
 // spans the grid, every block runs a copy of the solver on the same totals.
 template <class P, class Real>
 __global__ void __launch_bounds__(block_size_max, resident_blocks_min<P, Real>)
-    fit_replications(const Job<P, Real> job, const std::uint32_t first_fit,
+    fit_replications(const Job<Real> job, const std::uint32_t first_fit,
                      const std::uint32_t cached_roles, double* const grid_sums) {
   auto& state = *reinterpret_cast<BlockState<P>*>(dynamic_shared_memory());
   const LatentCache<Real> cache{reinterpret_cast<Real*>(&state + 1), cached_roles};
   const Team<sum_count_max<P>> team(state.warp_sums, grid_sums);
   const std::uint32_t fit = first_fit + team.index();
-  FusedFit<P>& solver = state.solver;
-  const Sweeper<P, Real> sweeper(job, fit, team, cache, solver.request(), state.totals);
+  const Sweeper<P, Real> sweeper(job, fit, team, cache, state.fit, state.totals);
 
   if (threadIdx.x == 0) {
-    new (&solver) FusedFit<P>(job.begin(fit));
+    new (&state.fit) FusedFit<P>(job, fit);
     state.totals = {};
     state.results = job.results;
   }
   sweeper.fill_cache();
   __syncthreads();  // Or a thread would read the solver before it is made.
 
-  while (solver.running()) {
-    // Each sweep ends in a barrier, so no thread still reads the request when the solver steps.
-    run_pass(solver.request().pass, generated_role_count(job.setup.options), sweeper);
-    if (threadIdx.x == 0) {
-      solver.advance(state.totals, state.results, team.rank() == 0 && fit == 0);
-      state.totals = {};
-    }
-    __syncthreads();  // Or a thread would test running() before the solver has stepped.
-  }
-
-  if (team.rank() == 0) solver.write(state.results, fit);
+  const BlockWorker<P, Real> worker{state, sweeper, team.rank() == 0 && fit == 0};
+  drive(job.plan.setup, worker);
+  if (team.rank() == 0) state.fit.write(state.results, fit);
 }
 
 template <class P>
@@ -106,11 +126,12 @@ Error fit_fused(const Batch<Real>& batch, const Results& results, std::span<std:
   Arena arena(memory);
   const auto workspace = FusedWorkspace<P>::carve(arena, plan);
 
+  const auto job = Job<Real>::of(batch, results);
   const std::size_t role_bytes = P::latents * batch.m * sizeof(Real);
   const std::size_t cache_room =
       plan.regime == Regime::grid ? 0 : shared_bytes_max - sizeof(BlockState<P>);
   const auto cached_roles =
-      std::min(drawn_role_count(batch), static_cast<std::uint32_t>(cache_room / role_bytes));
+      std::min(job.drawn_count(), static_cast<std::uint32_t>(cache_room / role_bytes));
 
   const auto kernel = fit_replications<P, Real>;
   cudaLaunchAttribute cooperative{};
@@ -127,7 +148,6 @@ Error fit_fused(const Batch<Real>& batch, const Results& results, std::span<std:
     config.numAttrs = 1;
   }
 
-  const auto job = Job<P, Real>::of(batch, results);
   const std::uint32_t launches = plan.regime == Regime::grid ? batch.count : 1;
   for (std::uint32_t first_fit = 0; first_fit < launches; ++first_fit) {
     if (const Error error = check(cudaLaunchKernelEx(&config, kernel, job, first_fit, cached_roles,

@@ -74,7 +74,7 @@ __device__ __forceinline__ void draw_group(
 }
 
 // Whether the sample ends within this group's block of draws. A warp's lanes all agree.
-__device__ __forceinline__ bool is_ragged(std::uint32_t group, std::uint32_t rows) {
+constexpr bool is_ragged(std::uint32_t group, std::uint32_t rows) {
   return group / groups_per_block >= rows / draw_block_size;
 }
 

@@ -13,12 +13,21 @@
 
 namespace advest::cuda {
 
-// A block for each tile, and a thread for each of its samples.
+// These two have a block for each tile, and a thread for each of its points.
 template <class M, class Real>
 __global__ void __launch_bounds__(tile_size)
-    run_model_stage(const ModelStage stage, const Step step, const Tile<Real>* const tiles) {
+    simulate_tiles(const int order, const Tile<Real>* const tiles) {
   const Tile<Real>& tile = tiles[blockIdx.x];
-  ModelStages<M, Value<Real>>(tile.shape, tile.fit, {tile.values + threadIdx.x}).run(stage, step);
+  const Simulation<M, Value<Real>> simulation(tile.fit.theta, tile.block(order));
+  if (order == 0) simulation.template run<0>(threadIdx.x);
+  if (order == 1) simulation.template run<1>(threadIdx.x);
+  if (order == 2 && tile.fit.curved) simulation.template run<2>(threadIdx.x);
+}
+
+template <class M, class Real>
+__global__ void __launch_bounds__(tile_size)
+    run_model_formulas(const Sweep sweep, const Tile<Real>* const tiles) {
+  ModelStages<M, Value<Real>>(tiles[blockIdx.x], threadIdx.x).run(sweep);
 }
 
 template <class M, class Real>
@@ -36,24 +45,34 @@ Error propose(std::span<const Proposal> proposals, StreamHandle stream) {
 }
 
 template <class M, class Real>
-Error run_stage(ModelStage stage, Step step, std::span<const Tile<Real>> tiles,
-                StreamHandle stream) {
-  return launch(run_model_stage<M, Real>, tiles.size(), tile_size, stream, stage, step,
-                tiles.data());
+Error simulate(int order, std::span<const Tile<Real>> tiles, StreamHandle stream) {
+  return launch(simulate_tiles<M, Real>, tiles.size(), tile_size, stream, order, tiles.data());
 }
 
-template <class Real>
-struct MakeFusedEntry {
-  template <class P>
-  FitEntry<Real> operator()() const {
-    return {fit_fused<P, Real>, fused_workspace_size<P, Real>};
+template <class M, class Real>
+Error run_formulas(Sweep sweep, std::span<const Tile<Real>> tiles, StreamHandle stream) {
+  return launch(run_model_formulas<M, Real>, tiles.size(), tile_size, stream, sweep, tiles.data());
+}
+
+// With more than 128 running sums, a thread would run out of registers.
+template <class Real, Model M, Features kind>
+void add_fused_entry([[maybe_unused]] Entries<Real>& entries) {
+  using P = Problem<M, kind>;
+  if constexpr (P::plan().polynomial() && covariate_count_of<M> == 0 && P::k > P::p &&
+                sum_count_max<P> <= 128) {
+    entries.fused[static_cast<std::size_t>(kind)] = {fit_fused<P, Real>,
+                                                     fused_workspace_size<P, Real>};
   }
-};
+}
 
 template <class Real, Model M, Features... fused>
-Entries<Real> model_entries(Compiled<M, fused...>) {
-  return {draw_from<M, Real>, propose<M, Real>, run_stage<M, Real>,
-          Compiled<M, fused...>::template by_kind<FitEntry<Real>>(MakeFusedEntry<Real>{})};
+Entries<Real> model_entries() {
+  Entries<Real> entries{draw_from<M, Real>, propose<M, Real>, simulate<M, Real>, nullptr, {}};
+  if constexpr (density_of<M> != Density::none || own_feature_count_of<M> > 0) {
+    entries.run_formulas = run_formulas<M, Real>;
+  }
+  (add_fused_entry<Real, M, fused>(entries), ...);
+  return entries;
 }
 
 }  // namespace advest::cuda

@@ -1,12 +1,14 @@
-// One thread's share of a pass: sampling, weights and running sums, fused in registers.
+// One thread's share of a pass: drawing, simulating and running sums, fused in registers.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 
-#include "../../engine/pass/sums.hpp"
+#include "../../engine/model/simulation.hpp"
+#include "../../engine/pass/registers.hpp"
 #include "../job.hpp"
+#include "fused_fit.hpp"
 #include "lanes.cuh"
 #include "team.cuh"
 
@@ -19,41 +21,76 @@ struct LatentCache {
   std::uint32_t roles;
 };
 
+// A thread's four points, as RegisterSums reads them. T has the outcomes' derivatives in theta.
+template <class P, class N, class T>
+struct PointGroup {
+  static constexpr std::uint32_t capacity = group_size;
+  static constexpr std::uint32_t register_count = sum_count_max<P>;
+
+  const Loss<N>& loss;
+  std::uint32_t group;
+  std::uint32_t rows;
+  std::array<std::array<T, P::d>, group_size> y{};
+
+  static constexpr std::size_t size() { return group_size; }
+  static constexpr std::size_t parameter_count() { return P::p; }
+  ADVEST_INLINE static N weight(std::size_t) { return 1.0; }
+  ADVEST_INLINE static bool curved() { return has_curvature<typename P::Declared, N>(); }
+
+  [[nodiscard]] ADVEST_INLINE std::array<N, P::d> outcomes(std::size_t i) const {
+    return array_of<P::d>([&](std::size_t c) { return plain<N>(y[i][c]); });
+  }
+  [[nodiscard]] ADVEST_INLINE N slope(std::size_t i, std::size_t c, std::size_t j) const {
+    return plain<N>(y[i][c].partials[j].value);
+  }
+  [[nodiscard]] ADVEST_INLINE N curvature(std::size_t i, std::size_t c, std::size_t j,
+                                          std::size_t l) const {
+    return y[i][c].partials[j].value.partials[l].value;
+  }
+
+  // Rows past the end get no weight.
+  template <Pass, Side side>
+  ADVEST_INLINE void weigh(const N* logits, Weights<N>* weights) const {
+    loss.template weigh<side>(logits, group_size,
+                              [&](std::size_t i, const Weights<N>& found) { weights[i] = found; });
+    if (!is_ragged(group, rows)) return;
+    ADVEST_UNROLL
+    for (std::uint32_t i = 0; i < group_size; ++i) {
+      if (draw_index(group, i) >= rows) weights[i] = {{0.0, 0.0}, {0.0, 0.0}};
+    }
+  }
+};
+
 template <class P, class Real>
 class Sweeper {
   using N = Value<Real>;
+  // A group's outcomes on the real side, and its latents on the fake side.
   template <Side side>
-  using Group = std::array<Sample<P, side, N>, group_size>;
+  using Inputs = std::array<std::array<N, side == Side::real ? P::d : P::latents>, group_size>;
 
-  template <Pass pass, Side side>
-  struct Weighed {
-    std::array<typename Evaluator<P, N>::template Result<pass, side>, group_size> at;
-    std::array<Weights<N>, group_size> weights;
-  };
-
-  // A thread adds at most 256 samples in single precision before its sums go into double.
+  // A thread adds at most 256 points in single precision before its sums go into double.
   static constexpr std::uint32_t groups_per_flush = 64;
 
  public:
-  __device__ Sweeper(const Job<P, Real>& job, std::uint32_t fit, const Team<sum_count_max<P>>& team,
-                     LatentCache<Real> cache, const Request<P>& request, Totals<P>& totals)
-      : job_(job), fit_(fit), team_(team), cache_(cache), request_(request), totals_(totals) {}
+  __device__ Sweeper(const Job<Real>& job, std::uint32_t index, const Team<sum_count_max<P>>& team,
+                     LatentCache<Real> cache, const FusedFit<P>& fit, Totals<P>& totals)
+      : job_(job), index_(index), team_(team), cache_(cache), fit_(fit), totals_(totals) {}
 
   // The block must synchronise between this and the first sweep.
   __device__ __forceinline__ void fill_cache() const {
-    const std::uint32_t m = job_.setup.m;
-    for (std::size_t index = 1; index <= generated_role_count(job_.setup.options); ++index) {
+    const std::uint32_t m = job_.plan.setup.m;
+    for (std::size_t index = 1; index < role_count; ++index) {
       const auto role = static_cast<Role>(index);
       Real* const cached = cached_latents(role);
       if (cached == nullptr) continue;
       for (std::uint32_t group = threadIdx.x; group < groups_covering(m); group += blockDim.x) {
-        const Group<Side::fake> samples = fetch<Side::fake>(role, nullptr, m, group);
+        const Inputs<Side::fake> latents = fetch<Side::fake>(role, nullptr, m, group);
         ADVEST_UNROLL
         for (std::uint32_t slot = 0; slot < group_size; ++slot) {
           const std::uint32_t row = draw_index(group, slot);
           ADVEST_UNROLL
           for (std::size_t c = 0; c < P::latents; ++c) {
-            if (row < m) cached[c * m + row] = samples[slot][c].raw;
+            if (row < m) cached[c * m + row] = latents[slot][c].raw;
           }
         }
       }
@@ -62,37 +99,39 @@ class Sweeper {
 
   // By the whole team. The sums end in `totals[role]`.
   template <Pass pass, Side side>
-  __device__ __forceinline__ void sweep(Role role) const {
-    constexpr std::size_t used = sum_count<P>(pass, side);
-    const Evaluator<P, N> evaluator(request_);
-    const auto loss = Loss<N>::of(request_.loss, request_.lambda);
-    const std::uint32_t rows = side == Side::real ? job_.setup.n : request_.generated.rows;
-    const Real* const stored = side == Side::real ? nullptr : stored_latents(role);
+  __device__ __forceinline__ void sum(Role role) const {
+    constexpr std::size_t used = P::sum_count(pass, side);
+    constexpr int order = side == Side::real ? 0 : derivative_order(pass);
+    using T = Derived<N, P::p, order>;
+    const auto& solver = fit_.solver();
+    const FixedDiscriminator<P, N> discriminator(solver.search().point.psi.data(), fit_.bases());
+    const auto theta = slice<N, P::p>(solver.search().point.theta, 0);
+    const auto loss = Loss<N>::of(solver.loss(), job_.plan.setup.lambda());
+    const std::uint32_t rows = side == Side::real ? job_.plan.setup.n : solver.generated().rows;
+    const Real* const stored = stored_values(role);
     const std::uint32_t groups = groups_covering(rows);  // A multiple of 32: warps stay whole.
     const std::uint32_t stride = team_.thread_count();
 
     team_.template clear<used>();
     for (std::uint32_t group = team_.rank(); group < groups;) {
-      auto sums = zeros<N, used>();
+      auto sums = array_of<used>([](std::size_t) { return N(0.0); });
       for (const std::uint32_t end = ::min(groups, group + groups_per_flush * stride); group < end;
            group += stride) {
-        const auto samples = fetch<side>(role, stored, rows, group);
+        const Inputs<side> inputs = fetch<side>(role, stored, rows, group);
         if constexpr (pass == Pass::moments) {
-          ADVEST_UNROLL
-          for (std::uint32_t slot = 0; slot < group_size; ++slot) {
-            if (draw_index(group, slot) < rows) evaluator.add_moments(sums, samples[slot], 1.0);
-          }
+          add_moments(sums, inputs, group, rows);
         } else {
-          const auto [at, weights] = weigh<pass, side>(evaluator, loss, samples, group, rows);
+          PointGroup<P, N, T> points{loss, group, rows};
           ADVEST_UNROLL
           for (std::uint32_t slot = 0; slot < group_size; ++slot) {
-            add_leading_sums<pass>(sums, at[slot], weights[slot]);
-            if constexpr (pass == Pass::jacobian) {
-              ADVEST_UNROLL
-              for (std::size_t j = 0; j < P::p; ++j)
-                add_theta_derivatives(sums, at[slot], weights[slot], j);
+            if constexpr (side == Side::real) {
+              points.y[slot] = inputs[slot];
+            } else {
+              points.y[slot] = generate<typename P::Declared>(variables<T>(theta), inputs[slot]);
             }
           }
+          RegisterSums<P, pass, side, N, PointGroup<P, N, T>>(points, sums.data())
+              .add(discriminator);
         }
       }
       team_.flush(sums);
@@ -101,62 +140,53 @@ class Sweeper {
   }
 
  private:
-  [[nodiscard]] __device__ __forceinline__ Real* cached_latents(Role role) const {
-    const std::uint32_t place = role == Role::second && job_.z == nullptr ? 1 : 0;
-    if (job_.given_latents(fit_, role) != nullptr || place >= cache_.roles) return nullptr;
-    return cache_.values + place * P::latents * job_.setup.m;
+  __device__ __forceinline__ void add_moments(std::array<N, 2 * P::d>& sums,
+                                              const Inputs<Side::real>& outcomes,
+                                              std::uint32_t group, std::uint32_t rows) const {
+    ADVEST_UNROLL
+    for (std::uint32_t slot = 0; slot < group_size; ++slot) {
+      if (draw_index(group, slot) >= rows) continue;
+      ADVEST_UNROLL
+      for (std::size_t c = 0; c < P::d; ++c) {
+        const N deviation = outcomes[slot][c] - fit_.origin(c);
+        sums[c] += deviation;
+        sums[P::d + c] += deviation * deviation;
+      }
+    }
   }
 
-  // Null if they are drawn again on each pass.
-  [[nodiscard]] __device__ __forceinline__ const Real* stored_latents(Role role) const {
-    const Real* const given = job_.given_latents(fit_, role);
-    return given != nullptr ? given : cached_latents(role);
+  [[nodiscard]] __device__ __forceinline__ Real* cached_latents(Role role) const {
+    const std::uint32_t place = role == Role::second && job_.draws(Role::fake) ? 1 : 0;
+    if (!job_.draws(role) || place >= cache_.roles) return nullptr;
+    return cache_.values + place * P::latents * job_.plan.setup.m;
+  }
+
+  // Null for latents that are drawn again on each pass.
+  [[nodiscard]] __device__ __forceinline__ const Real* stored_values(Role role) const {
+    return job_.draws(role) ? cached_latents(role) : job_.sample(index_, role).values.first;
   }
 
   template <Side side>
-  [[nodiscard]] __device__ __forceinline__ Group<side> fetch(Role role, const Real* stored,
-                                                             std::uint32_t rows,
-                                                             std::uint32_t group) const {
-    Group<side> samples;
+  [[nodiscard]] __device__ __forceinline__ Inputs<side> fetch(Role role, const Real* stored,
+                                                              std::uint32_t rows,
+                                                              std::uint32_t group) const {
+    Inputs<side> inputs;
     if constexpr (side == Side::real) {
-      load_group<0, P::outcomes>(job_.real_sample(fit_), job_.setup.n, rows, group, samples);
+      load_group<0, P::d>(stored, job_.plan.setup.n, rows, group, inputs);
     } else if (stored != nullptr) {
-      load_group<0, P::latents>(stored, job_.setup.m, rows, group, samples);
+      load_group<0, P::latents>(stored, job_.plan.setup.m, rows, group, inputs);
     } else {
       constexpr auto latents = P::Declared::latents;  // A copy, which device code can read.
-      draw_group(latents, job_.stream(fit_, role), group, samples);
+      draw_group(latents, job_.stream(index_, role), group, inputs);
     }
-    return samples;
+    return inputs;
   }
 
-  // Rows past the end get no weight.
-  template <Pass pass, Side side>
-  [[nodiscard]] __device__ __forceinline__ static Weighed<pass, side> weigh(
-      const Evaluator<P, N>& evaluator, const Loss<N>& loss, const Group<side>& samples,
-      std::uint32_t group, std::uint32_t rows) {
-    Weighed<pass, side> result;
-    std::array<N, group_size> logits;
-    ADVEST_UNROLL
-    for (std::uint32_t slot = 0; slot < group_size; ++slot) {
-      logits[slot] = evaluator.template evaluate<side>(samples[slot], result.at[slot]);
-    }
-    loss.template weigh<side>(
-        logits.data(), group_size,
-        [&](std::size_t slot, const Weights<N>& weights) { result.weights[slot] = weights; });
-    if (is_ragged(group, rows)) {
-      ADVEST_UNROLL
-      for (std::uint32_t slot = 0; slot < group_size; ++slot) {
-        if (draw_index(group, slot) >= rows) result.weights[slot] = {{0.0, 0.0}, {0.0, 0.0}};
-      }
-    }
-    return result;
-  }
-
-  const Job<P, Real>& job_;
-  std::uint32_t fit_;
+  const Job<Real>& job_;
+  std::uint32_t index_;
   Team<sum_count_max<P>> team_;
   LatentCache<Real> cache_;
-  const Request<P>& request_;  // In shared memory, like the totals.
+  const FusedFit<P>& fit_;  // In shared memory, like the totals.
   Totals<P>& totals_;
 };
 

@@ -6,10 +6,11 @@
 #include <span>
 
 #include "../../engine/math/arena.hpp"
-#include "../entries.hpp"
+#include "../../engine/solve/driver.hpp"
 #include "blas.hpp"
 #include "plumbing.hpp"
 #include "runtime.hpp"
+#include "wide.hpp"
 #include "wide_kernels.cuh"
 
 namespace advest::cuda {
@@ -26,24 +27,26 @@ struct WideWorkspace {
   std::span<Real> values;
   std::span<Real> products;
 
-  static WideWorkspace carve(Arena& arena, const WideJob<Real>& job, std::size_t count) {
-    const Setup& setup = job.wide.setup;
-    const std::size_t fit_bytes = WideFit::bytes(job.wide);
-    const std::size_t tile_values = std::size_t{job.wide.shape.rows.count} * tile_stride;
-    const std::size_t product_count = Products::size_max(job.wide.shape);
+  static WideWorkspace carve(Arena& arena, const Job<Real>& job, std::size_t count) {
+    const Setup& setup = job.plan.setup;
+    const std::size_t fit_bytes = Fit::bytes(job.plan);
+    const std::size_t tile_values = std::size_t{job.plan.shape.rows.count} * tile_stride;
+    const std::size_t product_count = Products::size_max(job.plan.shape);
     // Enough tiles at once to fill a card, unless that would take over 64 MiB.
     const std::size_t affordable =
         (std::size_t{64} << 20) / ((tile_values + product_count) * sizeof(Real));
-    const std::size_t wanted = count * std::max(Piece::total({setup.n}, tile_size),
-                                                Piece::total(setup.subsample(0), tile_size));
+    const std::size_t wanted =
+        count * std::max(Piece::total({setup.n}), Piece::total(setup.subsample(0)));
     const std::size_t slots = std::clamp<std::size_t>(std::min(wanted, affordable), 1, 4096);
     return {.blas = arena.take<std::byte>(blas_workspace_size),
-            .scratch = arena.take<std::byte>(scratch_size(count * job.wide.shape.plan.outcomes)),
+            .scratch = arena.take<std::byte>(scratch_size(count * job.plan.shape.plan.outcomes)),
             .fits = {.memory = arena.take<std::byte>(count * fit_bytes).data(),
                      .bytes_each = fit_bytes,
                      .count = count,
+                     .products = arena.take<double>(count * role_count * product_count).data(),
+                     .product_count = product_count,
                      .proposals = arena.take<Proposal>(count).data(),
-                     .wishes = arena.take<std::uint32_t>(count).data(),
+                     .pending = arena.take<std::uint32_t>(count).data(),
                      .chosen = arena.take<std::uint32_t>(count).data()},
             .sorted = arena.take<double>(count * job.sorted_size()),
             .spare = arena.take<double>(count * job.sorted_size()),
@@ -58,46 +61,73 @@ template <class Real>
 class WideBatch {
  public:
   WideBatch(const Batch<Real>& batch, const Results& results, Arena arena, StreamHandle stream)
-      : job_(WideJob<Real>::of(batch, results)),
-        model_(entries_of(batch).on_gpu),
+      : job_(Job<Real>::of(batch, results)),
+        model_(batch.problem.model->entries->template of<Real>().on_gpu),
         work_(WideWorkspace<Real>::carve(arena, job_, batch.count)),
         stream_(stream) {}
 
   Error run() {
     attempt([&] { return begin_products(work_.blas, stream_); });
     prepare();
-    for (Selection next = select(); !error_ && next.value != 0; next = select()) {
-      const ProfiledRange range("advest pass");
-      const Wish wish = Wish::of(next.value);
-      for (const Role role : {Role::real, Role::fake, Role::second}) {
-        if (!sweeps(job_.wide.setup, wish.pass, role)) continue;
-        const Step step{wish.pass, role};
-        sweep(step,
-              step.real() ? Extent{job_.wide.setup.n}
-                          : job_.wide.setup.subsample(wish.subsample_level),
-              next.count);
-      }
-      step_or_begin(next.count);
-    }
+    drive(job_.plan.setup, *this);
     on_fits(write_results, work_.fits.count, job_.results, work_.fits);
     return error_;
   }
 
+  // The driver sees the fits that want the earliest kind of pass as one fit.
+  bool running() {
+    attempt([&] {
+      return select_greatest({work_.fits.pending, work_.fits.count}, work_.fits.chosen, chosen_,
+                             work_.scratch, stream_);
+    });
+    return !error_ && chosen_.value != 0;
+  }
+  [[nodiscard]] Pass pass() const { return PendingPass::of(chosen_.value).pass; }
+  void advance() { step_or_begin(chosen_.count); }
+
+  void sum(Sweep sweep) {
+    const Extent extent =
+        job_.plan.setup.extent(sweep.role, PendingPass::of(chosen_.value).subsample_level);
+    const Shape& shape = job_.plan.shape;
+    const Products products(shape, sweep);
+    const std::uint32_t tiles = Piece::total(extent);
+    const std::size_t slots = work_.tiles.size();
+    for (std::size_t first = 0; first < chosen_.count; first += slots) {
+      const std::size_t fit_count = std::min(slots, chosen_.count - first);
+      const auto at_once = static_cast<std::uint32_t>(slots / fit_count);
+      for (std::uint32_t tile = 0; tile < tiles && !error_; tile += at_once) {
+        wave_ = {first, fit_count, tile, std::min(at_once, tiles - tile), extent};
+        evaluate_tile(job_.plan.setup, shape, sweep, *this);
+        products.for_each([&](const RowProduct& product) {
+          attempt([&] {
+            return multiply(product, strided_tiles<const Real>(), wave_.size(),
+                            Strided<Real>{work_.products.data(), products.size()});
+          });
+        });
+        on_threads(add_tile_products<Real>, fit_count * products.size(), block_size_max, work_.fits,
+                   wave_, sweep.role, work_.products.data(), products.size());
+      }
+    }
+  }
+
   // The stages of evaluate_tile, each on every tile of the wave.
-  void load(Step step) {
-    on_tiles(load_tiles<Real>, job_, work_.fits, wave_, step, work_.tiles.data(),
+  void load(Sweep sweep) {
+    on_tiles(load_tiles<Real>, job_, work_.fits, wave_, sweep, work_.tiles.data(),
              work_.values.data());
   }
-  void run_model(ModelStage stage, Step step) {
-    attempt(
-        [&] { return model_.run_stage(stage, step, work_.tiles.first(wave_.size()), stream_); });
+  void simulate(int order) {
+    if (order == 2 && !job_.plan.curved) return;
+    attempt([&] { return model_.simulate(order, work_.tiles.first(wave_.size()), stream_); });
   }
-  void evaluate_features(Step step) {
-    on_tiles(evaluate_tile_features<Real>, step, work_.tiles.data());
+  void run_formulas(Sweep sweep) {
+    attempt([&] { return model_.run_formulas(sweep, work_.tiles.first(wave_.size()), stream_); });
   }
-  void weigh(Step step) { on_tiles(weigh_tiles<Real>, step, work_.tiles.data()); }
-  void run_network(NetworkStage stage, Step step) {
-    on_tiles(run_tile_network<Real>, stage, step, work_.tiles.data());
+  void evaluate_features(Sweep sweep) {
+    on_tiles(evaluate_tile_features<Real>, sweep, work_.tiles.data());
+  }
+  void weigh(Sweep sweep) { on_tiles(weigh_tiles<Real>, sweep, work_.tiles.data()); }
+  void run_network(NetworkStage stage, Sweep sweep) {
+    on_tiles(run_tile_network<Real>, stage, sweep, work_.tiles.data());
   }
   void mix(const RowMix& rows) {
     attempt([&] { return multiply(rows, strided_tiles<Real>(), wave_.size()); });
@@ -106,7 +136,7 @@ class WideBatch {
  private:
   template <class Entry>
   [[nodiscard]] Strided<Entry> strided_tiles() const {
-    return {work_.values.data(), std::size_t{job_.wide.shape.rows.count} * tile_stride};
+    return {work_.values.data(), std::size_t{job_.plan.shape.rows.count} * tile_stride};
   }
 
   template <class Call>
@@ -135,14 +165,14 @@ class WideBatch {
     const Fits& fits = work_.fits;
     const auto sort = [&] {
       attempt([&] {
-        return sort_segments(work_.sorted, work_.spare, job_.wide.setup.n, work_.scratch, stream_);
+        return sort_segments(work_.sorted, work_.spare, job_.plan.setup.n, work_.scratch, stream_);
       });
     };
     on_fits(survey_samples<Real>, fits.count, job_, fits, work_.sorted.data());
-    if (sorts_outcomes(job_.wide.shape)) {
+    if (job_.plan.shape.plan.by_quantiles()) {
       sort();
       on_fits(regress_outcomes<Real>, fits.count, job_, fits, work_.sorted.data());
-      if (sorts_residuals(job_.wide.shape)) sort();
+      if (sorts_residuals(job_.plan.shape.plan)) sort();
     }
     on_fits(place_features, fits.count, fits, work_.sorted.data(), job_.sorted_size());
     attempt([&] { return model_.propose({fits.proposals, fits.count}, stream_); });
@@ -150,53 +180,22 @@ class WideBatch {
   }
 
   void step_or_begin(std::size_t chosen_count) {
-    on_fits(step_solvers, chosen_count == 0 ? work_.fits.count : chosen_count, job_.wide,
+    on_fits(step_solvers, chosen_count == 0 ? work_.fits.count : chosen_count, job_.plan,
             job_.results, job_.pilots, job_.stream(0, Role::real), work_.fits, chosen_count);
   }
 
-  Selection select() {
-    Selection selection;
-    attempt([&] {
-      return select_greatest({work_.fits.wishes, work_.fits.count}, work_.fits.chosen, selection,
-                             work_.scratch, stream_);
-    });
-    return selection;
-  }
-
-  void sweep(Step step, Extent extent, std::size_t chosen_count) {
-    const Shape& shape = job_.wide.shape;
-    const Products products(shape, step);
-    const std::uint32_t tiles = Piece::total(extent, tile_size);
-    const std::size_t slots = work_.tiles.size();
-    for (std::size_t first = 0; first < chosen_count; first += slots) {
-      const std::size_t fit_count = std::min(slots, chosen_count - first);
-      const auto at_once = static_cast<std::uint32_t>(slots / fit_count);
-      for (std::uint32_t tile = 0; tile < tiles && !error_; tile += at_once) {
-        wave_ = {first, fit_count, tile, std::min(at_once, tiles - tile), extent};
-        evaluate_tile(job_.wide.setup, shape, step, *this);
-        products.for_each([&](const RowProduct& product) {
-          attempt([&] {
-            return multiply(product, strided_tiles<const Real>(), wave_.size(),
-                            Strided<Real>{work_.products.data(), products.size()});
-          });
-        });
-        on_threads(add_tile_products<Real>, fit_count * products.size(), block_size_max, work_.fits,
-                   wave_, step.role, work_.products.data(), products.size());
-      }
-    }
-  }
-
-  WideJob<Real> job_;
+  Job<Real> job_;
   const Entries<Real>& model_;
   WideWorkspace<Real> work_;
   StreamHandle stream_;
+  Selection chosen_;  // The fits that the current pass serves.
   Wave wave_{};
   Error error_;
 };
 
 template <class Real>
 std::size_t wide_workspace_size(const Batch<Real>& batch) {
-  return bytes_needed<WideWorkspace<Real>>(WideJob<Real>::of(batch), batch.count);
+  return bytes_needed<WideWorkspace<Real>>(Job<Real>::of(batch), batch.count);
 }
 
 template <class Real>

@@ -1,11 +1,12 @@
 // The wide path's kernels that are the same for every model. Those on fits have a thread for each
-// fit. Those on tiles have a block for each tile, and a thread for each of its samples.
+// fit. Those on tiles have a block for each tile, and a thread for each of its points.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 
+#include "../../engine/pass/assembler.hpp"
 #include "../../engine/pass/network.hpp"
 #include "../../engine/pass/stages.hpp"
 #include "../../engine/solve/fit.hpp"
@@ -20,18 +21,23 @@ struct Fits {
   std::byte* memory;
   std::size_t bytes_each;
   std::size_t count;
+  double* products;  // For each fit and role, the totals of a sweep's tiles.
+  std::size_t product_count;
   Proposal* proposals;
-  std::uint32_t* wishes;  // Each one's Wish, as a number. 0 once it has ended.
-  std::uint32_t* chosen;  // Those that the current pass serves.
+  std::uint32_t* pending;  // Each one's PendingPass, as a number. 0 once it has ended.
+  std::uint32_t* chosen;   // Those that the current pass serves.
 
-  [[nodiscard]] __device__ WideFit& operator[](std::size_t fit) const {
-    return *reinterpret_cast<WideFit*>(memory + fit * bytes_each);
+  [[nodiscard]] __device__ Fit& operator[](std::size_t fit) const {
+    return *reinterpret_cast<Fit*>(memory + fit * bytes_each);
+  }
+  [[nodiscard]] __device__ double* products_of(std::size_t fit, Role role) const {
+    return products + (fit * role_count + static_cast<std::size_t>(role)) * product_count;
   }
 };
 
 // The pass that a fit waits for. A greater number is an earlier stage, so serving the greatest
 // first lets the slow fits catch up, and they share the later passes.
-struct Wish {
+struct PendingPass {
   Pass pass;
   std::uint32_t subsample_level;
 
@@ -44,7 +50,7 @@ struct Wish {
     while (last_first()[place] != pass) ++place;
     return 8 * subsample_level + 1 + place;
   }
-  static constexpr Wish of(std::uint32_t number) {
+  static constexpr PendingPass of(std::uint32_t number) {
     return {last_first()[number % 8 - 1], number / 8};
   }
 };
@@ -66,18 +72,20 @@ __device__ __forceinline__ std::size_t thread_index() {
 
 template <class Real>
 __global__ void __launch_bounds__(warp_size)
-    survey_samples(const WideJob<Real> job, const Fits fits, double* const sorted) {
+    survey_samples(const Job<Real> job, const Fits fits, double* const sorted) {
   const std::size_t fit = thread_index();
   if (fit >= fits.count) return;
-  WideFit::place(job.wide, fits.memory + fit * fits.bytes_each, fits.bytes_each)
-      .survey(job.real_sample(fit), sorted + fit * job.sorted_size());
+  for (std::size_t i = 0; i < role_count * fits.product_count; ++i)
+    fits.products_of(fit, Role::real)[i] = 0;
+  Fit::place(job.plan, fits.memory + fit * fits.bytes_each, fits.bytes_each)
+      .survey(job.real_columns(fit), sorted + fit * job.sorted_size());
 }
 
 template <class Real>
 __global__ void __launch_bounds__(warp_size)
-    regress_outcomes(const WideJob<Real> job, const Fits fits, double* const sorted) {
+    regress_outcomes(const Job<Real> job, const Fits fits, double* const sorted) {
   const std::size_t fit = thread_index();
-  if (fit < fits.count) fits[fit].regress(job.real_sample(fit), sorted + fit * job.sorted_size());
+  if (fit < fits.count) fits[fit].regress(job.real_columns(fit), sorted + fit * job.sorted_size());
 }
 
 __global__ void __launch_bounds__(warp_size)
@@ -91,20 +99,27 @@ __global__ void __launch_bounds__(warp_size)
 // Begins every fit or, given a count of chosen ones, hands each of those its pass's sums.
 // `first` is the stream of the first fit's real sample.
 __global__ void __launch_bounds__(warp_size)
-    step_solvers(const WideSetup wide, const Results results, const double* const pilots,
+    step_solvers(const FitPlan plan, const Results results, const double* const pilots,
                  const Stream first, const Fits fits, const std::size_t chosen_count) {
   const bool beginning = chosen_count == 0;
   if (thread_index() >= (beginning ? fits.count : chosen_count)) return;
   const std::size_t index = beginning ? thread_index() : fits.chosen[thread_index()];
-  WideFit& fit = fits[index];
+  Fit& fit = fits[index];
   if (beginning) {
-    fit.begin(wide, pilots == nullptr ? nullptr : pilots + index * wide.shape.p,
+    fit.begin(plan, pilots == nullptr ? nullptr : pilots + index * plan.shape.p,
               {first.seed, first.replication + static_cast<std::uint32_t>(index), first.role});
   } else {
+    for (std::uint32_t role = 0; role < role_count; ++role) {
+      const Sweep sweep{fit.search().pass, static_cast<Role>(role)};
+      if (!plan.setup.needs(sweep)) continue;
+      double* const products = fits.products_of(index, sweep.role);
+      Assembler(fit.shape(), fit.view()).assemble(sweep, products, fit.sums(sweep.role));
+      for (std::size_t i = Products(fit.shape(), sweep).size(); i-- > 0;) products[i] = 0;
+    }
     fit.advance(results, index == 0);
   }
-  fits.wishes[index] =
-      fit.running() ? Wish{fit.search().pass, fit.search().subsample_level}.number() : 0;
+  fits.pending[index] =
+      fit.running() ? PendingPass{fit.search().pass, fit.search().subsample_level}.number() : 0;
 }
 
 // Only after every fit has begun, since the pilots may be in the results' buffer.
@@ -114,38 +129,42 @@ __global__ void __launch_bounds__(warp_size) write_results(const Results results
 
 template <class Real>
 __global__ void __launch_bounds__(tile_size)
-    load_tiles(const WideJob<Real> job, const Fits fits, const Wave wave, const Step step,
+    load_tiles(const Job<Real> job, const Fits fits, const Wave wave, const Sweep sweep,
                Tile<Real>* const tiles, Real* const values) {
-  const Shape& shape = job.wide.shape;
-  const Setup& setup = job.wide.setup;
+  const Shape& shape = job.plan.shape;
   const std::uint32_t fit = fits.chosen[wave.first_chosen + blockIdx.x / wave.tile_count];
-  const Piece piece =
-      Piece::of(wave.extent, tile_size, wave.first_tile + blockIdx.x % wave.tile_count);
+  const Sample<Real> sample = job.sample(fit, sweep.role);
+  Piece piece = Piece::of(wave.extent, wave.first_tile + blockIdx.x % wave.tile_count);
   Real* const first = values + std::size_t{blockIdx.x} * shape.rows.count * tile_stride;
-  if (threadIdx.x == 0) tiles[blockIdx.x] = {first, piece.count, shape, fits[fit].view()};
+  if (threadIdx.x == 0)
+    tiles[blockIdx.x] = {first,
+                         piece.count,
+                         shape,
+                         fits[fit].view(),
+                         {first + std::size_t{shape.rows.latents} * tile_stride, tile_stride}};
   if (shape.plan.network())
     load_weights(shape, fits[fit].view().psi, first, threadIdx.x, tile_size);
 
   const auto set = [&](std::size_t row, Real value) {
     first[row * tile_stride + threadIdx.x] = value;
   };
-  const std::uint32_t row = piece.row + ::min(threadIdx.x, piece.count - 1);
+  const std::uint32_t lane = ::min(threadIdx.x, piece.count - 1);
+  const std::uint32_t row = piece.row + lane;
   set(shape.rows.weight, threadIdx.x < piece.count ? 1 : 0);
-  for (std::size_t c = step.real() ? 0 : shape.plan.outcomes; c < shape.plan.columns(); ++c) {
-    set(shape.rows.columns + c, job.real_sample(fit)[c * setup.n + row]);
+  for (std::size_t c = 0; c < shape.plan.covariates; ++c) {
+    set(shape.rows.columns + shape.plan.outcomes + c, sample.covariates[c][row]);
   }
-  if (step.real()) return;
-  const std::uint32_t copy = step.joins ? step.copy : piece.copy;
-  const Real* const given = job.given_latents(fit, step.role);
-  for (std::uint32_t c = 0; c < shape.latents; ++c) {
-    if (given != nullptr) {
-      set(shape.rows.latents + c,
-          given[std::size_t{c} * setup.m + std::size_t{copy} * setup.n + row]);
+  if (sweep.joins) piece.copy = sweep.copy;
+  const Columns<const Real> stored = sample.stored(piece);
+  const std::uint32_t to = sweep.real() ? shape.rows.columns : shape.rows.latents;
+  for (std::uint32_t c = 0; c < (sweep.real() ? shape.plan.outcomes : shape.latents); ++c) {
+    if (stored) {
+      set(to + c, stored[c][lane]);
     } else {
       const std::uint32_t group = row / draw_block_size * groups_per_block + row % groups_per_block;
       const auto draws =
-          draw_column<Value<Real>>(job.latents[c], job.stream(fit, step.role), c, copy, group);
-      set(shape.rows.latents + c, draws[row % draw_block_size / groups_per_block].raw);
+          draw_column<Value<Real>>(job.plan.latents[c], sample.stream, c, piece.copy, group);
+      set(to + c, draws[row % draw_block_size / groups_per_block].raw);
     }
   }
 }
@@ -157,23 +176,23 @@ __device__ __forceinline__ Lanes<Value<Real>> own_lane(const Tile<Real>& tile) {
 
 template <class Real>
 __global__ void __launch_bounds__(tile_size)
-    evaluate_tile_features(const Step step, const Tile<Real>* const tiles) {
+    evaluate_tile_features(const Sweep sweep, const Tile<Real>* const tiles) {
   const Tile<Real>& tile = tiles[blockIdx.x];
-  evaluate_features(tile.shape, tile.fit, step, own_lane(tile));
+  evaluate_features(tile.shape, tile.fit, sweep, own_lane(tile));
 }
 
 template <class Real>
 __global__ void __launch_bounds__(tile_size)
-    weigh_tiles(const Step step, const Tile<Real>* const tiles) {
+    weigh_tiles(const Sweep sweep, const Tile<Real>* const tiles) {
   const Tile<Real>& tile = tiles[blockIdx.x];
-  weigh_tile(tile.shape, tile.fit, step, own_lane(tile));
+  weigh_tile(tile.shape, tile.fit, sweep, own_lane(tile));
 }
 
 template <class Real>
 __global__ void __launch_bounds__(tile_size)
-    run_tile_network(const NetworkStage stage, const Step step, const Tile<Real>* const tiles) {
+    run_tile_network(const NetworkStage stage, const Sweep sweep, const Tile<Real>* const tiles) {
   const Tile<Real>& tile = tiles[blockIdx.x];
-  run_network_stage(tile.shape, tile.fit, step, stage, own_lane(tile));
+  run_network_stage(tile.shape, tile.fit, sweep, stage, own_lane(tile));
 }
 
 // A thread for each of the `size` entries of each fit's products. It adds the tiles' in order.
@@ -184,7 +203,7 @@ __global__ void __launch_bounds__(block_size_max)
   const std::size_t member = thread_index() / size;
   const std::size_t entry = thread_index() % size;
   if (member >= wave.fit_count) return;
-  double& total = fits[fits.chosen[wave.first_chosen + member]].products(role)[entry];
+  double& total = fits.products_of(fits.chosen[wave.first_chosen + member], role)[entry];
   double sum = total;
   for (std::size_t tile = 0; tile < wave.tile_count; ++tile) {
     sum += products[(member * wave.tile_count + tile) * size + entry];

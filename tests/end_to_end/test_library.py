@@ -102,10 +102,13 @@ def test_the_library_never_prints_exits_synchronises_or_allocates_on_a_device():
 @pytest.mark.parametrize("instruction_set", ["avx2", "avx512"])
 def test_no_wide_code_can_replace_a_baseline_function(instruction_set):
     """The linker keeps any one copy of a function that several objects define."""
-    symbols = output("nm", "--defined-only", "-C", BUILD / f"kernels/libcpu_{instruction_set}.a")
+    archives = list(BUILD.glob(f"kernels/libcpu_{instruction_set}_*.a"))
+    assert len(archives) == 3
+    symbols = output("nm", "--defined-only", "-C", *archives)
     functions = re.findall(r" [TW] (.*)", symbols)
     assert len(functions) >= 2
-    assert not [f for f in functions if "compiled_kernels<" not in f and instruction_set not in f]
+    own_table = r"(common|add_builtin)_kernels<"
+    assert not [f for f in functions if not re.search(own_table, f) and instruction_set not in f]
 
 
 def test_the_program_needs_only_the_c_library():
@@ -120,7 +123,8 @@ def test_every_kernel_writes_results():
     for name, count, marks in (
         ("draw_samples", 20, ["st.global"]),
         ("fit_replications", 10, ["shfl.sync", "st.shared"]),
-        ("run_model_stage", 20, [r"\bst\.(global\.)?f"]),
+        ("simulate_tiles", 20, [r"\bst\.(global\.)?f"]),
+        ("run_model_formulas", 14, [r"\bst\.(global\.)?f"]),
         ("propose_starts", 20, [r"\bst\.(global\.)?[fub]64"]),
         ("run_tile_network", 2, [r"\bst\.(global\.)?f"]),
         ("step_solvers", 1, ["st.global"]),
@@ -134,7 +138,7 @@ def test_every_kernel_writes_results():
 def test_the_papers_single_precision_kernels_do_not_spill(tmp_path):
     (ptx,) = [
         part[part.index(".version") :]
-        for part in sass.cuobjdump("--dump-ptx", BUILD / "kernels/libcuda_float.a").split("Fatbin")
+        for part in sass.cuobjdump("--dump-ptx", BUILD / "kernels/libcuda_float_quick.a").split("Fatbin")
         if ".version" in part
     ]
     names = re.findall(r"\.entry (\w*fit_replications\w*(?:11NormalScale|10NormalMean)\w*)", ptx)

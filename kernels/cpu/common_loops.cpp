@@ -1,16 +1,12 @@
-// The SIMD loops of every built-in model, and those that all models share. This is compiled once
-// for each value of ADVEST_INSTRUCTION_SET.
-#include "chunk.hpp"
-
+// The SIMD loops that all models share. This is compiled once for each ADVEST_INSTRUCTION_SET.
 #include <array>
 #include <bit>
-#include <cstddef>
-#include <cstdint>
 
-#include "../../engine/pass/network.hpp"
 #include "../../engine/pass/stages.hpp"
-#include "../builtin_models.hpp"
-#include "loops.hpp"
+#include "kernels.hpp"
+#include "pack.hpp"
+#include "register_loops.hpp"
+#include "sort_loops.hpp"
 
 namespace advest::cpu {
 namespace {
@@ -37,12 +33,13 @@ template <class Real>
 [[gnu::flatten, gnu::noinline]] void draw_column(const DrawPosition at, std::uint32_t column,
                                                  Latent latent, std::uint32_t count, Real* draws) {
   const std::uint32_t groups = groups_covering(count);
-  alignas(64) std::array<std::int32_t, chunk_size> words;
+  alignas(64) std::array<std::int32_t, tile_size> words;
   fill_words(at, column, groups, words.data());
   for (std::uint32_t i = 0; i < groups * group_size; ++i) draws[i] = signed_uniform<Real>(words[i]);
   for (std::uint32_t group = 0; group < groups; group += width<Real>) {
     Real* const first = draws + draw_index(group, 0);
-    auto values = load_columns<group_size>(Columns<Real>{first, groups_per_block}, 0);
+    auto values = array_of<group_size>(
+        [&](std::uint32_t slot) { return Pack<Real>::load(first + draw_index(0, slot)); });
     shape_draws(latent, values);
     ADVEST_UNROLL
     for (std::uint32_t slot = 0; slot < group_size; ++slot) {
@@ -53,25 +50,31 @@ template <class Real>
 
 template <class Real>
 [[gnu::flatten]] void draw_latents(const DrawPosition& at, std::span<const Latent> kinds,
-                                   std::uint32_t count, Real* latents, std::size_t stride) {
+                                   std::uint32_t count, Columns<Real> latents) {
   for (std::uint32_t c = 0; c < kinds.size(); ++c) {
-    draw_column(at, c, kinds[c], count, latents + c * stride);
+    draw_column(at, c, kinds[c], count, latents[c]);
   }
 }
 
 template <class Real>
-[[gnu::flatten]] void tile_features(Step step, const Tile<Real> tile) {
-  evaluate_features(tile.shape, tile.fit, step, lanes_of(tile));
+Lanes<Pack<Real>> lanes_of(const Tile<Real>& tile) {
+  return {tile.values, padded_count(tile.count)};
+}
+
+// Each stage takes a copy of its tile, which no store to a row can change.
+template <class Real>
+[[gnu::flatten]] void tile_features(Sweep sweep, const Tile<Real> tile) {
+  evaluate_features(tile.shape, tile.fit, sweep, lanes_of(tile));
 }
 
 template <class Real>
-[[gnu::flatten]] void tile_weights(Step step, const Tile<Real> tile) {
-  weigh_tile(tile.shape, tile.fit, step, lanes_of(tile));
+[[gnu::flatten]] void tile_weights(Sweep sweep, const Tile<Real> tile) {
+  weigh_tile(tile.shape, tile.fit, sweep, lanes_of(tile));
 }
 
 template <class Real>
-[[gnu::flatten]] void tile_network(NetworkStage stage, Step step, const Tile<Real> tile) {
-  run_network_stage(tile.shape, tile.fit, step, stage, lanes_of(tile));
+[[gnu::flatten]] void tile_network(NetworkStage stage, Sweep sweep, const Tile<Real> tile) {
+  run_network_stage(tile.shape, tile.fit, sweep, stage, lanes_of(tile));
 }
 
 template <class Real>
@@ -79,23 +82,27 @@ void add(const Real* __restrict values, std::size_t count, double* __restrict to
   for (std::size_t i = 0; i < count; ++i) totals[i] += values[i];
 }
 
-template <class Real, class... Each>
-constexpr auto kernels_of(List<Each...>) {
-  return std::array{model_kernels<Real>(Each{})...};
+template <class Real, class... F>
+constexpr CommonKernels<Real> table_for(std::tuple<F...>) {
+  return {draw_latents<Real>,
+          sort_run<Real>,
+          tile_features<Real>,
+          tile_weights<Real>,
+          tile_network<Real>,
+          add<Real>,
+          {add_in_registers<F, Real>...},
+          flush<Real>};
 }
 
 }  // namespace
 
 template <InstructionSet instruction_set, class Real>
-const KernelTable<Real>& compiled_kernels() {
-  static constexpr auto by_model = kernels_of<Real>(Models{});
-  static constexpr KernelTable<Real> table{
-      {draw_latents<Real>, tile_features<Real>, tile_weights<Real>, tile_network<Real>, add<Real>},
-      by_model.data()};
+const CommonKernels<Real>& common_kernels() {
+  static constexpr CommonKernels<Real> table = table_for<Real>(RegisterFeatures{});
   return table;
 }
 
-template const KernelTable<float>& compiled_kernels<InstructionSet::ADVEST_INSTRUCTION_SET>();
-template const KernelTable<double>& compiled_kernels<InstructionSet::ADVEST_INSTRUCTION_SET>();
+template const CommonKernels<float>& common_kernels<InstructionSet::ADVEST_INSTRUCTION_SET>();
+template const CommonKernels<double>& common_kernels<InstructionSet::ADVEST_INSTRUCTION_SET>();
 
 }  // namespace advest::cpu

@@ -1,0 +1,102 @@
+// A compiled model's work on a block, for one point or one SIMD pack of points at a time.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "../math/dual.hpp"
+#include "density.hpp"
+#include "model.hpp"
+#include "simulator.hpp"
+
+namespace advest {
+
+// Whether any outcome has a second derivative in theta that is not zero by construction.
+template <Model M, class N>
+ADVEST_INLINE bool has_curvature() {
+  const auto zero = [](std::size_t) ADVEST_FLATTEN { return N(0.0); };
+  const auto inputs = array_of<latent_count_of<M> + covariate_count_of<M>>(zero);
+  return is_curved(array_of<parameter_count_of<M>>(zero), [&](const auto& theta) ADVEST_FLATTEN {
+    const auto outcomes = generate<M>(theta, inputs);
+    auto sum = outcomes[0];
+    ADVEST_UNROLL
+    for (std::size_t c = 1; c < outcomes.size(); ++c) sum += outcomes[c];
+    return sum;
+  });
+}
+
+template <Model M, class N>
+class Simulation {
+  using Real = typename N::Real;
+  static constexpr std::size_t p = parameter_count_of<M>;
+  static constexpr std::size_t d = outcome_count_of<M>;
+
+ public:
+  ADVEST_INLINE Simulation(const double* theta, const Block<Real>& block)
+      : theta_(slice<N, p>(theta, 0)), block_(block) {}
+
+  // For the points from `at`, with derivatives up to the block's order.
+  template <int order>
+  ADVEST_INLINE void run(std::size_t at) const {
+    if (order == 2 && !has_curvature<M, N>()) return;  // This spares compiling it.
+    const auto inputs = with_covariates<latent_count_of<M>>(block_.latents, at);
+    for_each_block<order>(
+        theta_, [&](const auto& theta, std::size_t first, std::size_t second) ADVEST_FLATTEN {
+          store<order>(generate<M>(theta, inputs), at, first, second);
+        });
+  }
+
+  // Of the block's outcomes.
+  [[nodiscard]] ADVEST_INLINE N log_density(std::size_t at) const {
+    return M::log_density(theta_, with_covariates<d>(block_.outcomes, at));
+  }
+
+ private:
+  template <std::size_t own>
+  [[nodiscard]] ADVEST_INLINE auto with_covariates(Columns<const Real> leading,
+                                                   std::size_t at) const {
+    return array_of<own + covariate_count_of<M>>([&](std::size_t i) ADVEST_FLATTEN {
+      return N::load((i < own ? leading[i] : block_.covariates[i - own]) + at);
+    });
+  }
+
+  // The outcomes have derivatives in the runs of parameters from `first` and from `second`.
+  template <int order, class T>
+  ADVEST_INLINE void store(const std::array<T, d>& outcomes, std::size_t at,
+                           [[maybe_unused]] std::size_t first,
+                           [[maybe_unused]] std::size_t second) const {
+    if constexpr (order == 2) {
+      if (block_.outcome_weights) {
+        T sum = 0.0;
+        ADVEST_UNROLL
+        for (std::size_t c = 0; c < d; ++c) {
+          sum += T(N::load(block_.outcome_weights[c] + at)) * outcomes[c];
+        }
+        return store_curvature(sum, 0, at, first, second);
+      }
+    }
+    ADVEST_UNROLL
+    for (std::size_t c = 0; c < d; ++c) {
+      plain<N>(outcomes[c]).store(block_.outcomes[c] + at);
+      if constexpr (order > 0) {
+        for_each_partial<p>(outcomes[c], first, [&](std::size_t j, const auto& slope) {
+          plain<N>(slope).store(block_.slopes[c * p + j] + at);
+        });
+      }
+      if constexpr (order == 2) store_curvature(outcomes[c], c, at, first, second);
+    }
+  }
+
+  template <class T>
+  ADVEST_INLINE void store_curvature(const T& number, std::size_t outcome, std::size_t at,
+                                     std::size_t first, std::size_t second) const {
+    for_each_second_partial<p>(number, first, second, [&](std::size_t j, std::size_t l, N value) {
+      value.store(block_.curvature[outcome * triangle(p) + triangle(l) + j] + at);
+    });
+  }
+
+  std::array<N, p> theta_;
+  Block<Real> block_;  // A copy, which no store to the outputs can change.
+};
+
+}  // namespace advest

@@ -1,0 +1,160 @@
+#include "accumulator.hpp"
+
+#include <algorithm>
+
+#include "../../engine/pass/assembler.hpp"
+#include "blas.hpp"
+#include "padding.hpp"
+
+namespace advest::cpu {
+namespace {
+
+// Running sums go into double after this many tiles, before single precision can drift.
+constexpr std::uint32_t tiles_per_flush = 8;
+
+}  // namespace
+
+template <class Real>
+auto Accumulator<Real>::Buffers::carve(Arena& arena, const FitPlan& plan) -> Buffers {
+  const Shape& shape = plan.shape;
+  const std::size_t products = shape.in_registers ? 0 : Products::size_max(shape);
+  const std::size_t packs =
+      shape.in_registers ? padded_count(static_cast<std::uint32_t>(plan.sum_count())) : 0;
+  return {.tile = arena.take<Real>(std::size_t{shape.rows.count} * tile_stride),
+          .running = arena.take<Real>(products + packs * pack_size_max),
+          .products = arena.take<double>(products)};
+}
+
+template <class Real>
+Accumulator<Real>::Accumulator(const FitPlan& plan, Kernels<Real> kernels, const Pool& pool,
+                               Buffers buffers)
+    : plan_(plan),
+      kernels_(kernels),
+      pool_(pool),
+      buffers_(buffers),
+      features_index_(register_features_index(plan.shape.plan)),
+      tile_{buffers.tile.data(), 0, plan.shape, {}, {}} {
+  std::ranges::fill(buffers.running, Real(0));
+}
+
+template <class Real>
+void Accumulator<Real>::sum(const Sweep& sweep, const FitView& fit, const Samples<Real>& samples,
+                            Slice slice, double* sums) {
+  tile_.fit = fit;
+  samples_ = &samples;
+  failed_ = false;
+  std::fill_n(sums, plan_.sum_count(), 0.0);
+  if (plan_.shape.in_registers) {
+    sum_in_registers(sweep, slice, sums);
+  } else {
+    sum_by_products(sweep, slice, sums);
+  }
+  if (failed_) std::fill_n(sums, plan_.sum_count(), not_a_number);
+}
+
+template <class Real>
+[[gnu::flatten]] void Accumulator<Real>::sum_in_registers(const Sweep& sweep, Slice slice,
+                                                          double* sums) {
+  const int order = std::min(sweep.order(Form::features), tile_.fit.curved ? 2 : 1);
+  const std::size_t count = plan_.layout().used(sweep.pass, sweep.real());
+  for (std::uint32_t piece = slice.first; piece < slice.end && !pool_.stopped();) {
+    move_to(sweep, piece++);
+    load(sweep);
+    if (!sweep.real()) simulate(order);
+    kernels_.common.add_in_registers[features_index_](sweep, tile_, buffers_.running.data());
+    if (piece % tiles_per_flush == 0 || piece == slice.end) {
+      kernels_.common.flush(buffers_.running.data(), count, sums);
+    }
+  }
+}
+
+template <class Real>
+void Accumulator<Real>::sum_by_products(const Sweep& sweep, Slice slice, double* sums) {
+  const Products products(plan_.shape, sweep);
+  Real* const own = buffers_.running.data();
+  std::fill_n(buffers_.products.begin(), products.size(), 0.0);
+  std::fill_n(own, products.size(), Real(0));  // syrk leaves half of its result alone.
+  for (std::uint32_t piece = slice.first; piece < slice.end && !pool_.stopped(); ++piece) {
+    move_to(sweep, piece);
+    evaluate_tile(plan_.setup, plan_.shape, sweep, *this);
+    products.for_each(
+        [&](const RowProduct& each) { multiply(each, tile_.values, tile_.count, own); });
+    kernels_.common.add(own, products.size(), buffers_.products.data());
+  }
+  Assembler(plan_.shape, tile_.fit).assemble(sweep, buffers_.products.data(), sums);
+}
+
+template <class Real>
+const Tile<Real>& Accumulator<Real>::evaluate(const Sweep& sweep, const FitView& fit,
+                                              const Samples<Real>& samples, Piece piece) {
+  tile_.fit = fit;
+  samples_ = &samples;
+  piece_ = piece;
+  evaluate_tile(plan_.setup, plan_.shape, sweep, *this);
+  return tile_;
+}
+
+template <class Real>
+void Accumulator<Real>::move_to(const Sweep& sweep, std::uint32_t piece) {
+  piece_ = Piece::of((*samples_)[static_cast<std::size_t>(sweep.role)].extent, piece);
+}
+
+template <class Real>
+void Accumulator<Real>::load(const Sweep& sweep) {
+  const Shape& shape = plan_.shape;
+  const Sample<Real>& sample = (*samples_)[static_cast<std::size_t>(sweep.role)];
+  const Piece piece{sweep.joins ? sweep.copy : piece_.copy, piece_.row, piece_.count};
+  tile_.count = piece.count;
+  tile_.latents = fetch(sample, piece, sweep.real());
+  for (std::size_t c = 0; c < shape.plan.covariates; ++c) {
+    copy_padded(sample.covariates[c] + piece.row, piece.count,
+                tile_.row(shape.rows.columns + shape.plan.outcomes + c));
+  }
+  if (shape.plan.network()) load_weights(shape, tile_.fit.psi, tile_.values, 0, 1);
+
+  const std::uint32_t padding = padded_count(piece.count) - piece.count;
+  tile_.weighted = sample.weights != nullptr || padding > 0 || !shape.in_registers ||
+                   sweep.pass == Pass::variance;
+  if (!tile_.weighted) return;
+  Real* const weights = tile_.row(shape.rows.weight);
+  if (sample.weights == nullptr) {
+    std::fill_n(weights, piece.count, Real(1));
+  } else {
+    std::copy_n(sample.weights + piece.row, piece.count, weights);
+  }
+  std::fill_n(weights + piece.count, padding, Real(0));
+}
+
+// A piece's outcomes or latents, in whole packs. Stored latents are read in place if they can be.
+template <class Real>
+Columns<const Real> Accumulator<Real>::fetch(const Sample<Real>& sample, Piece piece, bool real) {
+  const Shape& shape = plan_.shape;
+  const Columns<Real> rows = tile_.rows_from(real ? shape.rows.columns : shape.rows.latents);
+  Columns<const Real> from = sample.stored(piece);
+  if (!from) {
+    kernels_.common.draw_latents({sample.stream, piece.copy, piece.row},
+                                 {plan_.latents.data(), shape.latents}, piece.count, rows);
+    from = rows;
+  }
+  if (!real && piece.count % pack_size_max == 0) return from;
+  for (std::size_t c = 0; c < (real ? shape.plan.outcomes : shape.latents); ++c) {
+    copy_padded(from[c], piece.count, rows[c]);
+  }
+  return rows;
+}
+
+template <class Real>
+void Accumulator<Real>::simulate(int order) {
+  if (order == 2 && !tile_.fit.curved) return;
+  if (!kernels_.model.simulator(tile_.fit.theta, tile_.block(order))) failed_ = true;
+}
+
+template <class Real>
+void Accumulator<Real>::mix(const RowMix& rows) {
+  multiply(rows, tile_.values, padded_count(tile_.count));
+}
+
+template class Accumulator<float>;
+template class Accumulator<double>;
+
+}  // namespace advest::cpu
