@@ -42,7 +42,8 @@ class RegisterSums {
     add_leading_sums();
     if constexpr (side == Side::fake) {
       ADVEST_UNROLL_ON_GPU
-      for (std::size_t j = pass == Pass::gradient ? 1 : 0; j < place_.p; ++j) add_parameter(j);
+      for (std::size_t j = pass == Pass::gradient ? 1 : 0; j < points_.parameter_count(); ++j)
+        add_parameter(j);
     }
   }
 
@@ -83,7 +84,8 @@ class RegisterSums {
     });
     if constexpr (pass != Pass::gradient) {
       ADVEST_UNROLL_ON_GPU
-      for (std::size_t l = j + 1; l < place_.p; ++l) {
+      for (std::size_t l = 1; l < points_.parameter_count(); ++l) {
+        if (l <= j) continue;
         add_sums<1>([&](std::size_t) { return place_.theta_theta() + triangle(l) + j; },
                     [&](std::size_t i, auto add) { add(0, theta_theta_term(i, j, l)); });
       }

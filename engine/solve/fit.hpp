@@ -2,6 +2,7 @@
 // through Placement's phases, has the model propose a start, and then drives it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
@@ -25,9 +26,19 @@ struct FitPlan {
   std::array<double, parameter_count_max> upper;
   std::array<double, parameter_count_max> start;  // NaN where there is none.
   std::array<Latent, latent_count_max> latents;   // What each column of latents is drawn from.
+  bool compressed = false;                        // Its samples may be replaced by nodes.
   bool curved;                                    // The outcomes have second derivatives in theta.
 
   [[nodiscard]] constexpr Layout layout() const { return {shape.k, free_count}; }
+
+  // The most bins that a sample is compressed by.
+  [[nodiscard]] std::size_t bin_count_max() const {
+    if (!compressed) return 0;
+    const double refinement = bin_refinement(setup.n);
+    return std::max<std::size_t>({Grid::of_latent(latents[0], refinement).count,
+                                  Grid::of_data(0, 1, refinement).count,
+                                  Nodes<double>::run_count_max(setup.n, refinement)});
+  }
 
   // Of one sweep. A network's have no more sums than products.
   [[nodiscard]] ADVEST_HD std::size_t sum_count() const {
@@ -60,6 +71,7 @@ class Fit {
   }
 
   [[nodiscard]] ADVEST_HD const Shape& shape() const { return shape_; }
+  [[nodiscard]] ADVEST_HD Rule rule() const { return solver_.rule(); }
   [[nodiscard]] ADVEST_HD bool running() const { return solver_.running(); }
   [[nodiscard]] ADVEST_HD const Search<dynamic, dynamic>& search() const {
     return solver_.search();
@@ -82,7 +94,8 @@ class Fit {
   }
 
   // `pilot` is null, or this fit's own value for each parameter. `stream` is its real sample's.
-  ADVEST_OUTLINE void begin(const FitPlan& plan, const double* pilot, const Stream& stream) {
+  ADVEST_OUTLINE void begin(const FitPlan& plan, const double* pilot, const Stream& stream,
+                            bool compressed = false) {
     if (!running()) return;
     if (shape_.plan.network()) solver_.draw_weights(shape_.plan, stream);
     const Method method = plan.setup.options.method;
@@ -99,7 +112,7 @@ class Fit {
       const std::size_t own = free_[j];
       solver_.set_parameter(j, plan.lower[own], plan.upper[own], theta_[own], proposal_[own]);
     }
-    solver_.begin(placement_.offset());
+    solver_.begin(placement_.offset(), compressed);
   }
 
   [[nodiscard]] ADVEST_HD FitView view() {

@@ -9,10 +9,12 @@
 #include <span>
 #include <type_traits>
 
+#include "../pass/compression.hpp"
 #include "../pass/options.hpp"
 #include "../pass/pass.hpp"
 #include "descent.hpp"
 #include "diagnosis.hpp"
+#include "guard.hpp"
 #include "matching.hpp"
 #include "network_adam.hpp"
 #include "newton.hpp"
@@ -23,8 +25,8 @@
 namespace advest {
 
 // K and P are the sizes k and p, or `dynamic`. Fixed sizes serve a GPU's fused kernels, and leave
-// out Adam, the methods that use a density and the goals other than an estimate. Without
-// `approaches`, the matching of means is left out too.
+// out compression, Adam, the methods that use a density and the goals other than an estimate.
+// Without `approaches`, the matching of means is left out too.
 template <std::size_t K, std::size_t P, bool approaches = true>
 class Solver {
   static constexpr bool general = K == dynamic;
@@ -45,12 +47,14 @@ class Solver {
         diagnosis_(k, p),
         linear_adam_(setup.options, k, p),
         network_(setup.options, resized(k, setup.weight_count), p),
+        guard_(p),
         start_(p),
         proposal_(p) {}
 
   [[nodiscard]] ADVEST_HD bool running() const { return search_.status == Status::not_run; }
   [[nodiscard]] ADVEST_HD const Setup& setup() const { return setup_; }
   [[nodiscard]] ADVEST_HD const Search<K, P>& search() const { return search_; }
+  [[nodiscard]] ADVEST_HD Rule rule() const { return rule_; }
   [[nodiscard]] ADVEST_HD Extent generated() const {
     return setup_.subsample(search_.subsample_level);
   }
@@ -81,8 +85,10 @@ class Solver {
     search_.upper[j] = upper;
   }
 
-  // `offset` is the data's distance from zero, in standard deviations.
-  ADVEST_OUTLINE void begin(double offset) {
+  // `offset` is the data's distance from zero, in standard deviations. A fit whose samples are
+  // `compressed` starts on their nodes.
+  ADVEST_OUTLINE void begin(double offset, bool compressed = false) {
+    rule_ = compressed ? Rule::gauss : Rule::exact;
     const double resolution = setup_.epsilon * (1 + offset);
     const bool single = setup_.epsilon > std::numeric_limits<double>::epsilon();
     search_.scales = {.standard_error = std::sqrt(1.0 / setup_.n + 1.0 / setup_.m),
@@ -116,7 +122,7 @@ class Solver {
     traced = traced && passes_ < results.trace.size();
     if (traced) store(results.trace_thetas, passes_, search_.point.theta, true);
     search_.psi.decrement = not_a_number;
-    step(means);
+    guarded_step(means);
     if (traced) results.trace[passes_] = {search_.move, m, search_.psi.decrement};
     ++passes_;
   }
@@ -147,6 +153,28 @@ class Solver {
     return search_.status == Status::converged || search_.status == Status::unfinished;
   }
 
+  // Nodes are fewer than any subsample.
+  [[nodiscard]] ADVEST_HD std::uint32_t warm_up_level() const {
+    return rule_ == Rule::exact ? setup_.top_subsample_level() : 0;
+  }
+
+  // A fit on nodes stands only if it converges and the guard confirms it. Otherwise it starts again
+  // on all the points, and so ends exactly as it would have without nodes.
+  ADVEST_HD void guarded_step(const Means<K, P>& means) {
+    if (rule_ != Rule::lobatto) step(means);
+    if constexpr (general) {
+      if (rule_ == Rule::exact || (rule_ == Rule::gauss && running())) return;
+      if (rule_ == Rule::gauss && search_.status == Status::converged) {
+        rule_ = Rule::lobatto;
+        return guard_.begin(search_);
+      }
+      if (rule_ == Rule::lobatto && guard_.confirms(search_, means)) return;
+      rule_ = Rule::exact;
+      search_.status = Status::not_run;
+      begin_search();
+    }
+  }
+
   ADVEST_HD void begin_search() {
     tried_proposal_ = dot(start_ - proposal_, start_ - proposal_) == 0;
 
@@ -158,7 +186,7 @@ class Solver {
       if (has_network()) return network_.begin(search_, start_);
     }
     if (options.estimand == Estimand::discriminator) {
-      return training_.begin(search_, start_, setup_.top_subsample_level());
+      return training_.begin(search_, start_, warm_up_level());
     }
     if (options.solver == Algorithm::descent) return descent_.begin(search_, start_);
     if (approaches && setup_.approaches) return approach(start_);
@@ -170,7 +198,7 @@ class Solver {
       const bool rough = setup_.options.goal == Goal::estimate;
       approaching_ = true;
       search_.status = Status::not_run;
-      search_.subsample_level = rough ? setup_.top_subsample_level() : 0;
+      search_.subsample_level = rough ? warm_up_level() : 0;
       matching_.begin(search_, start, rough ? Scales::rough_step_max : 1e-4);
     }
   }
@@ -197,7 +225,7 @@ class Solver {
     if constexpr (general) {
       if (setup_.options.solver == Algorithm::adam) return linear_adam_.begin(search_, start);
     }
-    newton_.begin(search_, start, fallback, trusted, setup_.top_subsample_level());
+    newton_.begin(search_, start, fallback, trusted, warm_up_level());
   }
 
   ADVEST_HD void step_near(const Means<K, P>& means) {
@@ -258,9 +286,11 @@ class Solver {
   std::conditional_t<general, Diagnosis<K, P>, Absent> diagnosis_;
   std::conditional_t<general, LinearAdam, Absent> linear_adam_;
   std::conditional_t<general, NetworkAdam, Absent> network_;
+  std::conditional_t<general, Guard<K, P>, Absent> guard_;
   Vector<P> start_;
   Vector<P> proposal_;
   std::uint32_t passes_ = 0;
+  Rule rule_ = Rule::exact;
   bool approaching_ = false;
   bool tried_proposal_ = false;
 };

@@ -22,7 +22,8 @@ auto Accumulator<Real>::Buffers::carve(Arena& arena, const FitPlan& plan) -> Buf
       shape.in_registers ? padded_count(static_cast<std::uint32_t>(plan.sum_count())) : 0;
   return {.tile = arena.take<Real>(std::size_t{shape.rows.count} * tile_stride),
           .running = arena.take<Real>(products + packs * pack_size_max),
-          .products = arena.take<double>(products)};
+          .products = arena.take<double>(products),
+          .cells = arena.take<CellTally>(cells_per_bin * plan.bin_count_max())};
 }
 
 template <class Real>
@@ -82,6 +83,18 @@ void Accumulator<Real>::sum_by_products(const Sweep& sweep, Slice slice, double*
     kernels_.common.add(own, products.size(), buffers_.products.data());
   }
   Assembler(plan_.shape, tile_.fit).assemble(sweep, buffers_.products.data(), sums);
+}
+
+template <class Real>
+void Accumulator<Real>::sum_bins(const Grid& grid, const Sample<Real>& sample, Slice slice,
+                                 double* moments) {
+  const std::span<CellTally> cells = buffers_.cells.first(cells_per_bin * grid.count);
+  std::ranges::fill(cells, CellTally{});
+  for (std::uint32_t index = slice.first; index < slice.end && !pool_.stopped(); ++index) {
+    const Piece piece = Piece::of(sample.extent, index);
+    kernels_.common.tally(grid, fetch(sample, piece, false)[0], piece.count, cells.data());
+  }
+  find_bin_moments(cells, moments);
 }
 
 template <class Real>

@@ -26,6 +26,7 @@ class Accumulator {
     std::span<Real> tile;
     std::span<Real> running;     // Sums in registers, between tiles. Or one tile's products.
     std::span<double> products;  // Those of a slice.
+    std::span<CellTally> cells;  // Of the grid that draws are compressed by.
 
     static Buffers carve(Arena& arena, const FitPlan& plan);
   };
@@ -36,6 +37,9 @@ class Accumulator {
   // Writes the slice's `plan.sum_count()` sums. They are NaN if the simulator failed.
   void sum(const Sweep& sweep, const FitView& fit, const Samples<Real>& samples, Slice slice,
            double* sums);
+
+  // Writes each bin's moments of a slice of draws.
+  void sum_bins(const Grid& grid, const Sample<Real>& sample, Slice slice, double* moments);
 
   // The rows of one piece, where sums are products. They last until the next call.
   const Tile<Real>& evaluate(const Sweep& sweep, const FitView& fit, const Samples<Real>& samples,

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "../../engine/pass/stages.hpp"
+#include "bin_loops.hpp"
 #include "kernels.hpp"
 #include "pack.hpp"
 #include "register_loops.hpp"
@@ -11,18 +12,35 @@
 namespace advest::cpu {
 namespace {
 
+// The random words of a pack's even groups and of its odd ones. Each round of Philox waits for the
+// last, so a processor is busier with the two side by side.
+struct WordPair {
+  Words even;
+  Words odd;
+
+  WordPair(Words first, Words second) : even(first), odd(second) {}
+  explicit WordPair(std::uint32_t word) : even(word), odd(word) {}
+  WordPair operator^(const WordPair& other) const { return {even ^ other.even, odd ^ other.odd}; }
+};
+
 // The random words of `groups` groups, in the draws' order.
 void fill_words(const DrawPosition& at, std::uint32_t column, std::uint32_t groups,
                 std::int32_t* words) {
   static constexpr std::array<std::uint64_t, pack_size_max / 2> evens{0, 2, 4, 6, 8, 10, 12, 14};
-  const Words first = Words::load_unaligned(evens.data()) + Words(at.first_row / group_size);
+  const auto multiply = [](const WordPair& a, const WordPair& b) {
+    const Words even = multiply_words(a.even, b.even);
+    const Words odd = multiply_words(a.odd, b.odd);
+    return Product<WordPair>{{even >> 32, odd >> 32}, {even, odd}};
+  };
+  Words counter = Words::load_unaligned(evens.data()) + Words(at.first_row / group_size);
+  ADVEST_ROLLED_EVERYWHERE
   for (std::uint32_t group = 0; group < groups; group += 2 * Words::size) {
-    const Words counter = first + Words(group);
-    const auto even = random_words(at.stream, column, at.copy, counter, PackMultiply{});
-    const auto odd = random_words(at.stream, column, at.copy, counter + Words(1), PackMultiply{});
+    const auto found =
+        random_words(at.stream, column, at.copy, WordPair(counter, counter + Words(1)), multiply);
+    counter += Words(2 * Words::size);
     ADVEST_UNROLL
     for (std::uint32_t slot = 0; slot < group_size; ++slot) {
-      const Words both = (even[slot] & Words(0xFFFFFFFF)) | (odd[slot] << 32);
+      const Words both = (found[slot].even & Words(0xFFFFFFFF)) | (found[slot].odd << 32);
       std::bit_cast<xsimd::batch<std::int32_t>>(both).store_unaligned(words +
                                                                       draw_index(group, slot));
     }
@@ -37,13 +55,13 @@ template <class Real>
   fill_words(at, column, groups, words.data());
   for (std::uint32_t i = 0; i < groups * group_size; ++i) draws[i] = signed_uniform<Real>(words[i]);
   for (std::uint32_t group = 0; group < groups; group += width<Real>) {
-    Real* const first = draws + draw_index(group, 0);
+    const std::size_t first = draw_index(group, 0);
     auto values = array_of<group_size>(
-        [&](std::uint32_t slot) { return Pack<Real>::load(first + draw_index(0, slot)); });
+        [&](std::uint32_t slot) { return Pack<Real>::load(draws + first + draw_index(0, slot)); });
     shape_draws(latent, values);
     ADVEST_UNROLL
     for (std::uint32_t slot = 0; slot < group_size; ++slot) {
-      values[slot].store(first + draw_index(0, slot));
+      values[slot].store(draws + first + draw_index(0, slot));
     }
   }
 }
@@ -84,13 +102,8 @@ void add(const Real* __restrict values, std::size_t count, double* __restrict to
 
 template <class Real, class... F>
 constexpr CommonKernels<Real> table_for(std::tuple<F...>) {
-  return {draw_latents<Real>,
-          sort_run<Real>,
-          tile_features<Real>,
-          tile_weights<Real>,
-          tile_network<Real>,
-          add<Real>,
-          {add_in_registers<F, Real>...},
+  return {draw_latents<Real>, sort_run<Real>,     tally<Real>, tile_features<Real>,
+          tile_weights<Real>, tile_network<Real>, add<Real>,   {add_in_registers<F, Real>...},
           flush<Real>};
 }
 

@@ -10,11 +10,26 @@
 namespace advest::cpu {
 namespace {
 
+// The guard needs a root in theta, with standard errors. The caller's own latents may have any
+// distribution, so they are summed as they are.
+template <class Real>
+bool can_compress(const Batch<Real>& batch) {
+  const Options& options = batch.options;
+  const bool has_root = options.goal == Goal::estimate && options.estimand == Estimand::generator &&
+                        options.solver != Algorithm::adam && !uses_likelihood(options.method);
+  const bool one_column =
+      batch.problem.model->columns() == 1 && batch.problem.latents(options.method) == 1;
+  return batch.path == Path::automatic && has_root && one_column && batch.z.empty() &&
+         batch.z2.empty() && std::max(batch.n, batch.m) >= compressed_size_min;
+}
+
 template <class Real>
 Job<Real> job_of(const Batch<Real>& batch, const Results& results = {}) {
   const bool in_registers = batch.path != Path::wide && uses_features(batch.options.method) &&
                             register_features_index(batch.problem.plan()) < register_features_count;
-  return Job<Real>::of(batch, results, in_registers);
+  Job<Real> job = Job<Real>::of(batch, results, in_registers);
+  job.plan.compressed = can_compress(batch);
+  return job;
 }
 
 template <class Real>
@@ -47,8 +62,9 @@ class FitWorker {
     fit_ = &Fit::place(plan_, buffers_.fit.data(), buffers_.fit.size());
     place_features(*fit_, plan_, model_, kernels_, job_.real_columns(index), buffers_.sorted);
     for (const Role role : roles) sample(role) = job_.sample(index, role);
+    const bool compressed = plan_.compressed && fit_->running() && compress();
     cached_ = false;
-    fit_->begin(plan_, job_.pilot(index), job_.stream(index, Role::real));
+    fit_->begin(plan_, job_.pilot(index), job_.stream(index, Role::real), compressed);
     drive(plan_.setup, *this);
     if (!job_.results.influences.empty()) write_influences();
     fit_->write(job_.results, index);
@@ -59,11 +75,19 @@ class FitWorker {
   void advance() { fit_->advance(job_.results, index_ == 0); }
 
   void sum(Sweep sweep) {
-    if (!cached_) fill_cache();
+    const Nodes<Real>& nodes = nodes_[static_cast<std::size_t>(sweep.role)];
+    if (fit_->rule() != Rule::exact && !nodes.empty()) {
+      Samples<Real> compressed;
+      const Sample<Real>& own = compressed[static_cast<std::size_t>(sweep.role)] =
+          nodes.sample(fit_->rule());
+      return accumulator_.sum(sweep, fit_->view(), compressed, {0, Piece::total(own.extent)},
+                              fit_->sums(sweep.role));
+    }
+    if (!cached_ && !sweep.real()) fill_cache();
     const Extent extent = sample(sweep.role).extent =
         plan_.setup.extent(sweep.role, fit_->search().subsample_level);
     const FitView view = fit_->view();
-    add_slices(extent, {fit_->sums(sweep.role), plan_.sum_count()},
+    add_slices(Slices(extent), {fit_->sums(sweep.role), plan_.sum_count()},
                [&](Accumulator<Real>& accumulator, Slice slice, double* sums) {
                  accumulator.sum(sweep, view, samples_, slice, sums);
                });
@@ -74,10 +98,41 @@ class FitWorker {
 
   Sample<Real>& sample(Role role) { return samples_[static_cast<std::size_t>(role)]; }
 
+  // True if any sample has nodes.
+  bool compress() {
+    const std::size_t size = buffers_.nodes.size() / role_count;
+    for (const Role role : roles) {
+      const auto index = static_cast<std::size_t>(role);
+      Nodes<Real>& nodes = nodes_[index] = Nodes<Real>(buffers_.nodes.subspan(index * size, size));
+      const Sample<Real>& points = sample(role);
+      if (points.extent.rows < compressed_size_min || (role != Role::real && !job_.draws(role)))
+        continue;
+      if (role == Role::real && !buffers_.sorted.empty() && !sorts_residuals(plan_.shape.plan)) {
+        nodes.add_sorted(buffers_.sorted, refinement_);
+        continue;
+      }
+      std::ranges::fill(buffers_.bin_moments, 0.0);
+      const DataSummary data = fit_->proposal().data;
+      const Grid grid = role == Role::real ? Grid::of_data(data.mean[0], data.sd[0], refinement_)
+                                           : Grid::of_latent(plan_.latents[0], refinement_);
+      const auto moments = buffers_.bin_moments.first(bin_moment_count * grid.count);
+      if (role == Role::real) {
+        add_bin_moments(grid, std::span(points.values[0], points.extent.rows), moments.data());
+      } else {
+        // Each slice ends by going through all its cells, so these are longer than a pass's.
+        add_slices(Slices(points.extent, 16 * Slices::size_min), moments,
+                   [&](Accumulator<Real>& accumulator, Slice slice, double* sums) {
+                     accumulator.sum_bins(grid, points, slice, sums);
+                   });
+      }
+      nodes.add_grid(grid, moments.data());
+    }
+    return !std::ranges::all_of(nodes_, &Nodes<Real>::empty);
+  }
+
   // `find(accumulator, slice, sums)` writes one slice's sums. `totals` begin at zero.
   template <class Find>
-  void add_slices(Extent extent, std::span<double> totals, const Find& find) {
-    const Slices slices(extent);
+  void add_slices(Slices slices, std::span<double> totals, const Find& find) {
     if (slices.count() == 1) return find(accumulator_, slices[0], totals.data());
     const auto threads = static_cast<std::uint32_t>(workspace_.shared() ? workspace_.threads() : 1);
     const auto at_once =
@@ -175,11 +230,13 @@ class FitWorker {
   ThreadBuffers<Real> own_;
   FitBuffers<Real> buffers_;
   Accumulator<Real> accumulator_;
+  double refinement_ = bin_refinement(plan_.setup.n);
 
   // Of the fit in hand.
   std::uint32_t index_ = 0;
   Fit* fit_ = nullptr;
   Samples<Real> samples_;
+  std::array<Nodes<Real>, role_count> nodes_;
   bool cached_ = false;
 };
 

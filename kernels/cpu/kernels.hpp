@@ -8,6 +8,7 @@
 #include <span>
 #include <tuple>
 
+#include "../../engine/pass/bins.hpp"
 #include "../../engine/pass/fixed_features.hpp"
 #include "../../engine/pass/network.hpp"
 #include "../entries.hpp"
@@ -51,6 +52,9 @@ struct CommonKernels {
                        Columns<Real> latents);
   // Up to sorted_run_max finite or infinite values, which it rounds to Real.
   void (*sort)(std::span<double> values);
+
+  // Up to a tile of draws from the grid's latent.
+  void (*tally)(const Grid&, const Real* draws, std::uint32_t count, CellTally* cells);
 
   // The stages of a tile whose sums are products.
   void (*evaluate_features)(Sweep, Tile<Real>);

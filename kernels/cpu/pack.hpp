@@ -149,19 +149,16 @@ using Words = xsimd::batch<std::uint64_t>;
 
 // Each 32-bit word has a 64-bit lane, whose upper half is ignored. That suits the one instruction
 // that Philox needs and xsimd does not offer.
-struct PackMultiply {
-  ADVEST_INLINE Product<Words> operator()(Words a, Words b) const {
+ADVEST_INLINE Words multiply_words(Words a, Words b) {
 #if defined(__AVX512F__)
-    const Words product = _mm512_mul_epu32(a, b);
+  return _mm512_mul_epu32(a, b);
 #elif defined(__AVX2__)
-    const Words product = _mm256_mul_epu32(a, b);
+  return _mm256_mul_epu32(a, b);
 #elif defined(__SSE2__) && !defined(__AVX__)
-    const Words product = _mm_mul_epu32(a, b);
+  return _mm_mul_epu32(a, b);
 #else
-    const Words product = (a & Words(0xFFFFFFFF)) * (b & Words(0xFFFFFFFF));
+  return (a & Words(0xFFFFFFFF)) * (b & Words(0xFFFFFFFF));
 #endif
-    return {product >> 32, product};
-  }
-};
+}
 
 }  // namespace advest::cpu

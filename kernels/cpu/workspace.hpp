@@ -21,9 +21,9 @@ struct Slices {
   std::uint32_t pieces;
   std::uint32_t pieces_each;
 
-  explicit Slices(Extent extent)
+  explicit Slices(Extent extent, std::uint32_t least_size = size_min)
       : pieces(Piece::total(extent)),
-        pieces_each(std::max(size_min / tile_size, divide_up(pieces, count_max))) {}
+        pieces_each(std::max(least_size / tile_size, divide_up(pieces, count_max))) {}
 
   [[nodiscard]] std::uint32_t count() const { return divide_up(pieces, pieces_each); }
   [[nodiscard]] Slice operator[](std::uint32_t index) const {
@@ -39,9 +39,10 @@ struct ThreadBuffers {
   // Threads that share a fit take several slices each at a time, or waking them would cost more
   // than their work.
   static ThreadBuffers carve(Arena& arena, const Job<Real>& job, bool shared) {
-    const std::size_t size = job.plan.sum_count();
+    const std::size_t size =
+        std::max(job.plan.sum_count(), bin_moment_count * job.plan.bin_count_max());
     return {Accumulator<Real>::Buffers::carve(arena, job.plan),
-            arena.take<double>(shared ? std::max<std::size_t>(size, 4096) : size)};
+            arena.take<double>(shared ? std::max<std::size_t>(size, 8192) : size)};
   }
 };
 
@@ -49,12 +50,17 @@ template <class Real>
 struct FitBuffers {
   std::span<std::byte> fit;
   std::span<double> sorted;
+  std::span<double> bin_moments;
+  std::span<Real> nodes;  // For each role.
   std::span<Real> cache;  // The first `cached` latents of each column of each drawn sample.
 
   static FitBuffers carve(Arena& arena, const Job<Real>& job, std::size_t cached) {
-    return {.fit = arena.take<std::byte>(Fit::bytes(job.plan)),
-            .sorted = arena.take<double>(job.sorted_size()),
-            .cache = arena.take<Real>(cached * job.plan.shape.latents * job.drawn_count())};
+    return {
+        .fit = arena.take<std::byte>(Fit::bytes(job.plan)),
+        .sorted = arena.take<double>(job.sorted_size()),
+        .bin_moments = arena.take<double>(bin_moment_count * job.plan.bin_count_max()),
+        .nodes = arena.take<Real>(role_count * Nodes<Real>::memory_size(job.plan.bin_count_max())),
+        .cache = arena.take<Real>(cached * job.plan.shape.latents * job.drawn_count())};
   }
 };
 
