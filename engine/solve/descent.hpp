@@ -94,6 +94,17 @@ class Descent {
     search.step_in_psi();
   }
 
+  // Whether all the steps that are left, at this one's length, would stay within a tenth of the
+  // solvers' tolerance.
+  [[nodiscard]] ADVEST_HD bool has_settled(const State& search, const Options& options) const {
+    const double rate = options.step_rate() * (options.steps - step_count_);
+    for (std::size_t j = 0; j < search.p(); ++j) {
+      const double travel = rate * std::abs(search.gradient[j]) / reach_[j];
+      if (!(travel <= search.scales.last_step_max() / 10)) return false;
+    }
+    return step_count_ > 0;
+  }
+
   ADVEST_HD void step(State& search, const Options& options, bool psi_converged) {
     // AGE keeps the iterate after the start with the smallest gradient, f-GAN the last.
     const double norm = dot(search.gradient, search.gradient);
@@ -103,6 +114,7 @@ class Descent {
     }
     step_passes_ = 0;
     has_gradient_ = false;
+    if (psi_converged && has_settled(search, options)) step_count_ = options.steps;
     if (++step_count_ > options.steps) {
       search.pass = Pass::jacobian;
       return search.jump(best_, Move::check);
