@@ -55,10 +55,12 @@ foreach real : with_cuda ? ['float', 'double'] : []
     )
   endforeach
 endforeach
+# Draws and losses are long chains of steps, which run faster side by side.
+interleaving = cpp.get_supported_arguments('-fschedule-insns', '-fsched-pressure')
 chunks = []
 foreach set, flags : instruction_sets
   arguments = flags + ['-DADVEST_INSTRUCTION_SET=' + set]
-  chunks += static_library(f'cpu_@set@_common', 'cpu/common_loops.cpp', cpp_args: arguments, pic: true)
+  chunks += static_library(f'cpu_@set@_common', 'cpu/common_loops.cpp', cpp_args: arguments + interleaving, pic: true)
   foreach name, models : model_lists
     chunks += static_library(
       f'cpu_@set@_@name@',

@@ -5,6 +5,7 @@
 // `sorted` has n values for each outcome. Only soft steps and a network need more than the survey.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -147,13 +148,19 @@ class Placement {
   template <class Real>
   [[nodiscard]] ADVEST_HD ColumnMoments moments_of(const Real* values) const {
     const double origin = values[0];
-    double sum = 0;
-    double squares = 0;
-    for (std::size_t i = 0; i < n_; ++i) {
-      sum += values[i] - origin;
-      squares += (values[i] - origin) * (values[i] - origin);
+    // Four sums of each kind, so that an addition need not wait for the last.
+    std::array<double, 4> sums{};
+    std::array<double, 4> squares{};
+    const auto add = [&](std::size_t i, std::size_t lane) {
+      sums[lane] += values[i] - origin;
+      squares[lane] += (values[i] - origin) * (values[i] - origin);
+    };
+    for (std::size_t i = 0; i < n_ / 4 * 4; i += 4) {
+      for (std::size_t lane = 0; lane < 4; ++lane) add(i + lane, lane);
     }
-    return ColumnMoments::of(origin, sum, squares, static_cast<std::uint32_t>(n_));
+    for (std::size_t i = n_ / 4 * 4; i < n_; ++i) add(i, 0);
+    const auto total = [](const auto& parts) { return parts[0] + parts[1] + parts[2] + parts[3]; };
+    return ColumnMoments::of(origin, total(sums), total(squares), static_cast<std::uint32_t>(n_));
   }
 
   // Between neighbours, as by default in R and NumPy.

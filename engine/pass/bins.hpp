@@ -32,13 +32,13 @@ struct Grid {
   // No draw is beyond these.
   static Grid of_latent(Latent latent, double refinement) {
     const bool normal = latent == Latent::normal;
-    return spanning(0, normal ? 6.8 : 23, (normal ? 0.15 : 0.3) / refinement,
+    return spanning(0, normal ? 6.8 : 23, (normal ? 0.17 : 0.34) / refinement,
                     latent == Latent::uniform);
   }
 
   // It has an edge at 0, where the feature |x| has its kink.
   static Grid of_data(double mean, double sd, double refinement) {
-    Grid grid = spanning(0, 12, 0.2 / refinement, false);
+    Grid grid = spanning(0, 12, 0.22 / refinement, false);
     grid.width *= sd;
     grid.centre = std::round(mean / grid.width) * grid.width;
     return grid;

@@ -74,7 +74,7 @@ class Nodes {
   }
 
  private:
-  static constexpr double log_odds_step = 0.3;
+  static constexpr double log_odds_step = 0.34;
 
   void add_run(std::span<const double> run) {
     const double middle = (run.front() + run.back()) / 2;

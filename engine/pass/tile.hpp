@@ -117,7 +117,7 @@ struct Tile {
   Shape shape;
   FitView fit;
   Columns<const Real> latents;  // Its own rows, unless they can be read where they are stored.
-  bool weighted = true;         // If not, every weight is 1, and their row may be unset.
+  bool weighted = true;         // If not, every weight is 1.
 
   [[nodiscard]] ADVEST_INLINE Real* row(std::size_t index) const {
     return values + index * tile_stride;

@@ -94,8 +94,7 @@ class Fit {
   }
 
   // `pilot` is null, or this fit's own value for each parameter. `stream` is its real sample's.
-  ADVEST_OUTLINE void begin(const FitPlan& plan, const double* pilot, const Stream& stream,
-                            bool compressed = false) {
+  ADVEST_OUTLINE void begin(const FitPlan& plan, const double* pilot, const Stream& stream) {
     if (!running()) return;
     if (shape_.plan.network()) solver_.draw_weights(shape_.plan, stream);
     const Method method = plan.setup.options.method;
@@ -112,7 +111,7 @@ class Fit {
       const std::size_t own = free_[j];
       solver_.set_parameter(j, plan.lower[own], plan.upper[own], theta_[own], proposal_[own]);
     }
-    solver_.begin(placement_.offset(), compressed);
+    solver_.begin(placement_.offset(), plan.compressed);
   }
 
   [[nodiscard]] ADVEST_HD FitView view() {

@@ -30,9 +30,15 @@ class Newton {
     fallback_ = fallback;
     tried_fallback_ = dot(start - fallback, start - fallback) == 0;
     tried_ridge_ = false;
+    erratic_ = false;
+    effort_ = 0;
     search.subsample_level = subsample_level;
     restart(search, subsample_level > 0 ? Stage::warm_up : Stage::last, start);
   }
+
+  // Whether it has gone a long way, crossed a region that repels descent, or had to start again.
+  // The root that it then reaches can hang on the slightest change in the sums.
+  [[nodiscard]] ADVEST_HD bool erratic() const { return erratic_; }
 
   ADVEST_OUTLINE void advance(State& search, const Means<K, P>& means) {
     if (search.pass == Pass::variance) return confirm(search, means);
@@ -90,6 +96,7 @@ class Newton {
   // With a ridge the discriminator always exists, so the last attempt follows the root as the
   // ridge shrinks to nothing.
   ADVEST_OUTLINE void give_up(State& search, Status why) {
+    erratic_ = true;
     if (stage_ == Stage::warm_up) return restart(search, Stage::last, start_);
     if (!tried_fallback_) {
       tried_fallback_ = true;
@@ -112,6 +119,7 @@ class Newton {
 
   ADVEST_HD void step_in_theta(State& search) {
     const auto& theta = search.theta;
+    erratic_ = erratic_ || (effort_ += theta.stable ? 1 : 4) > 10;
     const Vector<P>& full_step = search.theta_step;
     const double full_length = theta.length(full_step);
     if (search.joint_length() <= tolerance(search)) {
@@ -201,8 +209,10 @@ class Newton {
   std::uint32_t stage_passes_ = 0;
   std::uint32_t psi_streak_ = 0;
   std::uint32_t back_off_count_ = 0;
+  std::uint32_t effort_ = 0;  // Steps in theta, of which those at an unstable point count for more.
   Stage stage_ = Stage::last;
   bool fresh_ = true;  // Still at psi = 0.
+  bool erratic_ = false;
   bool trusted_ = false;
   bool anchored_ = false;
   bool at_kink_ = false;

@@ -153,18 +153,21 @@ class Solver {
     return search_.status == Status::converged || search_.status == Status::unfinished;
   }
 
-  // Nodes are fewer than any subsample.
+  // On nodes a warm-up saves no time. But from afar it can decide which of several roots is found,
+  // and nodes must lead to the one that all the points would.
   [[nodiscard]] ADVEST_HD std::uint32_t warm_up_level() const {
-    return rule_ == Rule::exact ? setup_.top_subsample_level() : 0;
+    return rule_ == Rule::exact || setup_.approaches ? setup_.top_subsample_level() : 0;
   }
 
-  // A fit on nodes stands only if it converges and the guard confirms it. Otherwise it starts again
-  // on all the points, and so ends exactly as it would have without nodes.
+  // A fit on nodes stands only if it converges by a steady path and the guard confirms it.
+  // Otherwise it starts again on all the points, and so ends exactly as it would have without
+  // nodes.
   ADVEST_HD void guarded_step(const Means<K, P>& means) {
     if (rule_ != Rule::lobatto) step(means);
     if constexpr (general) {
-      if (rule_ == Rule::exact || (rule_ == Rule::gauss && running())) return;
-      if (rule_ == Rule::gauss && search_.status == Status::converged) {
+      const bool on_course = rule_ == Rule::gauss && !newton_.erratic();
+      if (rule_ == Rule::exact || (on_course && running())) return;
+      if (on_course && search_.status == Status::converged) {
         rule_ = Rule::lobatto;
         return guard_.begin(search_);
       }

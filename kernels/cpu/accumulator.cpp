@@ -1,6 +1,7 @@
 #include "accumulator.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "../../engine/pass/assembler.hpp"
 #include "blas.hpp"
@@ -126,12 +127,11 @@ void Accumulator<Real>::load(const Sweep& sweep) {
   if (shape.plan.network()) load_weights(shape, tile_.fit.psi, tile_.values, 0, 1);
 
   const std::uint32_t padding = padded_count(piece.count) - piece.count;
-  tile_.weighted = sample.weights != nullptr || padding > 0 || !shape.in_registers ||
-                   sweep.pass == Pass::variance;
-  if (!tile_.weighted) return;
+  const bool was_weighted = std::exchange(tile_.weighted, sample.weights != nullptr || padding > 0);
+  if (!was_weighted && !tile_.weighted) return;
   Real* const weights = tile_.row(shape.rows.weight);
   if (sample.weights == nullptr) {
-    std::fill_n(weights, piece.count, Real(1));
+    std::fill_n(weights, tile_size, Real(1));
   } else {
     std::copy_n(sample.weights + piece.row, piece.count, weights);
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
+#include <utility>
 
 #include "../../engine/solve/driver.hpp"
 #include "accumulator.hpp"
@@ -62,9 +64,9 @@ class FitWorker {
     fit_ = &Fit::place(plan_, buffers_.fit.data(), buffers_.fit.size());
     place_features(*fit_, plan_, model_, kernels_, job_.real_columns(index), buffers_.sorted);
     for (const Role role : roles) sample(role) = job_.sample(index, role);
-    const bool compressed = plan_.compressed && fit_->running() && compress();
+    compressed_rows_ = {};
     cached_ = false;
-    fit_->begin(plan_, job_.pilot(index), job_.stream(index, Role::real), compressed);
+    fit_->begin(plan_, job_.pilot(index), job_.stream(index, Role::real));
     drive(plan_.setup, *this);
     if (!job_.results.influences.empty()) write_influences();
     fit_->write(job_.results, index);
@@ -75,17 +77,16 @@ class FitWorker {
   void advance() { fit_->advance(job_.results, index_ == 0); }
 
   void sum(Sweep sweep) {
-    const Nodes<Real>& nodes = nodes_[static_cast<std::size_t>(sweep.role)];
-    if (fit_->rule() != Rule::exact && !nodes.empty()) {
+    if (!cached_ && fit_->rule() == Rule::exact) fill_cache();
+    const Extent extent = sample(sweep.role).extent =
+        plan_.setup.extent(sweep.role, fit_->search().subsample_level);
+    if (fit_->rule() != Rule::exact && !nodes_of(sweep.role, extent).empty()) {
       Samples<Real> compressed;
       const Sample<Real>& own = compressed[static_cast<std::size_t>(sweep.role)] =
-          nodes.sample(fit_->rule());
+          nodes_of(sweep.role, extent).sample(fit_->rule());
       return accumulator_.sum(sweep, fit_->view(), compressed, {0, Piece::total(own.extent)},
                               fit_->sums(sweep.role));
     }
-    if (!cached_ && !sweep.real()) fill_cache();
-    const Extent extent = sample(sweep.role).extent =
-        plan_.setup.extent(sweep.role, fit_->search().subsample_level);
     const FitView view = fit_->view();
     add_slices(Slices(extent), {fit_->sums(sweep.role), plan_.sum_count()},
                [&](Accumulator<Real>& accumulator, Slice slice, double* sums) {
@@ -98,36 +99,35 @@ class FitWorker {
 
   Sample<Real>& sample(Role role) { return samples_[static_cast<std::size_t>(role)]; }
 
-  // True if any sample has nodes.
-  bool compress() {
+  // Makes the nodes of a sample's leading part, unless they are at hand. They are empty if that
+  // part is to be summed as it is.
+  const Nodes<Real>& nodes_of(Role role, Extent extent) {
+    const auto index = static_cast<std::size_t>(role);
+    Nodes<Real>& nodes = nodes_[index];
+    if (std::exchange(compressed_rows_[index], extent.rows) == extent.rows) return nodes;
     const std::size_t size = buffers_.nodes.size() / role_count;
-    for (const Role role : roles) {
-      const auto index = static_cast<std::size_t>(role);
-      Nodes<Real>& nodes = nodes_[index] = Nodes<Real>(buffers_.nodes.subspan(index * size, size));
-      const Sample<Real>& points = sample(role);
-      if (points.extent.rows < compressed_size_min || (role != Role::real && !job_.draws(role)))
-        continue;
-      if (role == Role::real && !buffers_.sorted.empty() && !sorts_residuals(plan_.shape.plan)) {
-        nodes.add_sorted(buffers_.sorted, refinement_);
-        continue;
-      }
-      std::ranges::fill(buffers_.bin_moments, 0.0);
-      const DataSummary data = fit_->proposal().data;
-      const Grid grid = role == Role::real ? Grid::of_data(data.mean[0], data.sd[0], refinement_)
-                                           : Grid::of_latent(plan_.latents[0], refinement_);
-      const auto moments = buffers_.bin_moments.first(bin_moment_count * grid.count);
-      if (role == Role::real) {
-        add_bin_moments(grid, std::span(points.values[0], points.extent.rows), moments.data());
-      } else {
-        // Each slice ends by going through all its cells, so these are longer than a pass's.
-        add_slices(Slices(points.extent, 16 * Slices::size_min), moments,
-                   [&](Accumulator<Real>& accumulator, Slice slice, double* sums) {
-                     accumulator.sum_bins(grid, points, slice, sums);
-                   });
-      }
-      nodes.add_grid(grid, moments.data());
+    nodes = Nodes<Real>(buffers_.nodes.subspan(index * size, size));
+    if (extent.rows < compressed_size_min) return nodes;
+    if (role == Role::real && !buffers_.sorted.empty() && !sorts_residuals(plan_.shape.plan)) {
+      nodes.add_sorted(buffers_.sorted, refinement_);
+      return nodes;
     }
-    return !std::ranges::all_of(nodes_, &Nodes<Real>::empty);
+    const DataSummary data = fit_->proposal().data;
+    const Grid grid = role == Role::real ? Grid::of_data(data.mean[0], data.sd[0], refinement_)
+                                         : Grid::of_latent(plan_.latents[0], refinement_);
+    const auto moments = buffers_.bin_moments.first(bin_moment_count * grid.count);
+    std::ranges::fill(moments, 0.0);
+    if (role == Role::real) {
+      add_bin_moments(grid, std::span(sample(role).values[0], extent.rows), moments.data());
+    } else {
+      // Each slice ends by going through all its cells, so these are longer than a pass's.
+      add_slices(Slices(extent, 16 * Slices::size_min), moments,
+                 [&](Accumulator<Real>& accumulator, Slice slice, double* sums) {
+                   accumulator.sum_bins(grid, sample(role), slice, sums);
+                 });
+    }
+    nodes.add_grid(grid, moments.data());
+    return nodes;
   }
 
   // `find(accumulator, slice, sums)` writes one slice's sums. `totals` begin at zero.
@@ -182,6 +182,7 @@ class FitWorker {
       next += room * plan_.shape.latents;
       drawn.values = cache;
       drawn.stored_count = room;
+      drawn.extent = plan_.setup.subsample(0);
       drawn.copy_stride = cached_copy_stride(drawn.extent);
       const auto whole_tiles = room / drawn.copy_stride * Piece::total({drawn.extent.rows});
       share(whole_tiles + divide_up(room % drawn.copy_stride, tile_size), [&](std::size_t index) {
@@ -237,6 +238,7 @@ class FitWorker {
   Fit* fit_ = nullptr;
   Samples<Real> samples_;
   std::array<Nodes<Real>, role_count> nodes_;
+  std::array<std::uint32_t, role_count> compressed_rows_{};  // How many each stands for.
   bool cached_ = false;
 };
 
