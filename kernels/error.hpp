@@ -17,7 +17,9 @@ enum class ErrorCode : std::uint8_t {
 // True if there was an error. A fit that fails is no error: it has a Status.
 struct [[nodiscard]] Error {
   ErrorCode code = ErrorCode::none;
-  const char* message = "";  // Lives as long as the program.
+  const char* message = "";  // Lives as long as the program, as does `option`.
+  // The option at fault, such as "lambda". It is empty for a mistake that only a program can make.
+  const char* option = "";
 
   explicit operator bool() const { return code != ErrorCode::none; }
 };

@@ -1,4 +1,4 @@
-// Checks of a caller's arguments, shared by the back ends. None reads a sample.
+// Checks of a caller's arguments, shared by the back ends, `fit` and studies. None reads a sample.
 #pragma once
 
 #include "../engine/solve/results.hpp"
@@ -20,6 +20,10 @@ Batch<Real> as_used(Batch<Real> batch) {
 // All that a workspace's size depends on.
 template <class Real>
 Error validate_sizes(const Batch<Real>& batch);
+
+// Those checks, and also that counting alone does not rule out identifying the parameters. A back
+// end runs such a fit anyway, and reports its status.
+Error validate_estimator(const Batch<double>& batch);
 
 template <class Real>
 Error validate(const Batch<Real>& batch, const Results& results);
