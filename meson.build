@@ -52,7 +52,25 @@ includes = include_directories('.', 'host')
 
 subdir('kernels')
 subdir('host')
-if not wheel
-  subdir('bench')
-  subdir('tests')
+if wheel
+  subdir_done()
 endif
+subdir('bench')
+subdir('tests')
+
+meson.override_dependency('advest', host_dep)
+# `fit`, `simulate`, `run` and `theory`. The back ends that they call are in libadvest.a.
+static_library('advest_estimator', link_whole: [libhost, libcuda_runner], install: true)
+headers = get_option('includedir') / 'advest'
+install_subdir('host/advest', install_dir: get_option('includedir'), exclude_files: 'advest.cpp')
+install_subdir('host/types', install_dir: headers / 'host')
+install_subdir('engine', install_dir: headers)
+install_subdir('kernels', install_dir: headers, exclude_files: 'meson.build')
+import('pkgconfig').generate(
+  name: 'advest',
+  libraries: [
+    '-L${libdir}', '-ladvest_estimator', libadvest, blas_archive, '-l:libcsv.a', '-l:libz.a', '-ldl',
+    threads, cuda_runtime,
+  ],
+  description: 'Adversarial estimation: AGE and f-GAN',
+)

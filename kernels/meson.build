@@ -95,20 +95,3 @@ advest_dep = declare_dependency(
   dependencies: [threads, blas, cuda_runtime],
   include_directories: includes,
 )
-meson.override_dependency('advest', advest_dep)
-
-if wheel
-  subdir_done()
-endif
-install_subdir('../host/advest', install_dir: get_option('includedir'))
-install_subdir('../engine', install_dir: get_option('includedir') / 'advest')
-install_subdir(
-  '../kernels',
-  install_dir: get_option('includedir') / 'advest',
-  exclude_files: 'meson.build',
-)
-import('pkgconfig').generate(
-  libadvest,
-  libraries: [blas_archive, threads, cuda_runtime],
-  description: 'Adversarial estimation: AGE and f-GAN',
-)

@@ -59,6 +59,7 @@ programs = [
     'engine/dual_test.cpp',
     'engine/loss_test.cpp',
     'engine/matrix_test.cpp',
+    'host/api_test.cpp',
     'host/cross_check_test.cpp',
     'host/study_test.cpp',
     'host/summary_test.cpp',
@@ -113,8 +114,8 @@ foreach name, sanitiser : {
   if name == 'emulated'
     programs += executable(
       'emulated_advest',
-      objects: advest.extract_all_objects(recursive: false),
-      link_with: [libcommands, libhost, backends],
+      objects: command_objects,
+      link_with: [libreport, libhost, backends],
       build_by_default: false,
     )
   endif

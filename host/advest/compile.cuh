@@ -1,7 +1,9 @@
 // Compiles a model for CUDA. It needs nvcc's --expt-relaxed-constexpr.
 #pragma once
 
-#include "advest.hpp"
+#include "kernels/catalog.hpp"
+#include "kernels/cpu/backend.hpp"
+#include "kernels/cuda/backend.hpp"
 #include "kernels/cuda/model.cuh"
 #include "model.hpp"
 

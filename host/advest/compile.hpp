@@ -1,8 +1,10 @@
 // Compiles a model for the CPU, with the instruction set that the including file is built for.
 #pragma once
 
-#include "advest.hpp"
+#include "kernels/catalog.hpp"
+#include "kernels/cpu/backend.hpp"
 #include "kernels/cpu/model_loops.hpp"
+#include "kernels/cuda/backend.hpp"
 #include "kernels/describe.hpp"
 #include "model.hpp"
 

@@ -1,9 +1,9 @@
 #include "host/base/csv.hpp"
 
+#include <fmt/compile.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <charconv>
 #include <cmath>
@@ -18,7 +18,7 @@
 namespace advest {
 namespace {
 
-constexpr std::size_t read_size = 1 << 16;
+constexpr std::size_t chunk_bytes = 1 << 16;
 constexpr std::streamoff record_size_max = 2 << 20;
 
 std::string_view trimmed(std::string_view text) {
@@ -32,6 +32,15 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+std::string csv_field(std::string text) {
+  // A spreadsheet would take it for a formula.
+  if (text.find_first_of("=+-@\t\r") == 0 && !read_number(text).is_number()) text.insert(0, "'");
+  if (text.find_first_of(",\"\n\r") == std::string::npos) return text;
+  std::string quoted(2 * text.size() + 2, '\0');
+  quoted.resize(csv_write(quoted.data(), quoted.size(), text.data(), text.size()));
+  return quoted;
+}
+
 }  // namespace
 
 CsvReader::CsvReader(const std::filesystem::path& path)
@@ -43,7 +52,7 @@ CsvReader::CsvReader(std::string name, std::string_view text)
 CsvReader::CsvReader(std::string name, std::unique_ptr<std::istream> stream)
     : name_(std::move(name)), stream_(std::move(stream)) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (peek(read_size).starts_with(byte_order_mark)) {
+  if (peek(chunk_bytes).starts_with(byte_order_mark)) {
     unread_.remove_prefix(byte_order_mark.size());
     position_.offset = byte_order_mark.size();
   }
@@ -101,7 +110,7 @@ void CsvReader::seek(Position position) {
 // libcsv is given one line at a time, so that we know where each record ends. Returns false at the
 // end of the file.
 bool CsvReader::parse_line() {
-  if (unread_.empty() && peek(read_size).empty()) {
+  if (unread_.empty() && peek(chunk_bytes).empty()) {
     csv_set_opts(&parser_, CSV_STRICT | CSV_STRICT_FINI);
     if (csv_fini(&parser_, end_field, end_record, this) != 0)
       throw BadInput("{}: a quotation mark on line {} is never closed", name_, record_.line);
@@ -127,20 +136,40 @@ void CsvReader::end_field(void* text, std::size_t size, void* self) {
 
 void CsvReader::end_record(int, void* self) { static_cast<CsvReader*>(self)->record_ended_ = true; }
 
-std::string csv_line(std::span<const std::string> fields) {
-  std::vector<std::string> written;
-  for (std::string field : fields) {
-    // A spreadsheet would take it for a formula.
-    if (field.find_first_of("=+-@\t\r") == 0 && !read_number(field).is_number())
-      field.insert(0, "'");
-    if (field.find_first_of(",\"\n\r") != std::string::npos) {
-      std::string quoted(2 * field.size() + 2, '\0');
-      quoted.resize(csv_write(quoted.data(), quoted.size(), field.data(), field.size()));
-      field = quoted;
+std::string csv_header(const Table& table) {
+  std::vector<std::string> fields;
+  for (const Table::Column& column : table.columns) fields.push_back(csv_field(column.name));
+  return fmt::format("{}\n", fmt::join(fields, ","));
+}
+
+void write_csv_rows(const Table& table, const std::function<void(std::string_view)>& write,
+                    std::string_view missing) {
+  std::vector<std::vector<std::string>> labels;
+  for (const Table::Column& column : table.columns)
+    std::ranges::transform(column.labels, std::back_inserter(labels.emplace_back()), csv_field);
+  fmt::memory_buffer text;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    for (std::size_t c = 0; c < labels.size(); ++c) {
+      const double value = table.columns[c].values[row];
+      if (std::isnan(value)) {
+        text.append(missing);
+      } else if (!labels[c].empty()) {
+        text.append(labels[c][static_cast<std::size_t>(value)]);
+      } else {
+        fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), value);
+      }
+      text.push_back(c + 1 < labels.size() ? ',' : '\n');
     }
-    written.push_back(field);
+    if (text.size() < chunk_bytes && row + 1 < table.rows()) continue;
+    write({text.data(), text.size()});
+    text.clear();
   }
-  return fmt::format("{}", fmt::join(written, ","));
+}
+
+std::string csv_text(const Table& table) {
+  std::string text = csv_header(table);
+  write_csv_rows(table, [&](std::string_view rows) { text += rows; });
+  return text;
 }
 
 Reading read_number(std::string_view field) {
@@ -159,8 +188,7 @@ Reading read_number(std::string_view field) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error == std::errc{} && end == text.data() + text.size() && std::isfinite(value))
     return {notation, value};
-  constexpr std::array<std::string_view, 8> tokens{"",    "NA",   "N/A",  "#N/A",
-                                                   "NaN", "null", "None", "."};
+  static const TextList tokens{"", "NA", "N/A", "#N/A", "NaN", "null", "None", "."};
   return {find_spelling(field, tokens) ? Notation::missing : Notation::text, 0};
 }
 

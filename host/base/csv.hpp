@@ -6,12 +6,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <istream>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "host/types/table.hpp"
 
 namespace advest {
 
@@ -73,8 +75,12 @@ class CsvReader {
   bool record_ended_ = false;
 };
 
-// A line without its ending. Any text in it stays text in a spreadsheet.
-std::string csv_line(std::span<const std::string> fields);
+// Numbers read back exactly, in any locale, and text stays text in a spreadsheet. The rows are
+// handed to `write` in pieces, with `missing` in place of NaN.
+std::string csv_header(const Table& table);
+void write_csv_rows(const Table& table, const std::function<void(std::string_view)>& write,
+                    std::string_view missing = "");
+std::string csv_text(const Table& table);
 
 // How a field is written.
 enum class Notation : std::uint8_t {

@@ -25,9 +25,9 @@ class File {
   // False if another process has it.
   [[nodiscard]] bool lock();
 
-  // What was written then outlives the process.
+  // After this, what was written survives if the process is killed.
   void flush();
-  // It then outlives the machine too.
+  // After this, it also survives if the machine loses power.
   void sync();
   void close();
 
@@ -39,7 +39,7 @@ class File {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
 };
 
-// The old file stays until the new one is complete.
+// Writes through a temporary name, so the old file stays until the new one is complete.
 void replace_file(const std::filesystem::path& path, std::string_view text);
 
 }  // namespace advest

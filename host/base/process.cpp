@@ -12,12 +12,12 @@
 #include <memory>
 #include <system_error>
 
-#include "host/base/console.hpp"
+#include "host/base/current_context.hpp"
 
 namespace advest {
 namespace {
 
-// In place of a pipe, which could fill while we wait.
+// Holds a program's input or output. A pipe could fill up while we wait for the program to end.
 class MemoryFile {
  public:
   explicit MemoryFile(std::string_view text = "")
@@ -45,10 +45,10 @@ class MemoryFile {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
 };
 
-bool ends_well(pid_t child) {
+bool wait_for_success(pid_t child) {
   int status = -1;
   while (waitpid(child, &status, WNOHANG) == 0) {
-    if (console().stop) kill(child, SIGTERM);
+    if (stop_requested()) kill(child, SIGTERM);
     usleep(1000);
   }
   check_interrupt();
@@ -77,7 +77,7 @@ std::optional<Ran> run_program(std::vector<std::string> command, std::string_vie
   if (error == ENOENT) return std::nullopt;
   if (error != 0)
     throw std::system_error(error, std::generic_category(), "cannot run " + command[0]);
-  const bool succeeded = ends_well(child);
+  const bool succeeded = wait_for_success(child);
   return Ran{succeeded, output.text(), messages.text()};
 }
 

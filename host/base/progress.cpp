@@ -5,7 +5,7 @@
 #include <cmath>
 #include <string>
 
-#include "host/base/console.hpp"
+#include "host/base/current_context.hpp"
 
 namespace advest {
 namespace {
@@ -21,26 +21,23 @@ std::string duration_text(double seconds) {
 
 }  // namespace
 
-Progress::Progress(double total_cost)
-    : total_cost_(total_cost), visible_(console().shows_progress) {}
+Progress::Progress(double total_cost) : total_cost_(total_cost) {}
 
 Progress::~Progress() {
-  if (drawn_ != began_) console().messages(erase_line);
+  if (drawn_ != began_) tell("{}", erase_line);
 }
 
 void Progress::add(double cost) {
   constexpr std::size_t width = 30;
   done_cost_ += cost;
   const auto now = Clock::now();
-  if (!visible_ || now - drawn_ < std::chrono::milliseconds(100)) return;
+  if (!context().shows_progress || now - drawn_ < std::chrono::milliseconds(100)) return;
   drawn_ = now;
   const double share = std::fmin(done_cost_ / total_cost_, 1);
   const double elapsed = std::chrono::duration<double>(now - began_).count();
-  const std::string line =
-      fmt::format("{}[{:<{}}] {:3.0f}%  {} left", erase_line,
-                  std::string(static_cast<std::size_t>(share * width), '#'), width, 100 * share,
-                  duration_text(elapsed * (1 - share) / share));
-  console().messages(line);
+  tell("{}[{:<{}}] {:3.0f}%  {} left", erase_line,
+       std::string(static_cast<std::size_t>(share * width), '#'), width, 100 * share,
+       duration_text(elapsed * (1 - share) / share));
 }
 
 }  // namespace advest

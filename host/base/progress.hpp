@@ -1,4 +1,4 @@
-// A progress bar with the time left, shown only on a console that wants one.
+// A progress bar with the time left, shown only if the context asks for one.
 #pragma once
 
 #include <chrono>
@@ -19,7 +19,6 @@ class Progress {
 
   double total_cost_;
   double done_cost_ = 0;
-  bool visible_;
   Clock::time_point began_ = Clock::now();
   Clock::time_point drawn_ = began_;
 };

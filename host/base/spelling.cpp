@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <numeric>
-#include <string>
 #include <utility>
-#include <vector>
 
 namespace advest {
 namespace {
@@ -37,8 +35,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::optional<std::size_t> find_spelling(std::string_view typed,
-                                         std::span<const std::string_view> known) {
+std::optional<std::size_t> find_spelling(std::string_view typed, const TextList& known) {
   auto found = std::ranges::find(known, typed);  // A model may have both a and A.
   if (found == known.end()) found = std::ranges::find(known, bare(typed), bare);
   if (found == known.end()) return std::nullopt;
@@ -47,26 +44,21 @@ std::optional<std::size_t> find_spelling(std::string_view typed,
 
 bool same_spelling(std::string_view a, std::string_view b) { return bare(a) == bare(b); }
 
-std::string not_one_of(std::string_view shown, std::string_view typed,
-                       std::span<const std::string_view> known) {
-  const auto nearest = typed.empty() ? std::nullopt : nearest_spelling(typed, known);
-  return fmt::format("must be one of {}, not {}{}", known, shown,
-                     nearest ? fmt::format("; did you mean \"{}\"?", known[*nearest]) : "");
+std::string not_one_of(std::string_view typed, const TextList& known) {
+  return fmt::format("must be one of {}, not {:?}{}", known, typed.substr(0, 60),
+                     suggestion(typed, known));
 }
 
-std::optional<std::size_t> nearest_spelling(std::string_view typed,
-                                            std::span<const std::string_view> known) {
+std::string suggestion(std::string_view typed, const TextList& known) {
   const std::string word = bare(typed);
-  std::optional<std::size_t> nearest;
-  std::size_t least = word.size() / 2 + 1;
-  for (std::size_t i = 0; i < known.size(); ++i) {
-    const std::string name = bare(known[i]);
+  std::string nearest;
+  std::size_t least = word.empty() ? 0 : word.size() / 2 + 1;
+  for (const std::string& each : known) {
+    const std::string name = bare(each);
     const bool abbreviates = word.size() >= 3 && name.starts_with(word);
     const std::size_t distance = abbreviates && name != word ? 1 : edit_distance(word, name);
-    if (distance < least) {
-      least = distance;
-      nearest = i;
-    }
+    if (distance < least) nearest = fmt::format("; did you mean {:?}?", each);
+    least = std::min(least, distance);
   }
   return nearest;
 }

@@ -1,4 +1,4 @@
-// Aligned text for a terminal.
+// A table for people to read. It can be written for a terminal, as HTML or as LaTeX.
 #pragma once
 
 #include <cstddef>
@@ -6,23 +6,37 @@
 #include <string>
 #include <vector>
 
-namespace advest {
+namespace advest::page {
 
-enum class Align : std::uint8_t { left, right };
+enum class Content : std::uint8_t { words, number, number_and_error };
+enum class Tone : std::uint8_t { plain, quiet, good, warning };
 
 struct Column {
   std::string heading;
-  Align align = Align::left;
+  Content content = Content::words;
+  std::string group{};  // Neighbours with the same group share a heading above their own.
 };
+
+struct Entry {
+  std::string text;
+  std::string error{};
+  Tone tone = Tone::plain;
+};
+
+using Row = std::vector<Entry>;
 
 struct Table {
+  std::string caption;
   std::vector<Column> columns;
-  std::vector<std::vector<std::string>> rows;
-
-  [[nodiscard]] std::string text() const;
+  std::vector<Row> rows{};
 };
 
-// Such as "512MiB": rounded up, and in a form that --memory accepts.
-std::string format_bytes(std::size_t bytes);
+// A number and its error take two fields.
+inline std::size_t field_count(const Column& column) {
+  return column.content == Content::number_and_error ? 2 : 1;
+}
 
-}  // namespace advest
+// Aligned with spaces, and without the caption.
+std::string terminal_text(const Table& table);
+
+}  // namespace advest::page

@@ -1,15 +1,18 @@
-// How counts, Monte Carlo figures and failures are written for people.
+// How counts, sizes, Monte Carlo figures and failures are written for people.
 #pragma once
 
 #include <fmt/format.h>
 
-#include <advest/advest.hpp>
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <map>
+#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "engine/math/status.hpp"
+#include "host/base/text_table.hpp"
 
 namespace advest {
 
@@ -17,8 +20,15 @@ inline std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-// Both to the error's second significant digit.
-inline std::vector<std::string> measured(double value, double error) {
+// Such as "512MiB". It is rounded up, in a form that the option `memory` accepts.
+inline std::string format_bytes(std::size_t bytes) {
+  const std::size_t kibibytes = (bytes + 1023) / 1024;
+  if (kibibytes < 1024) return fmt::format("{}KiB", kibibytes);
+  return fmt::format("{}MiB", (kibibytes + 1023) / 1024);
+}
+
+// A value and its error in brackets, both to the error's second significant digit.
+inline page::Entry measured(double value, double error) {
   if (std::isnan(value)) return {"-", ""};
   if (!(error > 0 && std::isfinite(error + value))) return {fmt::format("{:.6g}", value), ""};
   const int last_digit = static_cast<int>(std::floor(std::log10(error))) - 1;
@@ -42,34 +52,25 @@ inline std::string failure_list(std::span<const std::uint32_t> counts) {
   return list;
 }
 
+// Why a fit ends with this status, and what may help.
 inline std::string_view advice(Status status) {
-  switch (status) {
-    case Status::not_finite:
-      return "a sample, a sum or a network's weight was not a finite number";
-    case Status::constant_data:
-      return "the real sample had no spread at this precision";
-    case Status::imprecise:
-      return "the data's centre is too large beside their spread for this precision";
-    case Status::collinear:
-      return "the features were linearly dependent on these samples";
-    case Status::separable:
-      return "the discriminator's loss had no minimum; a larger n or lambda helps";
-    case Status::not_identified:
-      return "the features did not respond to every parameter";
-    case Status::unstable_root:
-      return "the only root found repels descent";
-    case Status::no_root:
-      return "the solver found no root of the gradient";
-    case Status::unfinished:
-      return "the solver stopped short of the root; raise `steps` or change `rate`; with adam, try "
-             "more `updates`";
-    case Status::bad_pilot:
-      return "the pilot fit failed, or was too far off for one Newton step on the likelihood";
-    case Status::bad_start:
-      return "the model's start was outside its bounds";
-    default:
-      return "";
-  }
+  static const std::map<Status, std::string_view> causes{
+      {Status::not_finite, "a sample, a sum or a network's weight was not a finite number"},
+      {Status::constant_data, "the real sample had no spread at this precision"},
+      {Status::imprecise, "the data's centre is too large beside their spread for this precision"},
+      {Status::collinear, "the features were linearly dependent on these samples"},
+      {Status::separable, "the discriminator's loss had no minimum; a larger n or lambda helps"},
+      {Status::not_identified, "the features did not respond to every parameter"},
+      {Status::unstable_root, "the only root found repels descent"},
+      {Status::no_root, "the solver found no root of the gradient"},
+      {Status::unfinished,
+       "the solver stopped short of the root; raise `steps` or change `rate`; with adam, try "
+       "more `updates`"},
+      {Status::bad_pilot,
+       "the pilot fit failed, or was too far off for one Newton step on the likelihood"},
+      {Status::bad_start, "the model's start was outside its bounds"},
+  };
+  return causes.contains(status) ? causes.at(status) : "";
 }
 
 }  // namespace advest

@@ -7,58 +7,56 @@
 #include <map>
 
 #include "host/base/bad_input.hpp"
-#include "host/base/console.hpp"
 #include "host/base/spelling.hpp"
 
 namespace advest {
 namespace {
 
-class DataInMemory final : public Data {
+class DataInMemory final : public DataReader {
  public:
-  DataInMemory(std::string name, std::vector<std::string> headings,
-               const std::vector<bool>& numeric, RealSample sample)
-      : sample_(std::move(sample)) {
+  DataInMemory(std::string name, const Table& table) : table_(table) {
     name_ = std::move(name);
-    headings_ = std::move(headings);
-    for (std::size_t c = 0; c < numeric.size(); ++c) {
-      if (numeric[c]) numeric_.push_back(c);
+    for (const Table::Column& column : table.columns) {
+      if (column.values.size() != table.rows())
+        throw BadInput("{}: column {:?} is not as long as the first", name_, column.name);
+      if (column.labels.empty()) numeric_.push_back(headings_.size());
+      headings_.push_back(column.name);
     }
   }
 
-  Selected read(const Selection& selection) override {
+ private:
+  void read_rows(const Selection& selection) override {
     std::vector<std::size_t> used = selection.numbers;
     for (const std::size_t c : used) {
       if (std::ranges::count(numeric_, c) == 0)
         throw BadInput("{}: column {:?} does not hold numbers", name_, headings_[c]);
     }
     if (selection.groups) used.push_back(*selection.groups);
-    RowGatherer gatherer(*this, selection);
     std::map<double, std::uint32_t> labels;
     std::vector<double> row(used.size());
-    for (std::size_t i = 0; i < sample_.rows; ++i) {
+    for (std::size_t i = 0; i < table_.rows(); ++i) {
       std::ranges::transform(used, row.begin(),
-                             [&](std::size_t c) { return sample_.column(c)[i]; });
+                             [&](std::size_t c) { return table_.columns[c].values[i]; });
       const auto missing =
           std::ranges::find_if_not(row, [](double value) { return std::isfinite(value); });
       if (missing != row.end()) {
-        gatherer.miss(fmt::format("row {} (from 0)", i),
-                      used[static_cast<std::size_t>(missing - row.begin())],
-                      fmt::format("is {}", *missing));
+        miss_row(selection, fmt::format("row {} (from 0)", i),
+                 used[static_cast<std::size_t>(missing - row.begin())],
+                 fmt::format("is {}", *missing));
+      } else if (selection.groups) {
+        add_row(row, labels.emplace(row.back(), labels.size()).first->second);
       } else {
-        gatherer.add(
-            row, selection.groups ? labels.emplace(row.back(), labels.size()).first->second : 0);
+        add_row(row, std::nullopt);
       }
     }
-    return gatherer.finish();
   }
 
- private:
-  RealSample sample_;
+  const Table& table_;
 };
 
 }  // namespace
 
-std::size_t Data::find(std::string_view heading) const {
+std::size_t DataReader::find(std::string_view heading) const {
   for (const bool exactly : {true, false}) {
     std::vector<std::size_t> found;
     for (std::size_t c = 0; c < headings_.size(); ++c) {
@@ -70,44 +68,44 @@ std::size_t Data::find(std::string_view heading) const {
     throw BadInput("{}: columns {} and {} are both called {:?}; rename one", name_, found[0] + 1,
                    found[1] + 1, heading);
   }
-  const std::vector<std::string_view> known(headings_.begin(), headings_.end());
-  const auto nearest = nearest_spelling(heading, known);
   throw BadInput("{} has no column {:?}; it has {:.400}{}", name_, heading,
-                 fmt::format("{}", headings_),
-                 nearest ? fmt::format("; did you mean {:?}?", known[*nearest]) : "");
+                 fmt::format("{}", headings_), suggestion(heading, headings_));
 }
 
-std::vector<std::size_t> Data::find_all(std::span<const std::string> headings) const {
+std::vector<std::size_t> DataReader::find_all(std::span<const std::string> headings) const {
   std::vector<std::size_t> columns;
   for (const std::string& heading : headings) columns.push_back(find(heading));
   return columns;
 }
 
-std::unique_ptr<Data> data_in_memory(std::string name, std::vector<std::string> headings,
-                                     const std::vector<bool>& numeric, RealSample sample) {
-  return std::make_unique<DataInMemory>(std::move(name), std::move(headings), numeric,
-                                        std::move(sample));
+std::unique_ptr<DataReader> open_data(const DataSource& source,
+                                      std::span<const std::string> wanted) {
+  if (source.table == nullptr) return open_data_file(source.file, wanted);
+  return std::make_unique<DataInMemory>(source.file, *source.table);
 }
 
-void RowGatherer::miss(const std::string& place, std::size_t column, std::string_view why) {
-  if (!selection_.drop_missing) {
-    throw BadInput("{}: {}, column {:?} {}{}", data_.name(), place, data_.headings()[column], why,
-                   selection_.advice);
-  }
+void DataReader::miss_row(const Selection& selection, const std::string& place, std::size_t column,
+                          std::string_view why) {
   ++selected_.dropped;
+  if (selection.drop_missing) return;
+  const std::string advice = "; " + spelled("drop_missing", "true") + " leaves out such rows";
+  throw BadInput("{}: {}, column {:?} {}{}", name_, place, headings_[column], why,
+                 selection.offers_to_drop ? advice : "");
 }
 
-void RowGatherer::add(std::span<const double> numbers, std::uint32_t group) {
+void DataReader::add_row(std::span<const double> numbers, std::optional<std::uint32_t> group) {
   if (++selected_.sample.rows > data_rows_max)
-    throw BadInput("{} has over 10,000,000 rows, which is the limit", data_.name());
+    throw BadInput("{} has over 10,000,000 rows, which is the limit", name_);
   if (selected_.sample.rows % 4096 == 0) check_interrupt();
   for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].push_back(numbers[c]);
-  if (selection_.groups) selected_.groups.push_back(group);
+  if (group) selected_.groups.push_back(*group);
 }
 
-Selected RowGatherer::finish() {
+Selected DataReader::read(const Selection& selection) {
+  columns_.resize(selection.numbers.size());
+  read_rows(selection);
   if (selected_.sample.rows == 0) {
-    throw BadInput("{} has no rows of data{}", data_.name(),
+    throw BadInput("{} has no rows of data{}", name_,
                    selected_.dropped > 0 ? " without a missing value" : "");
   }
   selected_.sample.values.reserve(columns_.size() * selected_.sample.rows);

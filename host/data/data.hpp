@@ -11,26 +11,18 @@
 #include <string_view>
 #include <vector>
 
+#include "host/types/request.hpp"
+
 namespace advest {
 
 inline constexpr std::size_t data_rows_max = 10'000'000;
 
-// Numbers, column by column, as in a Batch.
-struct RealSample {
-  std::vector<double> values;
-  std::size_t rows = 0;
-
-  [[nodiscard]] std::size_t columns() const { return values.size() / rows; }
-  [[nodiscard]] std::span<const double> column(std::size_t c) const {
-    return std::span(values).subspan(c * rows, rows);
-  }
-};
-
+// Which columns to read.
 struct Selection {
   std::vector<std::size_t> numbers;     // Columns, by position.
   std::optional<std::size_t> groups{};  // A column of labels, which may be text.
   bool drop_missing = false;
-  std::string_view advice{};  // Follows the refusal of a missing value.
+  bool offers_to_drop = false;  // Whether the refusal of a missing value mentions that option.
 };
 
 struct Selected {
@@ -39,13 +31,13 @@ struct Selected {
   std::size_t dropped = 0;
 };
 
-// Every refusal is a BadInput.
-class Data {
+// Reads chosen columns from a file or from a table. Every refusal is a BadInput.
+class DataReader {
  public:
-  Data() = default;
-  Data(const Data&) = delete;
-  Data& operator=(const Data&) = delete;
-  virtual ~Data() = default;
+  DataReader() = default;
+  DataReader(const DataReader&) = delete;
+  DataReader& operator=(const DataReader&) = delete;
+  virtual ~DataReader() = default;
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::vector<std::string>& headings() const { return headings_; }
@@ -56,39 +48,30 @@ class Data {
   [[nodiscard]] std::size_t find(std::string_view heading) const;
   [[nodiscard]] std::vector<std::size_t> find_all(std::span<const std::string> headings) const;
 
-  // Only once. The result has at least one row.
-  virtual Selected read(const Selection& selection) = 0;
+  // It may be called only once. The result has at least one row.
+  Selected read(const Selection& selection);
 
  protected:
+  // Calls `add_row` or `miss_row` for each row.
+  virtual void read_rows(const Selection& selection) = 0;
+  void add_row(std::span<const double> numbers, std::optional<std::uint32_t> group);
+  // Drops or refuses a row. `place` is such as "line 12", and `why` such as "is empty".
+  void miss_row(const Selection& selection, const std::string& place, std::size_t column,
+                std::string_view why);
+
   std::string name_;
   std::vector<std::string> headings_;
   std::vector<std::size_t> numeric_;
-};
-
-// `wanted` are headings that the file should have, which help to tell its header from a title.
-std::unique_ptr<Data> open_data(const std::filesystem::path& path,
-                                std::span<const std::string> wanted = {});
-
-// NaN is missing. A column that is not `numeric` holds a number for each distinct label.
-std::unique_ptr<Data> data_in_memory(std::string name, std::vector<std::string> headings,
-                                     const std::vector<bool>& numeric, RealSample sample);
-
-// For a table's reader: gathers its rows, and refuses or drops those with a missing value.
-class RowGatherer {
- public:
-  RowGatherer(const Data& data, const Selection& selection)
-      : data_(data), selection_(selection), columns_(selection.numbers.size()) {}
-
-  // `place` is such as "line 12", and `why` such as "is empty".
-  void miss(const std::string& place, std::size_t column, std::string_view why);
-  void add(std::span<const double> numbers, std::uint32_t group);
-  Selected finish();
+  std::vector<std::vector<double>> columns_;  // Those selected, as far as they have been read.
 
  private:
-  const Data& data_;
-  const Selection& selection_;
-  std::vector<std::vector<double>> columns_;
   Selected selected_;
 };
+
+// `wanted` are headings that a file should have, which help to tell its header from a title.
+std::unique_ptr<DataReader> open_data(const DataSource& source,
+                                      std::span<const std::string> wanted = {});
+std::unique_ptr<DataReader> open_data_file(const std::filesystem::path& path,
+                                           std::span<const std::string> wanted);
 
 }  // namespace advest

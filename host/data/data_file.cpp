@@ -19,7 +19,7 @@ constexpr std::size_t head_size = std::size_t{1} << 20;
 constexpr std::uintmax_t file_size_max = std::uintmax_t{4} << 30;
 constexpr char no_separator = '\x1f';
 
-// The first records, as one separator would cut them.
+// The file's first records, as they would be read with one separator.
 class Preview {
  public:
   Preview(std::string_view head, char separator) : separator_(separator) {
@@ -52,7 +52,7 @@ class Preview {
   [[nodiscard]] char separator() const { return separator_; }
   [[nodiscard]] const std::vector<Record>& records() const { return records_; }
   [[nodiscard]] const std::vector<std::size_t>& numeric() const { return numeric_; }
-  // Whether it cuts out numbers on a good share of the lines.
+  // Whether at least a third of the lines split into several fields, with a number among them.
   [[nodiscard]] bool splits() const {
     return split_count_ > 0 && 3 * split_count_ >= records_.size();
   }
@@ -160,13 +160,10 @@ class DecimalMarks {
   std::map<Notation, std::string> first_;
 };
 
-class DataFile final : public Data {
+class DataFile final : public DataReader {
  public:
   DataFile(const std::filesystem::path& path, std::span<const std::string> wanted) : csv_(path) {
     name_ = path;
-    if (std::error_code error; std::filesystem::file_size(path, error) > file_size_max && !error) {
-      throw BadInput("{} is over 4 GiB, which is the limit", name_);
-    }
     std::string_view head = csv_.peek(head_size);
     if (head.size() == head_size) head = head.substr(0, head.find_last_of("\r\n") + 1);
     const Preview preview = choose_separator(head, wanted);
@@ -176,6 +173,7 @@ class DataFile final : public Data {
           name_);
     }
     separator_ = preview.separator();
+    csv_.set_separator(separator_);
     if (const auto header = preview.find_header(wanted)) {
       headings_ = preview.records()[*header].fields;
       header_line_ = preview.records()[*header].line;
@@ -191,26 +189,22 @@ class DataFile final : public Data {
     }
   }
 
-  Selected read(const Selection& selection) override {
-    RowGatherer gatherer(*this, selection);
-    csv_.set_separator(separator_);
+ private:
+  void read_rows(const Selection& selection) override {
     while (csv_.next()) {
-      if (csv_.record().line > header_line_) take(csv_.record(), selection, gatherer);
+      if (csv_.record().line > header_line_) take(csv_.record(), selection);
     }
     marks_.check(name_, separator_);
-    Selected selected = gatherer.finish();
-    refuse_total_row(selected.sample, selection);
-    return selected;
+    refuse_total_row(selection);
   }
 
- private:
   // A spreadsheet's last row of totals would pass for one wild observation.
-  void refuse_total_row(const RealSample& sample, const Selection& selection) const {
-    for (std::size_t c = 0; c < sample.columns() && sample.rows > 3; ++c) {
-      const double last = sample.column(c).back();
+  void refuse_total_row(const Selection& selection) const {
+    for (std::size_t c = 0; c < columns_.size() && columns_[c].size() > 3; ++c) {
+      const double last = columns_[c].back();
       double sum = 0;
       double largest = 0;
-      for (const double value : sample.column(c).first(sample.rows - 1)) {
+      for (const double value : std::span(columns_[c]).first(columns_[c].size() - 1)) {
         sum += value;
         largest = std::max(largest, std::abs(value));
       }
@@ -222,7 +216,7 @@ class DataFile final : public Data {
     }
   }
 
-  void take(const Record& record, const Selection& selection, RowGatherer& gatherer) {
+  void take(const Record& record, const Selection& selection) {
     if (record.fields.size() > headings_.size()) {
       throw BadInput(
           "{}: line {} has {} fields, but the header has {}; a field that holds the separator "
@@ -231,10 +225,9 @@ class DataFile final : public Data {
     }
     const auto miss = [&](std::size_t c) {
       const std::string_view field = record.field(c);
-      gatherer.miss(fmt::format("line {}", record.line), c,
-                    field.empty()
-                        ? "is empty"
-                        : fmt::format("is {:?}, which is not a number", field.substr(0, 40)));
+      miss_row(selection, fmt::format("line {}", record.line), c,
+               field.empty() ? "is empty"
+                             : fmt::format("is {:?}, which is not a number", field.substr(0, 40)));
     };
     row_.clear();
     for (const std::size_t c : selection.numbers) {
@@ -249,13 +242,13 @@ class DataFile final : public Data {
       marks_.note(reading.notation, record.line, record.field(c));
       row_.push_back(reading.value);
     }
-    std::uint32_t group = 0;
+    std::optional<std::uint32_t> group;
     if (selection.groups) {
       const std::string label(record.field(*selection.groups));
       if (label.empty() || label == "NA") return miss(*selection.groups);
       group = labels_.emplace(label, labels_.size()).first->second;
     }
-    gatherer.add(row_, group);
+    add_row(row_, group);
   }
 
   static bool has_thousands(std::string_view field) {
@@ -276,8 +269,10 @@ class DataFile final : public Data {
 
 }  // namespace
 
-std::unique_ptr<Data> open_data(const std::filesystem::path& path,
-                                std::span<const std::string> wanted) {
+std::unique_ptr<DataReader> open_data_file(const std::filesystem::path& path,
+                                           std::span<const std::string> wanted) {
+  if (std::error_code error; std::filesystem::file_size(path, error) > file_size_max && !error)
+    throw BadInput("{} is over 4 GiB, which is the limit", path.string());
   return std::make_unique<DataFile>(path, wanted);
 }
 

@@ -1,12 +1,9 @@
 #include "host/data/given_rows.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <numeric>
 
 #include "engine/math/random.hpp"
-#include "host/base/bad_input.hpp"
 
 namespace advest {
 
@@ -36,20 +33,6 @@ std::pair<std::size_t, std::size_t> GivenRows::run(std::uint64_t seed, std::uint
   if (order_.empty()) return {bits % sample_.rows, block_length_};
   const std::size_t group = bits % (group_ends_.size() - 1);
   return {group_ends_[group], group_ends_[group + 1] - group_ends_[group]};
-}
-
-RealSample read_covariates(const std::filesystem::path& path,
-                           std::span<const std::string_view> own_names,
-                           std::span<const std::string> headings, Data* in_memory) {
-  const std::vector<std::string> own(own_names.begin(), own_names.end());
-  if (!headings.empty() && headings.size() != own.size()) {
-    throw BadInput("the model has {} covariates ({}), but {} columns are named", own.size(),
-                   fmt::join(own, ", "), headings.size());
-  }
-  if (headings.empty()) headings = own;
-  const std::unique_ptr<Data> file = in_memory == nullptr ? open_data(path, headings) : nullptr;
-  Data& data = in_memory == nullptr ? *file : *in_memory;
-  return data.read({data.find_all(headings)}).sample;
 }
 
 }  // namespace advest

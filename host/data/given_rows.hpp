@@ -3,11 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <vector>
 
-#include "host/data/data.hpp"
+#include "host/types/table.hpp"
 
 namespace advest {
 
@@ -40,7 +39,7 @@ class GivenRows {
   }
 
  private:
-  // The first place and the length of a replication's next run of rows.
+  // The first position and the length of a replication's next run of rows.
   [[nodiscard]] std::pair<std::size_t, std::size_t> run(std::uint64_t seed,
                                                         std::uint32_t replication,
                                                         std::uint32_t draw) const;
@@ -50,10 +49,5 @@ class GivenRows {
   std::vector<std::uint32_t> order_;  // The rows, group by group.
   std::vector<std::size_t> group_ends_;
 };
-
-// A model's covariates, from the columns that `headings` or else the model names.
-RealSample read_covariates(const std::filesystem::path& path,
-                           std::span<const std::string_view> own_names,
-                           std::span<const std::string> headings, Data* in_memory = nullptr);
 
 }  // namespace advest

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "host/fit/jumps.hpp"
-#include "host/fit/starts.hpp"
 
 namespace advest {
 namespace {
@@ -75,7 +74,8 @@ Attempt network_root(Fitter& fitter, Task& task) {
   return fitter.run(task);
 }
 
-// The errors that each parameter would have, with features and with the others known.
+// A network has no standard errors. These are the ones that each parameter would have with the
+// default features, if the others were known.
 std::vector<double> rough_errors(Fitter& fitter, const Task& task,
                                  const std::vector<double>& theta) {
   std::vector<double> errors = errors_of(fitter.run(task.with_goal(Goal::diagnosis, theta)));
@@ -84,8 +84,8 @@ std::vector<double> rough_errors(Fitter& fitter, const Task& task,
   return errors;
 }
 
-// Holds what cannot be estimated near `theta`, and fits the rest.
-void settle(Fitter& fitter, Estimate& found, const std::vector<double>& theta) {
+// Holds any parameter that is on its bound or not identified near `theta`, and fits the rest again.
+void hold_inestimable(Fitter& fitter, Estimate& found, const std::vector<double>& theta) {
   const Identification identification =
       identify(fitter, found.task, theta, errors_of(found.attempt), found.attempt.converged());
   found.standings = identification.standings;
@@ -99,11 +99,10 @@ void settle(Fitter& fitter, Estimate& found, const std::vector<double>& theta) {
   found.attempt = fitter.run(found.task);
 }
 
-}  // namespace
-
+// For AGE and f-GAN.
 Estimate estimate_adversarially(Fitter& fitter, const Task& task) {
   Estimate found{task, {}, {}, {}};
-  const bool network = task.problem.has_network(task.options.method);
+  const bool network = task.has_network();
   found.attempt =
       network ? network_root(fitter, found.task) : best_root(fitter, found.task, found.notes);
   found.standings.assign(task.start.size(), Standing::estimated);
@@ -113,9 +112,11 @@ Estimate estimate_adversarially(Fitter& fitter, const Task& task) {
   if (!is_complete(theta)) return found;
   refuse_jumps(task, theta, network ? rough_errors(fitter, task, theta) : errors_of(found.attempt),
                fitter.instruction_set());
-  settle(fitter, found, theta);
+  hold_inestimable(fitter, found, theta);
   return found;
 }
+
+}  // namespace
 
 std::vector<double> rough_estimate(Fitter& fitter, const Task& task) {
   const std::vector<std::vector<double>> starts = find_starts(fitter, task);
@@ -128,23 +129,24 @@ std::vector<double> rough_estimate(Fitter& fitter, const Task& task) {
   return near.start;
 }
 
-Estimate estimate(Fitter& fitter, const Task& task, const Options& pilot_options) {
+Estimate estimate(Fitter& fitter, Task task) {
   const Method method = task.options.method;
   if (uses_features(method)) return estimate_adversarially(fitter, task);
+  if (task.pilot) task.start = task.pilot->start;
   const std::size_t p = task.problem.model->parameters.size();
   Estimate found{task, {}, std::vector(task.start.size(), Standing::estimated), {}};
   if (!is_complete(std::span(task.start).first(p))) {
     Task first = task.with_goal(Goal::estimate, task.start);
-    first.options = pilot_options;
-    if (pilot_options.scheme == Scheme::two_sample) first.z2 = task.z2;
     std::vector<double> pilot;
-    if (uses_pilot(method)) {
+    if (task.pilot) {
+      first.options = task.pilot->options;
+      first.z2 = task.z2;
       pilot = estimate_adversarially(fitter, first).attempt.theta;
     } else if (const auto starts = find_starts(fitter, first); !starts.empty()) {
       pilot = starts.front();
     }
-    if (uses_pilot(method) && !is_complete(pilot)) {
-      found.attempt = {{Status::bad_pilot}, pilot, std::vector(p * p, not_a_number), {}, {}, {}};
+    if (task.pilot && !is_complete(pilot)) {
+      found.attempt = {{Status::bad_pilot}, pilot, std::vector(p * p, not_a_number)};
       return found;
     }
     std::ranges::copy(pilot, found.task.start.begin());
@@ -152,7 +154,7 @@ Estimate estimate(Fitter& fitter, const Task& task, const Options& pilot_options
   found.attempt = fitter.run(found.task);
   const std::vector<double> theta =
       found.attempt.converged() ? found.attempt.theta : found.task.start;
-  if (is_complete(theta)) settle(fitter, found, theta);
+  if (is_complete(theta)) hold_inestimable(fitter, found, theta);
   return found;
 }
 

@@ -2,11 +2,12 @@
 // identification.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
 #include "host/fit/fitter.hpp"
-#include "host/fit/identification.hpp"
+#include "host/types/results.hpp"
 
 namespace advest {
 
@@ -17,15 +18,26 @@ struct Estimate {
   std::vector<std::string> notes;
 };
 
-// For AGE and f-GAN. Throws BadInput for a simulator that jumps.
-Estimate estimate_adversarially(Fitter& fitter, const Task& task);
-
-// Near the best root, from part of the data, or empty if the model is nowhere finite. It also
-// throws for a simulator that jumps.
+// A theta near the best root, found from part of the data. Empty if the model is nowhere finite.
+// Like `estimate`, it throws BadInput for a simulator that jumps.
 std::vector<double> rough_estimate(Fitter& fitter, const Task& task);
 
-// For any method. Those with a density take their start or pilot from AGE with `pilot_options`,
-// unless `task.start` is complete.
-Estimate estimate(Fitter& fitter, const Task& task, const Options& pilot_options);
+// Works for any method. One with a density takes its start or its pilot from AGE, unless every
+// parameter is given a start.
+Estimate estimate(Fitter& fitter, Task task);
+
+// Starting values: the distinct points that several first guesses lead to, the closest to the data
+// first. Those that are far worse than the first are left out. Empty if the model is nowhere
+// finite.
+std::vector<std::vector<double>> find_starts(Fitter& fitter, const Task& whole);
+
+struct Identification {
+  std::vector<Standing> standings;
+  std::uint64_t held = 0;  // The fewest parameters to hold, for the rest to be identified.
+};
+
+// `errors` are those of a converged fit at `theta`, or NaN.
+Identification identify(Fitter& fitter, const Task& task, const std::vector<double>& theta,
+                        const std::vector<double>& errors, bool converged);
 
 }  // namespace advest

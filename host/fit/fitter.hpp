@@ -1,46 +1,38 @@
-// Single fits on the CPU, in memory of their own.
+// Runs single fits on the CPU, always with exact sums over every point.
 #pragma once
 
-#include <advest/advest.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
-#include "host/data/data.hpp"
+#include "host/request/specification.hpp"
 
 namespace advest {
 
 // One fit's results. Parameters that were held have their values, and NaN for their errors.
 struct Attempt {
-  Report report;
+  Report report{};
   std::vector<double> theta;
-  std::vector<double> covariance;  // p * p
-  std::vector<double> psi;
-  std::vector<std::vector<double>> influences;  // By parameter, if they were asked for.
-  Misfit misfit;
+  std::vector<double> covariance;                 // p * p
+  std::vector<double> psi{};                      // The discriminator.
+  std::vector<std::vector<double>> influences{};  // By parameter, if they were asked for.
+  Misfit misfit{};
 
   [[nodiscard]] bool converged() const { return report.status == Status::converged; }
   [[nodiscard]] double error(std::size_t j) const;
 };
 
-// What to fit, to a sample that outlives it.
-struct Task {
-  ProblemInfo problem;
+// A specification with its samples, which must outlive it.
+struct Task : Specification {
   const RealSample* sample = nullptr;
-  std::uint32_t m = 0;
-  Options options{};
-  std::vector<double> start{};  // For each parameter; NaN where there is none.
-  std::uint64_t held = 0;
   std::uint64_t seed = 1;
-  std::span<const double> z{};
+  std::span<const double> z{};  // The user's own latents. If it is empty, they are drawn.
   std::span<const double> z2{};
-  bool single = false;
   bool wants_influences = false;
 
-  [[nodiscard]] bool is_held(std::size_t j) const { return (held >> j & 1) != 0; }
-  // For AGE with the default options, no network and another goal, from `theta`.
+  // The same data and model, for AGE with the default options and no network, from `theta`.
   [[nodiscard]] Task with_goal(Goal goal, std::vector<double> theta) const;
-  // On `rows`, with about `size` drawn latents.
+  // The same task on other rows, with about `size` drawn latents.
   [[nodiscard]] Task on(const RealSample& rows, std::size_t size) const;
 };
 
@@ -49,14 +41,15 @@ RealSample thinned(const RealSample& sample, std::size_t rows_max);
 
 class Fitter {
  public:
-  Fitter(std::size_t threads, cpu::InstructionSet widest, std::size_t budget);
+  explicit Fitter(const Resources& resources);
 
   Attempt run(const Task& task);
   [[nodiscard]] cpu::InstructionSet instruction_set() const { return backend_.instruction_set(); }
 
  private:
   template <class Real>
-  void fit(const Batch<Real>& batch, const Results& results);
+  void fit(const Task& task, std::span<const Real> x, std::span<const Real> z,
+           std::span<const Real> z2, const Results& results);
 
   cpu::Backend backend_;
   std::size_t budget_;

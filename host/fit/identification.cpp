@@ -1,9 +1,9 @@
-#include "host/fit/identification.hpp"
-
+// Finds the parameters that the data cannot pin down near some theta.
 #include <algorithm>
 #include <cmath>
 
 #include "engine/math/factors.hpp"
+#include "host/fit/estimate.hpp"
 
 namespace advest {
 namespace {
@@ -47,7 +47,8 @@ Identification identify(Fitter& fitter, const Task& task, const std::vector<doub
   for (std::size_t j = 0; j < theta.size(); ++j) {
     if (task.is_held(j)) result.standings[j] = Standing::fixed;
   }
-  // Latents make up a sensitivity of their own, which falls as 1 / m. So two sizes tell it apart.
+  // Simulation noise makes an unidentified parameter seem to move the features. That false signal
+  // shrinks as 1 / m, so we compare 2,000 draws with 128,000.
   const Task diagnosis = task.with_goal(Goal::diagnosis, theta);
   const RealSample rows = thinned(
       *task.sample, std::max<std::size_t>(2000, 8 * diagnosis.problem.feature_count(Method::age)));
@@ -56,7 +57,8 @@ Identification identify(Fitter& fitter, const Task& task, const std::vector<doub
   if (!few.converged() || !many.converged()) return result;
   const double noise = std::sqrt(1.0 / static_cast<double>(task.sample->rows) + 1.0 / task.m);
 
-  // On its bound, if moving it there would change the logit by under a tenth of a standard error.
+  // A parameter is on its bound if moving it there would change the logit by less than a tenth of a
+  // standard error.
   for (std::size_t j = 0; j < p; ++j) {
     const double distance =
         std::min(theta[j] - parameters[j].lower, parameters[j].upper - theta[j]);
@@ -65,11 +67,13 @@ Identification identify(Fitter& fitter, const Task& task, const std::vector<doub
     result.held |= std::uint64_t{1} << j;
   }
 
-  // Features that see little of how outcomes move together cannot overrule a fit that does without
-  // them.
+  // The default features see little of how outcomes move together. So they cannot overrule a fit
+  // that converged with a network or a density.
   const bool same_features =
       uses_features(task.options.method) && diagnosis.problem == task.problem;
   if (converged && !same_features && task.problem.model->outcomes > 1) return result;
+  // Hold one unidentified parameter at a time, until the rest are identified. A variance that a
+  // small ridge changes is one that the data do not determine.
   for (bool flagged = true; flagged;) {
     flagged = false;
     const auto variance = inverse_diagonal(many, result.held, 1e-11);
@@ -78,10 +82,10 @@ Identification identify(Fitter& fitter, const Task& task, const std::vector<doub
     for (std::size_t j = p; j-- > 0;) {
       if ((result.held >> j & 1) != 0) continue;
       const bool singular = !(variance[j] < 10 * damped[j]);
-      const bool made_up =
+      const bool only_noise =
           variance[j] > 8 * with_few[j] &&
           !(noise * std::sqrt(variance[j]) < errors[j] && errors[j] * many.error(j) < 0.3);
-      if (!singular && !made_up) continue;
+      if (!singular && !only_noise) continue;
       result.standings[j] = Standing::not_identified;
       if (!flagged) result.held |= std::uint64_t{1} << j;
       flagged = true;

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "host/base/bad_input.hpp"
-#include "host/base/console.hpp"
+#include "host/base/current_context.hpp"
 #include "host/model/points.hpp"
 
 namespace advest {

@@ -6,9 +6,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/base/current_context.hpp"
 #include "host/base/wording.hpp"
 #include "host/fit/intervals.hpp"
-#include "host/study/requirements.hpp"
+#include "host/request/field.hpp"
 
 namespace advest {
 namespace {
@@ -36,7 +37,8 @@ void add_products(std::vector<double>& covariance, const std::vector<std::vector
   }
 }
 
-// The real rows' share of the sandwich gives way to that of their clusters.
+// In the sandwich, replaces the real rows' term with that of their G clusters. With u the rows'
+// influences and U their totals by cluster, it adds G / (G - 1) sum U U' - sum u u'.
 void allow_for_clusters(std::vector<double>& covariance, const Attempt& attempt,
                         std::span<const std::uint32_t> groups, std::size_t count) {
   std::vector<std::vector<double>> totals;
@@ -49,19 +51,18 @@ void allow_for_clusters(std::vector<double>& covariance, const Attempt& attempt,
   add_products(covariance, totals, static_cast<double>(count) / static_cast<double>(count - 1));
 }
 
-void set_intervals(FitResult& result, const FitRequest& request, const FitInputs& inputs,
+void set_intervals(FitResult& result, const Inference& inference, const FitInputs& inputs,
                    const Estimate& found) {
-  const std::span<const Parameter> parameters =
-      found.task.problem.parameters(found.task.options.method);
+  const std::span<const Parameter> parameters = found.task.parameters();
   const std::size_t p = parameters.size();
   result.covariance = found.attempt.covariance;
   if (found.task.wants_influences && found.attempt.converged()) {
     const std::size_t count = std::ranges::max(inputs.data.groups) + 1;
     allow_for_clusters(result.covariance, found.attempt, inputs.data.groups, count);
     result.degrees_of_freedom = count - 1;
-    if (request.bootstrap == 0)
-      result.notes.push_back(
-          fmt::format("Standard errors are robust to {} clusters of {}.", count, request.cluster));
+    if (inference.bootstrap == 0)
+      result.notes.push_back(fmt::format("Standard errors are robust to {} clusters of {}.", count,
+                                         inference.cluster));
   }
   for (std::size_t j = 0; j < p; ++j) {
     const double estimate = found.attempt.theta[j];
@@ -73,7 +74,7 @@ void set_intervals(FitResult& result, const FitRequest& request, const FitInputs
   }
 }
 
-void use_bootstrap(FitResult& result, const FitRequest& request, const Bootstrap& bootstrap) {
+void use_bootstrap(FitResult& result, const Inference& inference, const Bootstrap& bootstrap) {
   const std::uint32_t converged =
       bootstrap.status_counts[static_cast<std::size_t>(Status::converged)];
   const std::size_t p = result.parameters.size();
@@ -85,18 +86,20 @@ void use_bootstrap(FitResult& result, const FitRequest& request, const Bootstrap
     std::tie(parameter.lower, parameter.upper) =
         percentile_interval(bootstrap.estimates[j], usual_alpha);
   }
-  std::string unit = request.block > 0 ? fmt::format("blocks of {} rows", request.block) : "rows";
-  if (!request.cluster.empty()) unit = "the clusters of " + request.cluster;
+  std::string unit =
+      inference.block > 0 ? fmt::format("blocks of {} rows", inference.block) : "rows";
+  if (!inference.cluster.empty()) unit = "the clusters of " + inference.cluster;
   const std::string failures = failure_list(bootstrap.status_counts);
   result.notes.push_back(
       fmt::format("Standard errors and percentile intervals are from {} resamples of {}; {}.",
-                  request.bootstrap, unit,
+                  inference.bootstrap, unit,
                   failures.empty() ? "none failed"
                                    : fmt::format("{} failed and are left out ({})",
-                                                 request.bootstrap - converged, failures)));
+                                                 inference.bootstrap - converged, failures)));
 }
 
-// A parameter that is not freely estimated has no ordinary error, and the worst gives the status.
+// A parameter that is not freely estimated has no ordinary error. One that is on a bound or not
+// identified also sets the status of the whole fit.
 void mark_standings(FitResult& result) {
   const std::size_t p = result.parameters.size();
   for (const Standing standing : {Standing::fixed, Standing::on_bound, Standing::not_identified}) {
@@ -117,13 +120,14 @@ void mark_standings(FitResult& result) {
                          ? "On a bound, where no ordinary standard error holds: {}. The others' "
                            "errors take that value as known."
                          : "Not identified by these data and features: {}. Hold a parameter with "
-                           "--fix, or change the model or the features."),
-        fmt::join(which, ", ")));
+                           "{}, or change the model or the features."),
+        fmt::join(which, ", "), spelled("fix")));
   }
 }
 
-void test_fit(FitResult& result, Fitter& fitter, const FitRequest& request, const Estimate& found) {
-  if (!request.cluster.empty() || request.block > 0) {
+void test_fit(FitResult& result, Fitter& fitter, const Inference& inference,
+              const Estimate& found) {
+  if (!inference.cluster.empty() || inference.block > 0) {
     result.notes.emplace_back("There is no test of fit, since it would need independent rows.");
     return;
   }
@@ -149,7 +153,8 @@ std::string failure_note(const Report& report, const FitResult& result) {
   } else if (report.status == Status::not_identified) {
     detail = fmt::format(", such as {}", result.parameters[report.culprit].name);
   } else if (report.status == Status::not_finite) {
-    detail = "; check the model's formula, or give a --start at which it is finite";
+    detail =
+        "; check the model's formula, or give a " + spelled("start") + " at which it is finite";
   }
   return fmt::format("The fit did not converge ({}): {}{}.", name(report.status),
                      advice(report.status), detail);
@@ -157,26 +162,28 @@ std::string failure_note(const Report& report, const FitResult& result) {
 
 }  // namespace
 
-FitResult fit_data(const FitRequest& request, const FitInputs& inputs) {
-  Fitter fitter(request.resources.threads, request.resources.widest(), request.resources.memory);
-  const Estimate found = estimate(fitter, inputs.task, inputs.pilot_options);
+FitResult fit_data(const UserRequest& request, const ModelInfo& model) {
+  FitInputs inputs(request, model);
+  const Inference& inference = request.inference;
+  Fitter fitter(context().resources);
+  const Estimate found = estimate(fitter, inputs.task);
   const Task& task = found.task;
   const Method method = task.options.method;
   FitResult result{};
   result.status = name(found.attempt.report.status);
   result.discriminator = found.attempt.psi;
   result.features = feature_names(task.problem, method, inputs.column_names);
-  result.n = task.sample->rows;
+  result.n = task.n;
   result.m = uses_likelihood(method) ? 0 : task.m;
   result.dropped = inputs.data.dropped;
   result.notes = found.notes;
   const std::span<const std::string> columns = inputs.column_names;
-  result.heading = fmt::format("{} fitted to {} in {}\n{} rows, {}", task.problem.model->name,
-                               fmt::join(columns.first(task.problem.model->outcomes), ", "),
-                               inputs.data_name, result.n, name(method));
-  if (task.problem.has_network(method)) {
+  result.heading = fmt::format("{} fitted to {} in {}\n{} rows, {}", model.name,
+                               fmt::join(columns.first(model.outcomes), ", "),
+                               request.data.source.file, result.n, name(method));
+  if (task.has_network()) {
     result.heading += fmt::format(" with {}, mlp {}", name(task.options.divergence),
-                                  layers_text(task.problem.layers));
+                                  value_text(task.problem.layers));
   } else if (uses_features(method)) {
     result.heading += fmt::format(" with {}, {} {} features", name(task.options.divergence),
                                   result.features.size(), name(task.problem.features));
@@ -188,18 +195,24 @@ FitResult fit_data(const FitRequest& request, const FitInputs& inputs) {
     result.notes.push_back(
         fmt::format("Left out for a missing value: {}.", counted(result.dropped, "row")));
 
-  set_intervals(result, request, inputs, found);
+  set_intervals(result, inference, inputs, found);
   if (!found.attempt.converged())
     result.notes.push_back(failure_note(found.attempt.report, result));
   mark_standings(result);
-  if (!result.converged()) return result;
-  if (request.bootstrap > 0) {
-    use_bootstrap(result, request, result.bootstrap.emplace(run_bootstrap(request, inputs, found)));
-  } else if (task.problem.has_network(method)) {
-    result.notes.emplace_back(
-        "A network has no sandwich errors. For errors and intervals, add --bootstrap 200.");
+  if (result.converged()) {
+    if (inference.bootstrap > 0) {
+      use_bootstrap(result, inference,
+                    result.bootstrap.emplace(run_bootstrap(request, inputs, found)));
+    } else if (task.has_network()) {
+      result.notes.push_back("A network has no sandwich errors. For errors and intervals, add " +
+                             spelled("bootstrap", "200") + '.');
+    }
+    test_fit(result, fitter, inference, found);
   }
-  test_fit(result, fitter, request, found);
+  result.model = &model;
+  result.sample = std::move(inputs.data.sample);
+  result.column_names = inputs.column_names;
+  result.seed = task.seed;
   return result;
 }
 

@@ -1,60 +1,42 @@
-// A fit to the user's data, with its intervals, as people and programs are shown it.
+// The whole of `fit`: the estimate, its errors and intervals, and the test of fit.
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "host/base/text_table.hpp"
+#include "host/data/data.hpp"
 #include "host/fit/estimate.hpp"
-#include "host/fit/request.hpp"
+#include "host/types/results.hpp"
 
 namespace advest {
 
-// NaN where there is none.
-struct ParameterResult {
-  std::string name;
-  Standing standing;
-  double estimate;
-  double se;
-  double lower;  // Of the 95% interval.
-  double upper;
-  double sandwich_se;  // The same as `se`, without a bootstrap.
+// The data and latents that a request names, read and checked. The task points into the other
+// members, so this cannot be copied.
+struct FitInputs {
+  std::vector<std::string> column_names;  // The outcomes', then the covariates'.
+  Selected data;
+  RealSample z;
+  RealSample z2;
+  Task task;
+
+  // Every refusal is a BadInput.
+  FitInputs(const UserRequest& request, const ModelInfo& model);
+  FitInputs(const FitInputs&) = delete;
+  FitInputs& operator=(const FitInputs&) = delete;
 };
 
-struct Bootstrap {
-  std::array<std::uint32_t, names(Status{}).size()> status_counts{};
-  std::vector<std::vector<double>> estimates;  // By parameter, of the converged resamples.
-};
+FitResult fit_data(const UserRequest& request, const ModelInfo& model);
 
-struct FitResult {
-  std::string status;  // `converged`, or what went wrong.
-  std::string heading;
-  std::vector<ParameterResult> parameters;
-  std::vector<double> covariance;
-  std::vector<double> discriminator;
-  std::vector<std::string> features;
-  std::size_t n;
-  std::size_t m;
-  std::size_t dropped;
-  std::optional<double> degrees_of_freedom;  // Of the intervals, with clusters.
-  Misfit test;
-  double p_value = not_a_number;
-  std::optional<Bootstrap> bootstrap;
-  std::vector<std::string> notes;  // Whole sentences.
+// Refits resamples of the data, each with fresh latents, starting from `found`.
+Bootstrap run_bootstrap(const UserRequest& request, const FitInputs& inputs, const Estimate& found);
 
-  [[nodiscard]] bool converged() const { return status == name(Status::converged); }
-};
+// A row for each parameter: the name, the estimate, the error, the interval's ends and any remark.
+page::Table parameter_table(const FitResult& result);
 
-FitResult fit_data(const FitRequest& request, const FitInputs& inputs);
-
-// Refits resamples of the data, each with fresh latents, from `found`.
-Bootstrap run_bootstrap(const FitRequest& request, const FitInputs& inputs, const Estimate& found);
-
-// Rows of text: the name, the estimate, the error, the interval's ends and any remark.
-std::vector<std::vector<std::string>> parameter_rows(const FitResult& result);
-std::string fit_view(const FitResult& result);
-std::string fit_json(const FitResult& result);
+// Such as "1", "x^2" or "step2(food) * income", in the order of the discriminator's coefficients.
+std::vector<std::string> feature_names(const ProblemInfo& problem, Method method,
+                                       std::span<const std::string> columns);
 
 }  // namespace advest

@@ -1,11 +1,10 @@
-#include "host/fit/starts.hpp"
-
+// Starts for a model of which nothing need be known, from matching means on part of the data.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "engine/math/random.hpp"
-#include "host/study/requirements.hpp"
+#include "host/fit/estimate.hpp"
 
 namespace advest {
 namespace {
@@ -15,15 +14,16 @@ using Theta = std::vector<double>;
 constexpr std::uint32_t guesses_min = 4;
 constexpr std::uint32_t guesses_max = 16;
 
-// A fixed number in (-1, 1).
-double wobble(std::uint32_t guess, std::size_t parameter) {
+// A pseudo-random number in (-1, 1), which is the same in every run.
+double jitter(std::uint32_t guess, std::size_t parameter) {
   const auto words = random_words({0, guess, Role::real}, 0, 0,
                                   static_cast<std::uint32_t>(parameter), ScalarMultiply{});
   return signed_uniform<double>(static_cast<std::int32_t>(words[0]));
 }
 
-// The model's own start; neutral values, with scales of the outcome's; and then scatter, in turn
-// about the best so far and about those neutral values.
+// Guess 0 is the model's own start. Guess 1 has neutral values, with any scale set to the
+// outcome's. Later guesses are random, in turn about the best so far and about those neutral
+// values.
 Theta first_guess(const Task& task, std::uint32_t guess, const Theta& best) {
   Theta theta = task.start;
   if (guess == 0) return theta;
@@ -38,7 +38,7 @@ Theta first_guess(const Task& task, std::uint32_t guess, const Theta& best) {
     const Parameter& parameter = task.problem.model->parameters[j];
     const bool near_best = guess % 2 == 0 && !best.empty();
     const double unit = guess % 4 == 1 ? sd : 1;
-    const double shift = guess == 1 ? 0 : wobble(guess, j);
+    const double shift = guess == 1 ? 0 : jitter(guess, j);
     const double centre = near_best ? best[j] : parameter.neutral();
     if (std::isfinite(parameter.upper - parameter.lower)) {
       theta[j] = std::lerp(parameter.lower, parameter.upper, 0.5 + 0.4 * shift);
@@ -63,8 +63,8 @@ std::vector<Theta> find_starts(Fitter& fitter, const Task& whole) {
                         .on(rows, 2 * std::max<std::size_t>(rows.rows, 1000));
   Task unbounded = task;
   unbounded.problem = {task.problem.model, Features::soft_steps, {.count = 0}};
-  const bool leads = unbounded.problem.feature_count(Method::age) <=
-                     std::min<std::size_t>(rows.rows, feature_count_max);
+  const bool can_use_unbounded = unbounded.problem.feature_count(Method::age) <=
+                                 std::min<std::size_t>(rows.rows, feature_count_max);
 
   std::vector<Attempt> found;
   std::uint32_t agreeing = 0;
@@ -74,28 +74,28 @@ std::vector<Theta> find_starts(Fitter& fitter, const Task& whole) {
     // Bounded features cannot tell which way the data lie from a guess that is far off.
     const bool informed =
         guess == 0 ? task.problem.model->proposes_start : guess % 2 == 0 && !found.empty();
-    if (leads && !informed) {
+    if (can_use_unbounded && !informed) {
       const Attempt rough = fitter.run(unbounded.with_goal(Goal::approach, theta));
       if (rough.report.status == Status::unfinished) theta = rough.theta;
     }
     const Attempt attempt = fitter.run(task.with_goal(Goal::approach, theta));
     if (attempt.report.status != Status::unfinished) continue;
-    const double gap = attempt.misfit.statistic;
+    const double misfit = attempt.misfit.statistic;
     const auto same = std::ranges::find_if(found, [&](const Attempt& other) {
       const auto near = [](double a, double b) {
         return std::abs(a - b) <= 0.05 * (std::abs(a) + std::abs(b));
       };
-      // An equal gap marks the same match, unless a symmetry flips a sign.
+      // Equal misfits mark the same point, unless a symmetry of the model has flipped a sign.
       const auto same_sign = [](double a, double b) { return (a < 0) == (b < 0); };
-      return (std::abs(other.misfit.statistic - gap) <= 1e-3 * gap + 1e-7 &&
+      return (std::abs(other.misfit.statistic - misfit) <= 1e-3 * misfit + 1e-7 &&
               std::ranges::equal(other.theta, attempt.theta, same_sign)) ||
              std::ranges::equal(other.theta, attempt.theta, near);
     });
     if (same == found.end()) {
-      if (found.empty() || gap < found.front().misfit.statistic) agreeing = 1;
+      if (found.empty() || misfit < found.front().misfit.statistic) agreeing = 1;
       found.push_back(attempt);
       std::ranges::sort(found, {}, [](const Attempt& each) { return each.misfit.statistic; });
-    } else if (same == found.begin() && gap < 1 && !informed) {
+    } else if (same == found.begin() && misfit < 1 && !informed) {
       ++agreeing;
     }
   }

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "host/base/console.hpp"
+#include "host/base/current_context.hpp"
 
 namespace advest {
 namespace {
@@ -24,14 +24,15 @@ std::filesystem::path cache_root() {
       "there is nowhere to keep compiled models; set ADVEST_CACHE to a folder");
 }
 
-// A turn at making one folder. The lock only saves work: where there are none, the rename decides.
-class Attempt {
+// A folder in the making, under a temporary name. The lock only saves duplicate work. On a file
+// system without locks, the first draft to be renamed wins.
+class Draft {
  public:
-  explicit Attempt(const std::filesystem::path& target) : work_(target.string() + ".XXXXXX") {
+  explicit Draft(const std::filesystem::path& target) : work_(target.string() + ".XXXXXX") {
     std::error_code ignored;  // mkdtemp will say what is wrong.
     std::filesystem::create_directories(target.parent_path(), ignored);
     lock_ = open((target.string() + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    while (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && !console().stop)
+    while (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && !stop_requested())
       usleep(20'000);
     if (mkdtemp(work_.data()) != nullptr) return;
     const int error = errno;
@@ -40,9 +41,9 @@ class Attempt {
                             "cannot keep compiled models in " + target.parent_path().string() +
                                 " (set ADVEST_CACHE to another folder)");
   }
-  Attempt(const Attempt&) = delete;
-  Attempt& operator=(const Attempt&) = delete;
-  ~Attempt() {
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() {
     std::error_code ignored;
     std::filesystem::remove_all(work_, ignored);
     close(lock_);
@@ -64,12 +65,12 @@ std::filesystem::path cached_folder(const std::string& name,
   std::filesystem::path target = cache_root() / name;
   std::error_code error;
   if (std::filesystem::exists(target, error)) return target;
-  const Attempt attempt(target);
+  const Draft draft(target);
   check_interrupt();
   if (std::filesystem::exists(target)) return target;
-  std::filesystem::create_directory(attempt.folder());
-  fill(attempt.folder());
-  std::filesystem::rename(attempt.folder(), target, error);
+  std::filesystem::create_directory(draft.folder());
+  fill(draft.folder());
+  std::filesystem::rename(draft.folder(), target, error);
   if (error && !std::filesystem::exists(target)) {
     throw std::system_error(error, "cannot make " + target.string());
   }

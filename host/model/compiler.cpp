@@ -9,12 +9,11 @@
 #include <vector>
 
 #include "host/base/bad_input.hpp"
-#include "host/base/console.hpp"
+#include "host/base/current_context.hpp"
 #include "host/base/digest.hpp"
 #include "host/base/file.hpp"
 #include "host/base/process.hpp"
 #include "host/model/cache.hpp"
-#include "host/model/headers.hpp"
 
 namespace advest {
 namespace {

@@ -1,11 +1,12 @@
 // Compiles a user's headers into a shared object, in the cache.
 #pragma once
 
-#include <advest/advest.hpp>
 #include <filesystem>
 #include <optional>
 #include <stdexcept>
 #include <string>
+
+#include "kernels/cpu/backend.hpp"
 
 namespace advest {
 

@@ -19,6 +19,7 @@ def xsimd_folder(compiler: list[str]) -> Path:
 def main(root: Path, output: Path, depfile: Path, compiler: list[str]) -> None:
     folders = {
         "advest": root / "host/advest",
+        "advest/host/types": root / "host/types",
         "advest/engine": root / "engine",
         "advest/kernels": root / "kernels",
         "xsimd": xsimd_folder(compiler),
@@ -34,10 +35,10 @@ def main(root: Path, output: Path, depfile: Path, compiler: list[str]) -> None:
         for name, path in headers.items()
     )
     output.write_text(
-        '#include "host/model/headers.hpp"\n'
+        '#include "host/model/cache.hpp"\n'
         "namespace advest {\n"
-        f"static const EmbeddedHeader all[] = {{{rows}}};\n"
-        "std::span<const EmbeddedHeader> embedded_headers() { return all; }\n"
+        f"static const EmbeddedHeader header_table[] = {{{rows}}};\n"
+        "std::span<const EmbeddedHeader> embedded_headers() { return header_table; }\n"
         "std::string_view embedded_headers_digest() {\n"
         f'  return "{hashlib.sha256(rows.encode()).hexdigest()[:32]}";\n'
         "}\n}\n",

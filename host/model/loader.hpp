@@ -1,11 +1,12 @@
 // Models that come from headers. Once loaded, they last as long as the process.
 #pragma once
 
-#include <advest/advest.hpp>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "host/base/current_context.hpp"
 
 namespace advest {
 
@@ -17,7 +18,7 @@ struct ModelChoice {
   std::string features{};           // A header's path, or empty.
   std::filesystem::path folder{};   // Where relative paths start.
   std::optional<Features> fused{};  // Those that a GPU is to have a fused kernel for.
-  cpu::InstructionSet instruction_set = cpu::best_instruction_set();
+  cpu::InstructionSet instruction_set = context().resources.widest();
 };
 
 // Compiles what the cache lacks, for the CPU. Throws BadInput for a mistake in a header.

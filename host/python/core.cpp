@@ -1,105 +1,171 @@
-// The Python package's one way in: a command line, run with the GIL released.
+// The compiled part of the Python package. It turns keywords into a request, and calls the library
+// with the GIL released.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <advest/advest.hpp>
+#include <map>
 #include <mutex>
 #include <utility>
 
 #include "host/base/bad_input.hpp"
-#include "host/base/console.hpp"
-#include "host/cli/command_line.hpp"
 #include "host/fit/intervals.hpp"
+#include "host/report/report.hpp"
+#include "host/request/options.hpp"
 
 namespace advest {
 namespace {
 
 namespace nb = nanobind;
 
-// One thread runs it, while another collects its messages and may stop it.
-class Job {
+using Doubles = nb::ndarray<nb::numpy, const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using Argument =
+    std::variant<bool, std::int64_t, double, std::string, TextList, NamedValues, const Table*>;
+
+// A message may quote a file that is not in UTF-8.
+nb::object decoded(std::string_view text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
+std::string spell_keyword(std::string_view name, std::string_view value) {
+  std::string keyword(name == "lambda" ? "lambda_" : name);
+  if (value.empty()) return keyword;
+  if (value == "true") return keyword + "=True";
+  const bool is_number = value.find_first_not_of("0123456789") == std::string_view::npos;
+  return is_number ? fmt::format("{}={}", keyword, value) : fmt::format("{}={:?}", keyword, value);
+}
+
+void add_column(Table& table, const std::string& name, const Doubles& values,
+                const TextList& labels) {
+  table.columns.push_back({name, {values.data(), values.data() + values.size()}, labels});
+}
+
+nb::list columns_of(const Table& table) {
+  nb::list columns;
+  for (const auto& [name, values, labels, is_count] : table.columns) {
+    const nb::object array = nb::cast(Doubles(values.data(), {values.size()}), nb::rv_policy::copy);
+    columns.append(nb::make_tuple(decoded(name), array, labels, is_count));
+  }
+  return columns;
+}
+
+// A call of the library. One thread makes it, while another takes its messages and may stop it.
+class Call {
  public:
-  Job(std::vector<std::string> words, std::optional<std::string> study_text, bool shows_progress)
-      : invocation_{std::move(words), std::move(study_text)},
-        console_{[this](std::string_view text) { results_ += text; },
-                 [this](std::string_view text) {
-                   const std::scoped_lock lock(mutex_);
-                   messages_ += text;
-                 },
-                 shows_progress} {}
-
-  // `values` has a row for each column of the data.
-  void give_data(
-      std::vector<std::string> headings, const std::vector<bool>& numeric,
-      const nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>& values) {
-    if (headings.size() != values.shape(0) || numeric.size() != headings.size())
-      throw BadInput("each column needs a name");
-    data_ = data_in_memory("the data", std::move(headings), numeric,
-                           {{values.data(), values.data() + values.size()}, values.shape(1)});
-    invocation_.data = data_.get();
+  Call(const std::string& function, bool shows_progress)
+      : context_{.shows_progress = shows_progress, .stop = &stop_, .spell_option = spell_keyword} {
+    context_.messages = [this](std::string_view text) {
+      const std::scoped_lock lock(mutex_);
+      messages_ += text;
+    };
+    const std::map<std::string, unsigned> places{
+        {"fit", in::fit}, {"simulate", in::simulate}, {"run", in::run}, {"theory", in::theory}};
+    options_ = options_of(request_, places.at(function));
+    std::erase_if(options_, [](const Option& each) { return (each.places & in::shell_only) != 0; });
   }
 
-  // The exit status. For a failure that is no fit's, `error` then has the message.
-  int run() {
-    use_console(&console_);
-    int status = 1;
-    try {
-      status = execute(invocation_);
-    } catch (const std::exception& error) {
-      error_ = error.what();
-      status = dynamic_cast<const BadInput*>(&error) != nullptr ? 2 : 1;
+  // Each option's keyword, default and help, and whether it takes a table.
+  [[nodiscard]] nb::list keywords() const {
+    const auto as_object = []<class T>(const T& value) -> nb::object {
+      if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>)
+        return nb::cast(value);
+      return nb::none();
+    };
+    nb::list all;
+    for (const Option& option : options_) {
+      all.append(nb::make_tuple(spell_keyword(option.name, ""),
+                                std::visit(as_object, option.field.value), option.description(),
+                                option.field.type == FieldType::data));
     }
-    use_console(nullptr);
-    return status;
+    return all;
   }
 
-  void stop() { console_.stop = true; }
-  [[nodiscard]] nb::bytes results() const { return as_bytes(results_); }
-  [[nodiscard]] nb::bytes error() const { return as_bytes(error_); }
-  nb::bytes take_messages() {
+  // `position` is in the list of keywords. A table must outlive the call.
+  void set(std::size_t position, const Argument& argument) {
+    const ContextScope scope(context_);
+    std::visit([&](const auto& value) { options_.at(position).set(value); }, argument);
+    context_.resources = request_.resources;
+  }
+
+  std::string fit(const std::variant<std::string, const Table*>& data) {
+    const ContextScope scope(context_);
+    const auto* const table = std::get_if<const Table*>(&data);
+    request_.data.source = table != nullptr ? DataSource(**table) : std::get<std::string>(data);
+    check_fit_report_path(request_.report);
+    const FitResult result = advest::fit(request_.model, request_.data, request_.estimator,
+                                         request_.inference, context_);
+    write_fit_report(request_.report, result);
+    return result.json();
+  }
+
+  [[nodiscard]] Table simulate() const {
+    return advest::simulate(request_.truth, request_.truth_parameters, request_.simulation,
+                            context_);
+  }
+
+  [[nodiscard]] std::pair<Table, Table> run(const Study& study) const {
+    StudyResult result = advest::run(study, request_.run, context_);
+    return {std::move(result.summary), std::move(result.replications)};
+  }
+
+  [[nodiscard]] Table theory(const Study& study) const { return advest::theory(study, context_); }
+
+  void stop() { stop_ = true; }
+
+  nb::object take_messages() {
     const std::scoped_lock lock(mutex_);
-    return as_bytes(std::exchange(messages_, ""));
+    return decoded(std::exchange(messages_, ""));
   }
 
  private:
-  // A message may quote a file that is not in UTF-8.
-  static nb::bytes as_bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
-
-  Invocation invocation_;
-  Console console_;
-  std::unique_ptr<Data> data_;
+  UserRequest request_;
+  std::vector<Option> options_;
+  Context context_;
+  std::atomic<bool> stop_ = false;
   std::mutex mutex_;
-  std::string results_;
   std::string messages_;
-  std::string error_;
 };
+
+// nanobind would raise ValueError too, but it cannot decode every message.
+void raise_in_python(const std::exception_ptr& thrown, void*) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const BadInput& error) {
+    PyErr_SetObject(PyExc_ValueError, decoded(error.what()).ptr());
+  }
+}
 
 }  // namespace
 }  // namespace advest
 
 NB_MODULE(_core, module) {  // NOLINT
-  namespace nb = nanobind;
-  using advest::Job;
+  using namespace advest;
+  nb::register_exception_translator(raise_in_python);
   module.attr("version") = ADVEST_VERSION;
-  module.def("run_as_program", [](const std::vector<nb::bytes>& given) {
-    std::vector<std::string> words;
-    words.reserve(given.size());
-    for (const nb::bytes& word : given) words.emplace_back(word.c_str(), word.size());
-    return advest::run_as_program(std::move(words));
-  });
-  module.def("symmetric_interval", advest::symmetric_interval, nb::arg(), nb::arg(),
-             nb::arg().none(), nb::arg());
-  module.def("percentile_interval", advest::percentile_interval);
-  nb::class_<Job>(module, "Job")
-      .def(nb::init<std::vector<std::string>, std::optional<std::string>, bool>(), nb::arg("words"),
-           nb::arg("study_text").none(), nb::arg("shows_progress"))
-      .def("give_data", &Job::give_data)
-      .def("run", &Job::run, nb::call_guard<nb::gil_scoped_release>())
-      .def("stop", &Job::stop)
-      .def("results", &Job::results)
-      .def("error", &Job::error)
-      .def("take_messages", &Job::take_messages);
+  module.def("symmetric_interval", symmetric_interval, nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg());
+  module.def("percentile_interval", percentile_interval);
+  nb::class_<Table>(module, "Table")
+      .def(nb::init<>())
+      .def("add_column", add_column)
+      .def("columns", columns_of);
+  nb::class_<Study>(module, "Study")
+      .def(nb::init<std::string>())
+      .def(nb::init<std::string, std::string>());
+  const nb::call_guard<nb::gil_scoped_release> without_gil;
+  nb::class_<Call>(module, "Call")
+      .def(nb::init<std::string, bool>())
+      .def("keywords", &Call::keywords)
+      .def("set", &Call::set)
+      .def("fit", &Call::fit, without_gil)
+      .def("simulate", &Call::simulate, without_gil)
+      .def("run", &Call::run, without_gil)
+      .def("theory", &Call::theory, without_gil)
+      .def("stop", &Call::stop)
+      .def("take_messages", &Call::take_messages);
 }

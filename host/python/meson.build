@@ -6,7 +6,8 @@ core = python.extension_module(
   'core.cpp',
   nanobind / 'src/nb_combined.cpp',
   cpp_args: ['-w', '-fno-strict-aliasing', '-isystem', nanobind / 'include', '-isystem', nanobind / 'ext/robin_map/include'],
-  link_with: libcommands,
+  objects: command_objects,  # For the wheel's `advest` command.
+  link_with: libreport,
   dependencies: host_dep,
   # Our copies of OpenBLAS and the C++ library must not meet NumPy's.
   link_args: static_runtime + ['-Wl,--exclude-libs,ALL', '-s'],

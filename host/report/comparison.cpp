@@ -9,7 +9,7 @@
 
 #include "host/base/bad_input.hpp"
 #include "host/fit/intervals.hpp"
-#include "host/study/summary.hpp"
+#include "host/study/study.hpp"
 #include "host/study/theory.hpp"
 
 namespace advest {
@@ -57,9 +57,7 @@ void take_results(ComparedCell& cell, const SavedCell& saved) {
 }
 
 void take_likelihoods(ComparedCell& cell, const std::vector<double>& values) {
-  const Statistics statistics =
-      summarise([&](const auto& use) { std::ranges::for_each(values, use); });
-  cell.nll = {statistics.mean, statistics.mean_se};
+  cell.nll = summarise([&](const auto& use) { std::ranges::for_each(values, use); }).mean;
   std::tie(cell.nll_low, cell.nll_high) = percentile_interval(values, 0.05);
   cell.nll_median = percentile_interval(values, 1).first;
   const double published = to_number(cell.published.nll).value_or(not_a_number);
@@ -70,23 +68,22 @@ void take_likelihoods(ComparedCell& cell, const std::vector<double>& values) {
 
 // A fit's last two values are its likelihood and its excess over the oracle's, on the same points.
 void compare_likelihoods(Comparison& result) {
-  FitReader fits(result.run);
   std::vector<double> oracles;
   for (std::size_t index = 0; index < result.cells.size(); ++index) {
     std::vector<double> values;
-    std::vector<double> rests;
-    for (fits.start(index); fits.next();) {
+    std::vector<double> oracle_values;
+    for (FitReader fits(result.run, index); fits.next();) {
       if (!fits.converged()) continue;
       const auto scores = fits.estimates().last(2);
       values.push_back(scores[0]);
-      rests.push_back(scores[0] - scores[1]);
+      oracle_values.push_back(scores[0] - scores[1]);
     }
-    if (rests.size() > oracles.size()) oracles = rests;
+    if (oracle_values.size() > oracles.size()) oracles = oracle_values;
     result.cells[index].saved = index;
     take_likelihoods(result.cells[index], values);
   }
   result.oracle.published = published_figures(*result.table, [&](std::string_view column) {
-    if (column == "n") return std::to_string(result.whole.cells.front().n);
+    if (column == "n") return std::to_string(result.whole.cells.front().request.n);
     return std::string(column == "method" ? "oracle" : "");
   });
   take_likelihoods(result.oracle, oracles);
@@ -95,20 +92,20 @@ void compare_likelihoods(Comparison& result) {
 }  // namespace
 
 Comparison compare_with_paper(const PaperTable& table, const std::filesystem::path& folder) {
-  Comparison result{&table, table.cells(), read_run(folder / table.folder())};
-  const Study& study = result.run.study;
+  Comparison result{&table, table.grid(), read_run(folder / table.folder())};
+  const StudyGrid& grid = result.run.grid;
   double lambda_max = lambda_max_least;
-  for (const Cell& cell : study.cells) {
-    lambda_max = std::fmax(lambda_max, to_number(key_of(study, cell, "lambda")).value_or(0));
+  for (const GridCell& cell : grid.cells) {
+    lambda_max = std::fmax(lambda_max, to_number(grid.key(cell, "lambda")).value_or(0));
   }
-  const Overrides overrides{static_cast<std::int64_t>(study.seed), study.replications};
-  if (table.cells(lambda_max, overrides).text != study.text) {
+  const RunOptions overrides{.replications = grid.replications, .seed = grid.seed};
+  if (read_grid(table.up_to(lambda_max), overrides, {}).text != grid.text) {
     throw BadInput("{} is not the study of {}; run advest reproduce again",
                    (result.run.folder / "study.toml").string(), table.name());
   }
 
-  for (const Cell& cell : result.whole.cells) {
-    const auto key = [&](std::string_view column) { return key_of(result.whole, cell, column); };
+  for (const GridCell& cell : result.whole.cells) {
+    const auto key = [&](std::string_view column) { return result.whole.key(cell, column); };
     result.cells.push_back({published_figures(table, key)});
   }
   if (table.by_likelihood) {
@@ -116,14 +113,16 @@ Comparison compare_with_paper(const PaperTable& table, const std::filesystem::pa
     return result;
   }
   for (std::size_t index = 0; index < result.cells.size(); ++index) {
-    const Cell& cell = result.whole.cells[index];
+    const GridCell& cell = result.whole.cells[index];
     ComparedCell& compared = result.cells[index];
-    const auto saved = std::ranges::find(study.cells, cell.keys, &Cell::keys);
-    if (saved == study.cells.end()) {
-      const std::vector<double> n_variance = find_limit(cell).n_variance;
-      compared.asymptotic_variance = std::reduce(n_variance.begin(), n_variance.end()) / cell.n;
+    const auto saved = std::ranges::find(grid.cells, cell.keys, &GridCell::keys);
+    if (saved == grid.cells.end()) {
+      const std::vector<double> n_variance =
+          find_limit(builtin_cell(result.whole, cell).value()).n_variance;
+      compared.asymptotic_variance =
+          std::reduce(n_variance.begin(), n_variance.end()) / cell.request.n;
     } else {
-      compared.saved = saved - study.cells.begin();
+      compared.saved = saved - grid.cells.begin();
       take_results(compared, result.run.cells[*compared.saved]);
     }
     if (!compared.published.nll.empty()) {
@@ -165,7 +164,7 @@ std::string comparison_csv(std::span<const Comparison> comparisons) {
     }
     for (std::size_t index = 0; index < comparison.cells.size(); ++index) {
       add_row(comparison.cells[index], [&](std::string_view key) {
-        return key_of(comparison.whole, comparison.whole.cells[index], key);
+        return comparison.whole.key(comparison.whole.cells[index], key);
       });
     }
   }

@@ -44,7 +44,7 @@ struct ComparedCell {
 
 struct Comparison {
   const PaperTable* table;
-  Study whole;  // The paper's grid, of which the run may hold a part.
+  StudyGrid whole;  // The paper's grid, of which the run may hold a part.
   SavedRun run;
   std::vector<ComparedCell> cells{};  // Those of `whole`.
   ComparedCell oracle{};              // In a comparison by likelihood.

@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "host/report/labels.hpp"
+#include "host/study/study.hpp"
 #include "host/study/theory.hpp"
 
 namespace advest::page {
@@ -21,11 +22,9 @@ constexpr std::size_t coverage_row_count_max = 48;
 constexpr std::size_t plotted_fit_count_max = 100'000;
 constexpr double interval_reach = 1.96;
 
-double lambda_of(const Cell& cell) { return static_cast<double>(cell.m) / cell.n; }
-
-std::size_t key_index(const Study& study, std::string_view column) {
-  return static_cast<std::size_t>(std::ranges::find(study.key_columns, column) -
-                                  study.key_columns.begin());
+// As it was fitted: m / n, where m is a whole number.
+double lambda_of(const GridCell& cell) {
+  return std::round(cell.request.estimator.lambda.value_or(0) * cell.request.n) / cell.request.n;
 }
 
 // Cells that differ only in lambda.
@@ -34,14 +33,14 @@ struct Curve {
   std::vector<std::size_t> cells{};
 };
 
-std::vector<Curve> find_curves(const Study& study) {
+std::vector<Curve> find_curves(const StudyGrid& grid) {
   std::vector<Curve> curves;
   std::map<Keys, std::size_t> known;
-  for (std::size_t index = 0; index < study.cells.size(); ++index) {
-    Keys keys = study.cells[index].keys;
-    keys[key_index(study, "lambda")].clear();
+  for (std::size_t index = 0; index < grid.cells.size(); ++index) {
+    Keys keys = grid.cells[index].keys;
+    keys[grid.key_index("lambda")].clear();
     const auto [found, is_new] = known.emplace(keys, curves.size());
-    keys[key_index(study, "method")].clear();
+    keys[grid.key_index("method")].clear();
     if (is_new) curves.push_back({keys});
     curves[found->second].cells.push_back(index);
   }
@@ -72,44 +71,44 @@ std::vector<Panel> find_panels(std::span<const Curve> curves, std::size_t count_
 }
 
 // The method, and whatever tells this curve from another of the same method.
-std::string curve_label(const Study& study, const Panel& panel, const Curve& curve) {
-  const std::size_t method = key_index(study, "method");
-  const auto method_of = [&](const Curve& of) { return study.cells[of.cells[0]].keys[method]; };
+std::string curve_label(const StudyGrid& grid, const Panel& panel, const Curve& curve) {
+  const std::size_t method = grid.key_index("method");
+  const auto method_of = [&](const Curve& of) { return grid.cells[of.cells[0]].keys[method]; };
   Keys own(curve.setting.size());
   for (const Curve* const other : panel.curves) {
     for (std::size_t i = 0; method_of(*other) == method_of(curve) && i < own.size(); ++i) {
       if (other->setting[i] != curve.setting[i]) own[i] = curve.setting[i];
     }
   }
-  return comma_list(Keys{printed(method_of(curve)), VaryingKeys(study).label(own)});
+  return comma_list(Keys{printed(method_of(curve)), key_label(grid, own)});
 }
 
 Plot variance_plot(const SavedRun& run, const Panel& panel, const std::string& estimate) {
-  const Study& study = run.study;
-  Plot plot{
-      VaryingKeys(study).label(panel.setting), {"λ", true}, {"variance of " + estimate, true}};
+  const StudyGrid& grid = run.grid;
+  Plot plot{key_label(grid, panel.setting), {"λ", true}, {"variance of " + estimate, true}};
   if (plot.title.empty()) plot.title = run.name;
   std::set<double> lambdas;
   for (const Curve* const curve : panel.curves) {
     if (curve->cells.size() < 2) continue;
-    for (const std::size_t cell : curve->cells) lambdas.insert(lambda_of(study.cells[cell]));
+    for (const std::size_t cell : curve->cells) lambdas.insert(lambda_of(grid.cells[cell]));
   }
   std::size_t colour = 0;
   for (const Curve* const curve : panel.curves) {
-    const auto& names = study.cells[curve->cells[0]].estimate_names;
+    const auto& names = grid.cells[curve->cells[0]].estimate_names;
     const auto j = static_cast<std::size_t>(std::ranges::find(names, estimate) - names.begin());
     if (j == names.size()) continue;
-    Series dots{Mark::dots, colour, curve_label(study, panel, *curve)};
+    Series dots{Mark::dots, colour, curve_label(grid, panel, *curve)};
     Series theory{Mark::curve, colour++};
     const bool has_lambda = curve->cells.size() > 1;  // If not, its one value holds at each.
     for (const std::size_t cell : curve->cells) {
       const SavedEstimate& saved = run.cells[cell].estimates[j];
-      for (const double lambda : has_lambda ? std::set{lambda_of(study.cells[cell])} : lambdas) {
+      for (const double lambda : has_lambda ? std::set{lambda_of(grid.cells[cell])} : lambdas) {
         dots.points.push_back(variance_point(lambda, saved.variance));
         theory.points.push_back({lambda, saved.asymptotic_variance});
       }
     }
-    if (has_lambda) theory.points = theory_curve(study.cells[curve->cells[0]], theory.points, j);
+    if (has_lambda)
+      theory.points = theory_curve(grid, grid.cells[curve->cells[0]], theory.points, j);
     if (has_infinity(theory)) dots.label += " (limit ∞)";
     plot.series.insert(plot.series.end(), {theory, dots});
   }
@@ -132,11 +131,11 @@ std::vector<Pick> estimates_that(const SavedRun& run, const auto& qualify) {
 }
 
 // The normal distribution that has a sorted sample's quartiles.
-struct Bulk {
+struct QuartileNormal {
   double centre;
   double sd;
 
-  explicit Bulk(std::span<const double> sorted) {
+  explicit QuartileNormal(std::span<const double> sorted) {
     const std::size_t quarter = sorted.size() / 4;
     const double low = sorted[quarter];
     const double high = sorted[sorted.size() - 1 - quarter];
@@ -147,10 +146,10 @@ struct Bulk {
 
 Plot histogram(std::span<const double> sorted, const SavedEstimate& saved, const std::string& title,
                const std::string& estimate) {
-  const Bulk bulk(sorted);
+  const QuartileNormal normal(sorted);
   const auto count = static_cast<double>(sorted.size());
-  const double low = std::fmax(sorted.front(), bulk.centre - 5 * bulk.sd);
-  const double high = std::fmin(sorted.back(), bulk.centre + 5 * bulk.sd);
+  const double low = std::fmax(sorted.front(), normal.centre - 5 * normal.sd);
+  const double high = std::fmin(sorted.back(), normal.centre + 5 * normal.sd);
   const auto bin_count = static_cast<std::size_t>(std::clamp(3 * std::cbrt(count), 5.0, 60.0));
   const double width = (high - low) / static_cast<double>(bin_count);
   Series columns{Mark::columns, 0};
@@ -178,7 +177,7 @@ Plot histogram(std::span<const double> sorted, const SavedEstimate& saved, const
 
 Plot quantile_plot(std::span<const double> sorted, const std::string& title,
                    const std::string& estimate) {
-  const Bulk bulk(sorted);
+  const QuartileNormal normal(sorted);
   const auto count = static_cast<double>(sorted.size());
   // Ranks at even steps of the normal quantile, which keeps the tails whole.
   std::set<std::size_t> ranks{0, sorted.size() - 1};
@@ -195,7 +194,7 @@ Plot quantile_plot(std::span<const double> sorted, const std::string& title,
       Mark::dashes,
       grey,
       "",
-      {{-reach, bulk.centre - reach * bulk.sd}, {reach, bulk.centre + reach * bulk.sd}}};
+      {{-reach, normal.centre - reach * normal.sd}, {reach, normal.centre + reach * normal.sd}}};
   return {title, {"normal quantile"}, {estimate}, {line, dots}};
 }
 
@@ -206,9 +205,13 @@ Point variance_point(double x, const Measured& variance) {
   return {x, variance.value, variance.value / factor, variance.value * factor};
 }
 
-std::vector<Point> theory_curve(Cell cell, std::vector<Point> known,
-                                std::optional<std::size_t> estimate) {
+std::vector<Point> theory_curve(const StudyGrid& grid, const GridCell& point,
+                                std::vector<Point> known, std::optional<std::size_t> estimate) {
   std::ranges::sort(known, {}, &Point::x);
+  const auto is_finite = [](const Point& at) { return std::isfinite(at.y); };
+  auto loaded = std::ranges::any_of(known, is_finite) ? builtin_cell(grid, point) : std::nullopt;
+  if (!loaded) return known;
+  Cell& cell = *loaded;
   std::vector<Point> points;
   for (const Point& next : known) {
     // The curve is drawn smooth, so points half a decade apart are enough.
@@ -220,7 +223,7 @@ std::vector<Point> theory_curve(Cell cell, std::vector<Point> known,
           std::lround(cell.n * last.x * std::pow(next.x / last.x, step / steps)));
       const std::vector<double> all = find_limit(cell).n_variance;
       const double n_variance = estimate ? all[*estimate] : std::reduce(all.begin(), all.end());
-      points.push_back({lambda_of(cell), n_variance / cell.n});
+      points.push_back({static_cast<double>(cell.m) / cell.n, n_variance / cell.n});
     }
     points.push_back(next);
   }
@@ -239,11 +242,11 @@ Figure variance_figure(const SavedRun& run) {
   Figure figure{
       "Dots are the variances of the converged fits, with 95% Monte Carlo intervals. Curves are "
       "the asymptotic theory: the limit of n times the variance, over n."};
-  const std::vector<Curve> curves = find_curves(run.study);
+  const std::vector<Curve> curves = find_curves(run.grid);
   for (const Panel& panel : find_panels(curves, variance_plot_count_max + 1)) {
     std::set<std::string> done;
     for (const Curve* const curve : panel.curves) {
-      for (const std::string& estimate : run.study.cells[curve->cells[0]].estimate_names) {
+      for (const std::string& estimate : run.grid.cells[curve->cells[0]].estimate_names) {
         if (curve->cells.size() < 2 || !done.insert(estimate).second) continue;
         if (figure.plots.size() == variance_plot_count_max) {
           figure.caption += fmt::format(" Only the first {} plots are drawn.", figure.plots.size());
@@ -267,21 +270,19 @@ Figure distribution_figure(const SavedRun& run, std::size_t estimate_count_max) 
     figure.caption += fmt::format(
         " These are {} of {} estimates, evenly spaced in the grid's order.", count, picks.size());
   }
-  if (run.study.replications > plotted_fit_count_max) {
+  if (run.grid.replications > plotted_fit_count_max) {
     figure.caption += fmt::format(" Each shows at most the first {} fits.", plotted_fit_count_max);
   }
-  const VaryingKeys keys(run.study);
-  FitReader fits(run);
   for (std::size_t i = 0; i < count; ++i) {
     const auto [cell, j] = picks[i * (picks.size() - 1) / std::max<std::size_t>(count - 1, 1)];
     std::vector<double> values;
-    for (fits.start(cell); values.size() < plotted_fit_count_max && fits.next();) {
+    for (FitReader fits(run, cell); values.size() < plotted_fit_count_max && fits.next();) {
       if (fits.converged()) values.push_back(fits.estimates()[j]);
     }
     if (values.size() < 2) continue;
     std::ranges::sort(values);
-    const std::string title = keys.label(run.study.cells[cell].keys);
-    const std::string& estimate = run.study.cells[cell].estimate_names[j];
+    const std::string title = key_label(run.grid, run.grid.cells[cell].keys);
+    const std::string& estimate = run.grid.cells[cell].estimate_names[j];
     figure.plots.push_back(histogram(values, run.cells[cell].estimates[j], title, estimate));
     figure.plots.push_back(quantile_plot(values, title, estimate));
   }
@@ -306,7 +307,6 @@ Figure coverage_figure(const SavedRun& run) {
     });
     picks.resize(coverage_row_count_max);
   }
-  const VaryingKeys keys(run.study);
   Scale rows;
   Series dots{Mark::ranges, 0};
   for (const Pick& pick : picks) {
@@ -314,9 +314,9 @@ Figure coverage_figure(const SavedRun& run) {
     dots.points.push_back({100 * share, static_cast<double>(rows.names.size()),
                            100 * std::fmax(share - interval_reach * error, 0),
                            100 * std::fmin(share + interval_reach * error, 1)});
-    const Cell& cell = run.study.cells[pick.cell];
+    const GridCell& cell = run.grid.cells[pick.cell];
     rows.names.push_back(
-        comma_list(Keys{keys.label(cell.keys), cell.estimate_names[pick.estimate]}));
+        comma_list(Keys{key_label(run.grid, cell.keys), cell.estimate_names[pick.estimate]}));
   }
   const Series nominal{Mark::dashes, 1, "", {{95, -0.7}, {95, static_cast<double>(picks.size())}}};
   figure.plots.push_back({"", {"coverage, %"}, rows, {nominal, dots}});

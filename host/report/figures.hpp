@@ -3,8 +3,6 @@
 
 #include <cstddef>
 #include <optional>
-#include <span>
-#include <string>
 
 #include "host/report/page.hpp"
 #include "host/report/saved_run.hpp"
@@ -15,9 +13,10 @@ namespace advest::page {
 Point variance_point(double x, const Measured& variance);
 
 // Fills in the cell's limiting variance between the `known` values, which are at several lambda.
-// It is that of one estimate, or without one, the sum over all.
-std::vector<Point> theory_curve(Cell cell, std::vector<Point> known,
-                                std::optional<std::size_t> estimate);
+// It is that of one estimate, or without one, the sum over all. A header's model is never run, so
+// its curve has only the known values.
+std::vector<Point> theory_curve(const StudyGrid& grid, const GridCell& point,
+                                std::vector<Point> known, std::optional<std::size_t> estimate);
 bool has_infinity(const Series& series);
 
 double normal_density(double x, double mean, double sd);

@@ -1,5 +1,4 @@
-#include "host/report/fit_page.hpp"
-
+// A fit's page: its table, and the data beside simulations from the fitted model.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,7 +6,9 @@
 #include <numbers>
 #include <utility>
 
+#include "host/fit/result.hpp"
 #include "host/fit/simulation.hpp"
+#include "host/report/pages.hpp"
 
 namespace advest::page {
 namespace {
@@ -70,10 +71,10 @@ Plot paired_quantiles(const std::vector<double>& real, const std::vector<double>
           {{Mark::dashes, grey, "", {{low, low}, {high, high}}}, dots}};
 }
 
-Figure simulation_figure(const FitResult& result, const FitInputs& inputs) {
+Figure simulation_figure(const FitResult& result) {
   constexpr std::size_t outcomes_max = 8;
-  const ModelInfo& model = *inputs.task.problem.model;
-  const RealSample real = thinned(inputs.data.sample, 100'000);
+  const ModelInfo& model = *result.model;
+  const RealSample real = thinned(result.sample, 100'000);
   const auto first_covariate =
       real.values.begin() + static_cast<std::ptrdiff_t>(model.outcomes * real.rows);
   const GivenRows covariates({{first_covariate, real.values.end()}, real.rows});
@@ -81,7 +82,7 @@ Figure simulation_figure(const FitResult& result, const FitInputs& inputs) {
   for (std::size_t j = 0; j < theta.size(); ++j) theta[j] = result.parameters[j].estimate;
   const auto size = static_cast<std::uint32_t>(200'000 / real.rows * real.rows);
   const RealSample simulated =
-      simulate(model, theta, size, inputs.task.seed + 1, &covariates, cpu::best_instruction_set());
+      draw_sample(model, theta, size, result.seed + 1, &covariates, cpu::best_instruction_set());
 
   Figure figure{
       fmt::format("The data beside {} fresh simulations at the estimates{}. Where the model fits, "
@@ -92,37 +93,26 @@ Figure simulation_figure(const FitResult& result, const FitInputs& inputs) {
     const std::vector<double> data = sorted_finite(real.column(c));
     const std::vector<double> draws = sorted_finite(simulated.column(c));
     if (draws.empty()) continue;
-    figure.plots.push_back(overlaid_histogram(data, draws, inputs.column_names[c]));
-    figure.plots.push_back(paired_quantiles(data, draws, inputs.column_names[c]));
+    figure.plots.push_back(overlaid_histogram(data, draws, result.column_names[c]));
+    figure.plots.push_back(paired_quantiles(data, draws, result.column_names[c]));
   }
   return figure;
 }
 
 }  // namespace
 
-Page fit_page(const FitResult& result, const FitInputs& inputs) {
+Page fit_page(const FitResult& result) {
   const std::size_t line_end = result.heading.rfind('\n');
-  Table table{"Estimates, with standard errors and 95% intervals.",
-              {{"parameter"},
-               {"estimate", Content::number},
-               {"std. error", Content::number},
-               {"2.5%", Content::number},
-               {"97.5%", Content::number},
-               {""}}};
-  for (const std::vector<std::string>& fields : parameter_rows(result)) {
-    Row& row = table.rows.emplace_back();
-    for (const std::string& field : fields) row.push_back({field});
-  }
   Page page{result.heading.substr(0, line_end),
             {Paragraph{result.heading.substr(line_end + 1) + '.'}},
-            {{"Estimates", "", {table}}}};
+            {{"Estimates", "", {parameter_table(result)}}}};
   for (const std::string& note : result.notes)
     page.sections.back().blocks.emplace_back(Paragraph{note});
   const auto known = [](const ParameterResult& parameter) {
     return !std::isnan(parameter.estimate);
   };
   if (std::ranges::all_of(result.parameters, known))
-    page.sections.push_back({"Data and simulations", "", {simulation_figure(result, inputs)}});
+    page.sections.push_back({"Data and simulations", "", {simulation_figure(result)}});
   return page;
 }
 

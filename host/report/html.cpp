@@ -2,7 +2,6 @@
 #include <array>
 
 #include "host/report/page.hpp"
-#include "host/report/text.hpp"
 
 namespace advest::page {
 namespace {

@@ -30,36 +30,32 @@ std::string printed(std::string_view key) {
   return std::string(spellings.contains(key) ? spellings.at(key) : key);
 }
 
-VaryingKeys::VaryingKeys(const Study& study) : study_(study) {
-  for (std::size_t i = 0; i < study.key_columns.size(); ++i) {
-    const auto differ = [&](const Cell& a, const Cell& b) { return a.keys[i] != b.keys[i]; };
-    if (std::ranges::adjacent_find(study.cells, differ) != study.cells.end()) columns_.push_back(i);
-  }
-}
-
-Table VaryingKeys::table(std::string caption, const std::vector<Column>& rest) const {
+Table keyed_table(const StudyGrid& grid, std::string caption, const std::vector<Column>& rest) {
   Table result{std::move(caption), {}};
-  for (const std::size_t i : columns_) {
-    const auto is_number = [&](const Cell& cell) { return to_number(cell.keys[i]).has_value(); };
+  for (const std::size_t i : grid.varying_keys) {
+    const auto is_number = [&](const GridCell& cell) {
+      return to_number(cell.keys[i]).has_value();
+    };
     result.columns.push_back(
-        {printed(study_.key_columns[i]),
-         std::ranges::any_of(study_.cells, is_number) ? Content::number : Content::words});
+        {printed(grid.key_columns[i]),
+         std::ranges::any_of(grid.cells, is_number) ? Content::number : Content::words});
   }
   result.columns.insert(result.columns.end(), rest.begin(), rest.end());
   return result;
 }
 
-Row VaryingKeys::row(const Keys& keys, const Row& rest) const {
+Row keyed_row(const StudyGrid& grid, const Keys& keys, const Row& rest) {
   Row result;
-  for (const std::size_t i : columns_) result.push_back({with_minus_sign(printed(keys[i]))});
+  for (const std::size_t i : grid.varying_keys)
+    result.push_back({with_minus_sign(printed(keys[i]))});
   result.insert(result.end(), rest.begin(), rest.end());
   return result;
 }
 
-std::string VaryingKeys::label(const Keys& keys) const {
+std::string key_label(const StudyGrid& grid, const Keys& keys) {
   std::vector<std::string> parts;
-  for (const std::size_t i : columns_) {
-    const std::string& column = study_.key_columns[i];
+  for (const std::size_t i : grid.varying_keys) {
+    const std::string& column = grid.key_columns[i];
     if (keys[i].empty()) continue;
     const bool speaks_for_itself = !to_number(keys[i]) && column.find('_') == std::string::npos;
     parts.push_back((speaks_for_itself ? "" : printed(column) + " = ") + printed(keys[i]));
@@ -76,8 +72,8 @@ Entry entry(double value) {
 
 Entry entry(const Measured& figure) {
   if (!std::isfinite(figure.value)) return entry(figure.value);
-  const auto texts = measured(figure.value, figure.error);
-  return {with_minus_sign(texts[0]), texts[1]};
+  const Entry plain = measured(figure.value, figure.error);
+  return {with_minus_sign(plain.text), plain.error};
 }
 
 std::string comma_list(std::span<const std::string> parts) {

@@ -1,7 +1,6 @@
 // How keys and numbers are spelt on a page.
 #pragma once
 
-#include <cstddef>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,20 +14,11 @@ namespace advest::page {
 // As the paper writes it: "f-GAN" for fgan. Any other text is unchanged.
 std::string printed(std::string_view key);
 
-// Of the key columns, those in which the cells differ.
-class VaryingKeys {
- public:
-  explicit VaryingKeys(const Study& study);
-
-  [[nodiscard]] Table table(std::string caption, const std::vector<Column>& rest) const;
-  [[nodiscard]] Row row(const Keys& keys, const Row& rest) const;
-  // Such as "f-GAN, KL, n = 100".
-  [[nodiscard]] std::string label(const Keys& keys) const;
-
- private:
-  const Study& study_;
-  std::vector<std::size_t> columns_;
-};
+// These show only the keys in which a grid's cells differ, and then `rest`.
+Table keyed_table(const StudyGrid& grid, std::string caption, const std::vector<Column>& rest);
+Row keyed_row(const StudyGrid& grid, const Keys& keys, const Row& rest);
+// Such as "f-GAN, KL, n = 100".
+std::string key_label(const StudyGrid& grid, const Keys& keys);
 
 Entry entry(double value);
 Entry entry(const Measured& figure);

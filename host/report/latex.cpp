@@ -3,7 +3,6 @@
 #include <map>
 
 #include "host/report/page.hpp"
-#include "host/report/text.hpp"
 
 namespace advest::page {
 namespace {

@@ -1,4 +1,4 @@
-#include "host/report/likelihood_page.hpp"
+// The table and the figure of a comparison by likelihood.
 
 #include <fmt/format.h>
 
@@ -6,16 +6,16 @@
 
 #include "host/base/wording.hpp"
 #include "host/report/labels.hpp"
-#include "host/report/paper_page.hpp"
+#include "host/report/pages.hpp"
 
 namespace advest::page {
 namespace {
 
 // The cells by method, and then by lambda.
-std::map<Method, std::vector<std::size_t>> by_method(const Study& study) {
+std::map<Method, std::vector<std::size_t>> by_method(const StudyGrid& grid) {
   std::map<Method, std::vector<std::size_t>> cells;
-  for (std::size_t index = 0; index < study.cells.size(); ++index) {
-    cells[study.cells[index].options.method].push_back(index);
+  for (std::size_t index = 0; index < grid.cells.size(); ++index) {
+    cells[grid.cells[index].request.estimator.method].push_back(index);
   }
   return cells;
 }
@@ -23,10 +23,10 @@ std::map<Method, std::vector<std::size_t>> by_method(const Study& study) {
 }  // namespace
 
 Table likelihood_table(const Comparison& comparison) {
-  const Study& study = comparison.run.study;
+  const StudyGrid& grid = comparison.run.grid;
   const char* const group = "negative log-likelihood";
   Table table{fmt::format("{} Ours is from {} with seed {}. {}", comparison.table->setting,
-                          counted(study.replications, "replication"), study.seed, likelihood_rule),
+                          counted(grid.replications, "replication"), grid.seed, likelihood_rule),
               {{"estimator"},
                {"λ", Content::number},
                {"paper", Content::number, group},
@@ -49,30 +49,30 @@ Table likelihood_table(const Comparison& comparison) {
                           {std::move(failed)}});
   };
   add_row("oracle", "", comparison.oracle, "");
-  const auto cells = by_method(study);
+  const auto cells = by_method(grid);
   for (const Method method : {Method::mle, Method::age, Method::local_gan}) {
     for (const std::size_t index : cells.at(method)) {
       const std::string failures = failure_list(comparison.run.cells[index].status_counts);
-      add_row(printed(name(method)), key_of(study, study.cells[index], "lambda"),
-              comparison.cells[index], failures.empty() ? "0" : failures);
+      add_row(printed(name(method)), grid.key(grid.cells[index], "lambda"), comparison.cells[index],
+              failures.empty() ? "0" : failures);
     }
   }
   return table;
 }
 
 Figure likelihood_figure(const Comparison& comparison) {
-  const Study& study = comparison.run.study;
+  const StudyGrid& grid = comparison.run.grid;
   Plot plot{comparison.table->subject, {"λ", true}, {"negative log-likelihood"}};
-  const auto cells = by_method(study);
+  const auto cells = by_method(grid);
   std::size_t colour = 0;
   for (const auto& [method, own] : cells) {
     Series published{Mark::rings, colour};
     Series ours{Mark::dots, colour++, printed(name(method))};
     const std::vector<std::size_t>& with_lambda = cells.at(Method::local_gan);
     for (std::size_t i = 0; i < with_lambda.size(); ++i) {  // The MLE is drawn at each.
-      const Cell& place = study.cells[with_lambda[i]];
+      const GridCell& place = grid.cells[with_lambda[i]];
       const ComparedCell& of = comparison.cells[own[i % own.size()]];
-      const double lambda = static_cast<double>(place.m) / place.n;
+      const double lambda = place.request.estimator.lambda.value_or(0);
       published.points.push_back({lambda, to_number(of.published.nll).value_or(not_a_number)});
       ours.points.push_back({lambda, of.nll_median, of.nll_low, of.nll_high});
     }

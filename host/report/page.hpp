@@ -1,40 +1,18 @@
 // What a report says, apart from how it is written out. Every string is plain text, never markup.
 #pragma once
 
+#include <boost/locale/encoding_utf.hpp>
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
+#include "host/base/text_table.hpp"
 #include "host/report/plot.hpp"
 
 namespace advest::page {
-
-enum class Content : std::uint8_t { words, number, number_and_error };
-enum class Tone : std::uint8_t { plain, quiet, good, warning };
-
-struct Column {
-  std::string heading;
-  Content content = Content::words;
-  std::string group{};  // Neighbours with the same group share a heading above their own.
-};
-
-struct Entry {
-  std::string text;
-  std::string error{};
-  Tone tone = Tone::plain;
-};
-
-using Row = std::vector<Entry>;
-
-struct Table {
-  std::string caption;
-  std::vector<Column> columns;
-  std::vector<Row> rows{};
-};
 
 struct Paragraph {
   std::string text;
@@ -80,10 +58,6 @@ struct Group {
   std::size_t fields;
 };
 
-inline std::size_t field_count(const Column& column) {
-  return column.content == Content::number_and_error ? 2 : 1;
-}
-
 // Empty if no column has a group.
 inline std::vector<Group> groups(const Table& table) {
   std::vector<Group> result;
@@ -93,6 +67,18 @@ inline std::vector<Group> groups(const Table& table) {
     result.back().fields += field_count(column);
   }
   if (result.size() == 1 && result.front().heading.empty()) result.clear();
+  return result;
+}
+
+// Makes anyone's bytes fit to be escaped. It calls `spell(letter, its UTF-8)` for each letter and
+// joins the results. Drops what is not UTF-8, and every control character but the line feed.
+std::string respell(std::string_view text, const auto& spell) {
+  using boost::locale::conv::utf_to_utf;
+  std::string result;
+  for (const char32_t letter : utf_to_utf<char32_t>(text.data(), text.data() + text.size())) {
+    if ((letter < U' ' && letter != U'\n') || (letter >= 0x7F && letter < 0xA0)) continue;
+    result += spell(letter, utf_to_utf<char>(&letter, &letter + 1));
+  }
   return result;
 }
 

@@ -12,8 +12,8 @@ namespace advest {
 namespace {
 
 // The values that mark a baseline cell; empty for the keys that --baseline does not name.
-Keys baseline_keys(const Study& study, std::span<const std::string> baseline) {
-  const std::vector<std::string_view> columns(study.key_columns.begin(), study.key_columns.end());
+Keys baseline_keys(const StudyGrid& grid, std::span<const std::string> baseline) {
+  const TextList& columns = grid.key_columns;
   Keys keys(columns.size());
   for (const std::string& option : baseline) {
     const std::size_t equals = option.find('=');
@@ -29,12 +29,12 @@ Keys baseline_keys(const Study& study, std::span<const std::string> baseline) {
     if (!key.empty()) throw BadInput("--baseline {}: {} is given twice", option, columns[*column]);
     const std::string typed = option.substr(equals + 1);
     std::vector<std::string_view> values;
-    for (const Cell& cell : study.cells) {
+    for (const GridCell& cell : grid.cells) {
       const std::string_view value = cell.keys[*column];
       if (value.empty() || std::ranges::count(values, value) > 0) continue;
       values.push_back(value);
       // Spelling ignores hyphens, so it would take -1 for 1.
-      if (to_number(value) ? same_field(typed, value) : find_spelling(typed, {&value, 1}) == 0) {
+      if (to_number(value) ? same_field(typed, value) : same_spelling(typed, value)) {
         key = value;
       }
     }
@@ -69,46 +69,38 @@ struct PairSums {
   }
 };
 
-class PairReader {
- public:
-  explicit PairReader(const SavedRun& run) : run_(run), ours_(run), theirs_(run) {}
-
-  void compare(std::size_t cell, std::size_t base, std::vector<PairedRatio>& ratios) {
-    struct Shared {
-      std::size_t ours;
-      std::size_t theirs;
-      PairSums sums{};
-    };
-    const auto& our_names = run_.study.cells[cell].estimate_names;
-    const auto& their_names = run_.study.cells[base].estimate_names;
-    std::vector<Shared> shared;
-    for (std::size_t i = 0; i < our_names.size(); ++i) {
-      for (std::size_t j = 0; j < their_names.size(); ++j) {
-        if (our_names[i] == their_names[j]) shared.push_back({i, j});
-      }
-    }
-    ours_.start(cell);
-    theirs_.start(base);
-    while (ours_.next() && theirs_.next()) {
-      if (!ours_.converged() || !theirs_.converged()) continue;
-      for (auto& [i, j, sums] : shared) {
-        const SavedEstimate& reference = run_.cells[base].estimates[j];
-        const double unit = reference.mse.value;  // Keeps fourth powers in range.
-        sums.add(std::pow(ours_.estimates()[i] - run_.cells[cell].estimates[i].target, 2) / unit,
-                 std::pow(theirs_.estimates()[j] - reference.target, 2) / unit);
-      }
-    }
-    const Keys keys = merged(run_.study.cells[cell].keys, run_.study.cells[base].keys);
-    for (const auto& [i, j, sums] : shared) {
-      ratios.push_back({keys, our_names[i], static_cast<std::uint32_t>(sums.count), sums.ratio()});
+// Adds a ratio for each estimate that the cell shares with its baseline.
+void compare_cells(const SavedRun& run, std::size_t cell, std::size_t base,
+                   std::vector<PairedRatio>& ratios) {
+  struct Shared {
+    std::size_t ours;
+    std::size_t theirs;
+    PairSums sums{};
+  };
+  const auto& our_names = run.grid.cells[cell].estimate_names;
+  const auto& their_names = run.grid.cells[base].estimate_names;
+  std::vector<Shared> shared;
+  for (std::size_t i = 0; i < our_names.size(); ++i) {
+    for (std::size_t j = 0; j < their_names.size(); ++j) {
+      if (our_names[i] == their_names[j]) shared.push_back({i, j});
     }
   }
-
- private:
-  const SavedRun& run_;
-  FitReader ours_;
-  FitReader theirs_;
-};
+  FitReader ours(run, cell);
+  FitReader theirs(run, base);
+  while (ours.next() && theirs.next()) {
+    if (!ours.converged() || !theirs.converged()) continue;
+    for (auto& [i, j, sums] : shared) {
+      const SavedEstimate& reference = run.cells[base].estimates[j];
+      const double unit = reference.mse.value;  // Keeps fourth powers in range.
+      sums.add(std::pow(ours.estimates()[i] - run.cells[cell].estimates[i].target, 2) / unit,
+               std::pow(theirs.estimates()[j] - reference.target, 2) / unit);
+    }
+  }
+  const Keys keys = merged(run.grid.cells[cell].keys, run.grid.cells[base].keys);
+  for (const auto& [i, j, sums] : shared) {
+    ratios.push_back({keys, our_names[i], static_cast<std::uint32_t>(sums.count), sums.ratio()});
+  }
+}
 
 }  // namespace
 
@@ -125,15 +117,14 @@ Keys merged(Keys a, const Keys& b) {
 }
 
 std::vector<PairedRatio> paired_ratios(const SavedRun& run, std::span<const std::string> baseline) {
-  const std::vector<Cell>& cells = run.study.cells;
-  const Keys marks = baseline_keys(run.study, baseline);
-  const auto is_base = [&](const Cell& cell) { return merged(marks, cell.keys) == cell.keys; };
+  const std::vector<GridCell>& cells = run.grid.cells;
+  const Keys marks = baseline_keys(run.grid, baseline);
+  const auto is_base = [&](const GridCell& cell) { return merged(marks, cell.keys) == cell.keys; };
   std::vector<std::size_t> bases;
   for (std::size_t index = 0; index < cells.size(); ++index) {
     if (is_base(cells[index])) bases.push_back(index);
   }
 
-  PairReader reader(run);
   std::vector<PairedRatio> ratios;
   for (std::size_t index = 0; index < cells.size(); ++index) {
     if (is_base(cells[index])) continue;
@@ -142,7 +133,7 @@ std::vector<PairedRatio> paired_ratios(const SavedRun& run, std::span<const std:
         std::ranges::find_if(bases, [&](std::size_t base) { return cells[base].keys == wanted; });
     for (const std::size_t base : bases) {
       if (exact == bases.end() ? compatible(cells[base].keys, wanted) : base == *exact) {
-        reader.compare(index, base, ratios);
+        compare_cells(run, index, base, ratios);
       }
     }
   }

@@ -1,7 +1,6 @@
 // Ratios of mean squared error between cells that were fitted to the same draws.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -11,7 +10,8 @@
 
 namespace advest {
 
-using Keys = std::vector<std::string>;
+// A value for each key column.
+using Keys = TextList;
 
 // A cell that ignores a key, and so leaves it empty, goes with any value of it.
 bool compatible(const Keys& a, const Keys& b);

@@ -54,10 +54,9 @@ std::string remark_on(int table) {
        "a term 0.5, which ours has."},
       {21,
        "The paper gives neither its flow's sizes, nor AGE's discriminator and λ, so its one figure "
-       "for AGE "
-       "stands beside each λ. Our flow has 16 parameters, and starts 0.13 above the oracle. AGE "
-       "has KL "
-       "and the default network. The MLE and local GAN are solved to their roots, where the paper "
+       "for AGE stands beside each λ. Our flow has 16 parameters, and starts 0.13 above the "
+       "oracle. AGE has KL and the default network. The MLE and local GAN are solved to their "
+       "roots, where the paper "
        "ran 100 steps of Adam."}};
   return remarks.contains(table) ? remarks.at(table) : "";
 }
@@ -109,21 +108,20 @@ std::vector<PaperTable> make_tables() {
 
 }  // namespace
 
-Study PaperTable::cells(double lambda_max, const Overrides& overrides) const {
-  Study whole = parse_study(study, name(), overrides);
+Study PaperTable::up_to(double lambda_max) const {
+  const StudyGrid whole = grid();
   std::vector<std::string> kept;
   bool all_kept = true;
-  for (const Cell& cell : whole.cells) {
-    const std::string lambda = key_of(whole, cell, "lambda");
+  for (const GridCell& cell : whole.cells) {
+    const std::string lambda = whole.key(cell, "lambda");
     if (to_number(lambda).value_or(0) > lambda_max) {
       all_kept = false;
     } else if (!lambda.empty() && std::ranges::count(kept, lambda) == 0) {
       kept.push_back(lambda);
     }
   }
-  if (all_kept) return whole;
-  return parse_study(with_line(study, "lambda = ", "[" + page::comma_list(kept) + "]"), name(),
-                     overrides);
+  return {name(),
+          all_kept ? study : with_line(study, "lambda = ", "[" + page::comma_list(kept) + "]")};
 }
 
 std::span<const PaperTable> paper_tables() {
@@ -155,12 +153,6 @@ Published published_figures(const PaperTable& table,
     }
   }
   throw std::logic_error("published.csv lacks a row of " + table.name());
-}
-
-std::string key_of(const Study& study, const Cell& cell, std::string_view column) {
-  const auto found = std::ranges::find(study.key_columns, column);
-  if (found == study.key_columns.end()) return "";
-  return cell.keys[static_cast<std::size_t>(found - study.key_columns.begin())];
 }
 
 }  // namespace advest

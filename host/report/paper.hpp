@@ -4,19 +4,15 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
-#include <limits>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "host/study/study.hpp"
+#include "host/study/grid.hpp"
 
 namespace advest {
 
 inline constexpr std::uint32_t paper_replications = 500;
-// Below this, Table 4 would have no cell.
-inline constexpr int lambda_max_least = 10;
 
 struct PaperTable {
   int number;
@@ -29,8 +25,9 @@ struct PaperTable {
 
   [[nodiscard]] std::string name() const { return "Table " + std::to_string(number); }
   [[nodiscard]] std::filesystem::path folder() const { return "table-" + std::to_string(number); }
-  // Without the cells whose lambda is larger.
-  [[nodiscard]] Study cells(double lambda_max = infinity, const Overrides& overrides = {}) const;
+  [[nodiscard]] StudyGrid grid() const { return read_grid({name(), study}); }
+  // The study without the cells whose lambda is larger.
+  [[nodiscard]] Study up_to(double lambda_max) const;
 };
 
 std::span<const PaperTable> paper_tables();
@@ -47,8 +44,5 @@ struct Published {
 // For the row whose keys are these. One that names no divergence or lambda stands for each.
 Published published_figures(const PaperTable& table,
                             const std::function<std::string(std::string_view)>& key);
-
-// Empty if the study has no such column.
-std::string key_of(const Study& study, const Cell& cell, std::string_view column);
 
 }  // namespace advest

@@ -1,5 +1,4 @@
-#include "host/report/paper_figures.hpp"
-
+// The figures of a reproduction.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,40 +8,42 @@
 
 #include "host/report/figures.hpp"
 #include "host/report/labels.hpp"
+#include "host/report/pages.hpp"
+#include "host/study/study.hpp"
 #include "host/study/theory.hpp"
 
 namespace advest::page {
 namespace {
 
 // Cells of the paper's grid by n, and then by estimator in the order of the table.
-using Estimator = std::pair<std::string, std::vector<std::size_t>>;
+using EstimatorCells = std::pair<std::string, std::vector<std::size_t>>;
 
-std::map<std::uint32_t, std::vector<Estimator>> estimators_by_n(const Study& study) {
-  std::map<std::uint32_t, std::vector<Estimator>> result;
-  for (std::size_t index = 0; index < study.cells.size(); ++index) {
-    const std::string label = estimator_label(study, study.cells[index]);
-    std::vector<Estimator>& estimators = result[study.cells[index].n];
-    auto found = std::ranges::find(estimators, label, &Estimator::first);
+std::map<std::uint32_t, std::vector<EstimatorCells>> estimators_by_n(const StudyGrid& grid) {
+  std::map<std::uint32_t, std::vector<EstimatorCells>> result;
+  for (std::size_t index = 0; index < grid.cells.size(); ++index) {
+    const std::string label = estimator_label(grid, grid.cells[index]);
+    std::vector<EstimatorCells>& estimators = result[grid.cells[index].request.n];
+    auto found = std::ranges::find(estimators, label, &EstimatorCells::first);
     if (found == estimators.end()) found = estimators.insert(found, {label, {}});
     found->second.push_back(index);
   }
   return result;
 }
 
-void add_estimator(Plot& plot, const Comparison& comparison, const Estimator& estimator,
+void add_estimator(Plot& plot, const Comparison& comparison, const EstimatorCells& estimator,
                    std::size_t colour) {
-  const Study& study = comparison.whole;
-  const auto position = [&](const Cell& cell) {
-    return to_number(key_of(study, cell, comparison.table->axis));
+  const StudyGrid& grid = comparison.whole;
+  const auto position = [&](const GridCell& cell) {
+    return to_number(grid.key(cell, comparison.table->axis));
   };
   Series theory{Mark::curve, colour};
   Series published{Mark::rings, colour};
   Series ours{Mark::dots, colour, estimator.first};
   for (const std::size_t index : estimator.second) {
     const ComparedCell& cell = comparison.cells[index];
-    const auto own = position(study.cells[index]);
+    const auto own = position(grid.cells[index]);
     std::set<double> positions;  // A method that has no lambda is drawn at each.
-    for (const Cell& other : study.cells) {
+    for (const GridCell& other : grid.cells) {
       if (const auto x = own ? own : position(other)) positions.insert(*x);
     }
     for (const double x : positions) {
@@ -52,16 +53,16 @@ void add_estimator(Plot& plot, const Comparison& comparison, const Estimator& es
     }
   }
   if (plot.x.logarithmic && estimator.second.size() > 1) {
-    theory.points = theory_curve(study.cells[estimator.second.front()], theory.points, {});
+    theory.points = theory_curve(grid, grid.cells[estimator.second.front()], theory.points, {});
   }
   if (has_infinity(theory)) ours.label += " (limit ∞)";
   plot.series.insert(plot.series.end(), {theory, published, ours});
 }
 
 Cell first_cell(const char* table, Method method) {
-  const Study study = find_table(table).cells();
-  return *std::ranges::find(study.cells, method,
-                            [](const Cell& cell) { return cell.options.method; });
+  const StudyGrid grid = find_table(table).grid();
+  const auto method_of = [](const GridCell& cell) { return cell.request.estimator.method; };
+  return builtin_cell(grid, *std::ranges::find(grid.cells, method, method_of)).value();
 }
 
 Plot best_fit_plot(const char* table, const char* title, double low, double high,
@@ -91,18 +92,18 @@ Plot best_fit_plot(const char* table, const char* title, double low, double high
 
 }  // namespace
 
-std::string estimator_label(const Study& study, const Cell& cell) {
-  std::string label = printed(key_of(study, cell, "method"));
-  if (cell.options.method == Method::local_gan) {
-    const std::string pilot = key_of(study, cell, "pilot_mean");
+std::string estimator_label(const StudyGrid& grid, const GridCell& cell) {
+  std::string label = printed(grid.key(cell, "method"));
+  if (cell.request.estimator.method == Method::local_gan) {
+    const std::string pilot = grid.key(cell, "pilot_mean");
     return label + " from " + (pilot.empty() ? "AGE" : pilot);
   }
-  const std::string divergence = key_of(study, cell, "divergence");
-  const auto is_other = [&](const Cell& other) {
-    return other.options.method == cell.options.method &&
-           key_of(study, other, "divergence") != divergence;
+  const std::string divergence = grid.key(cell, "divergence");
+  const auto is_other = [&](const GridCell& other) {
+    return other.request.estimator.method == cell.request.estimator.method &&
+           grid.key(other, "divergence") != divergence;
   };
-  return std::ranges::any_of(study.cells, is_other) ? label + ", " + printed(divergence) : label;
+  return std::ranges::any_of(grid.cells, is_other) ? label + ", " + printed(divergence) : label;
 }
 
 Figure comparison_figure(const Comparison& comparison) {

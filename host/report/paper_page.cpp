@@ -1,4 +1,4 @@
-#include "host/report/paper_page.hpp"
+// The report on a reproduction.
 
 #include <fmt/format.h>
 
@@ -11,9 +11,7 @@
 #include "host/base/wording.hpp"
 #include "host/report/figures.hpp"
 #include "host/report/labels.hpp"
-#include "host/report/likelihood_page.hpp"
-#include "host/report/paper_figures.hpp"
-#include "host/report/run_page.hpp"
+#include "host/report/pages.hpp"
 
 namespace advest::page {
 namespace {
@@ -35,7 +33,7 @@ std::vector<Blocks> paired_tables(std::span<const Comparison> comparisons,
     try {
       if (comparisons[i].table->by_likelihood)
         throw BadInput("--baseline: Table 21 has no mean squared errors");
-      tables[i].emplace_back(ratio_table(run.study, paired_ratios(run, baseline), baseline));
+      tables[i].emplace_back(ratio_table(run, baseline));
     } catch (const BadInput&) {
       if (++refusals == comparisons.size()) throw;
     }
@@ -67,10 +65,10 @@ Entry verdict_entry(Verdict verdict) {
 
 Table comparison_table(const Comparison& comparison) {
   if (comparison.table->by_likelihood) return likelihood_table(comparison);
-  const Study& study = comparison.whole;
-  const Study& ours = comparison.run.study;
+  const StudyGrid& grid = comparison.whole;
+  const StudyGrid& ours = comparison.run.grid;
   const std::string_view axis = comparison.table->axis;
-  const bool several_n = study.cells.front().n != study.cells.back().n;
+  const bool several_n = grid.cells.front().request.n != grid.cells.back().request.n;
   const bool has_nll = !comparison.cells.front().published.nll.empty();
   Table table{fmt::format("{} Ours is from {} with seed {}.", comparison.table->setting,
                           counted(ours.replications, "replication"), ours.seed),
@@ -95,20 +93,24 @@ Table comparison_table(const Comparison& comparison) {
   const bool any_failed = std::ranges::any_of(comparison.cells, failed);
   if (any_failed) table.columns.push_back({"failed", Content::number});
 
-  std::vector<std::size_t> order(study.cells.size());
+  std::vector<std::size_t> order(grid.cells.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](std::size_t index) {
-    const Cell& cell = study.cells[index];
-    return std::tuple(cell.n, to_number(key_of(study, cell, axis)), index);
+    const GridCell& cell = grid.cells[index];
+    return std::tuple(cell.request.n, to_number(grid.key(cell, axis)), index);
   });
   for (const std::size_t index : order) {
-    const Cell& cell = study.cells[index];
+    const GridCell& cell = grid.cells[index];
     const ComparedCell& of = comparison.cells[index];
-    Row row{{key_of(study, cell, axis)},           {estimator_label(study, cell)},
-            as_printed(of.published.variance),     entry(of.variance),
-            entry(of.asymptotic_variance),         verdict_entry(of.verdict),
-            as_printed(of.published.squared_bias), entry(of.squared_bias)};
-    if (several_n) row.insert(row.begin(), {std::to_string(cell.n)});
+    Row row{{grid.key(cell, axis)},
+            {estimator_label(grid, cell)},
+            as_printed(of.published.variance),
+            entry(of.variance),
+            entry(of.asymptotic_variance),
+            verdict_entry(of.verdict),
+            as_printed(of.published.squared_bias),
+            entry(of.squared_bias)};
+    if (several_n) row.insert(row.begin(), {std::to_string(cell.request.n)});
     if (has_nll) {
       row.insert(row.end(),
                  {as_printed(of.published.nll), entry(of.nll), entry(Measured{of.asymptotic_nll})});
@@ -151,7 +153,7 @@ std::string omissions(std::span<const Comparison> comparisons) {
   for (const Comparison& comparison : comparisons) {
     std::vector<std::string> lambdas;
     for (std::size_t index = 0; index < comparison.cells.size(); ++index) {
-      const std::string lambda = key_of(comparison.whole, comparison.whole.cells[index], "lambda");
+      const std::string lambda = comparison.whole.key(comparison.whole.cells[index], "lambda");
       if (!comparison.cells[index].saved && std::ranges::count(lambdas, lambda) == 0) {
         lambdas.push_back(lambda);
       }
@@ -171,9 +173,9 @@ Page paper_page(std::span<const Comparison> comparisons, std::span<const std::st
       Paragraph{fmt::format(
           "The simulations of Shen, Chen and Zhang, run again by advest {} on {}. Each table puts "
           "the published figure beside ours and the asymptotic theory's. Each estimate without a "
-          "network is "
-          "the root of the estimated gradient, where the paper ran 100 steps of descent.",
-          first.version, first.device)},
+          "network is the root of the estimated gradient, where the paper ran 100 steps of "
+          "descent.",
+          first.plan.version, first.plan.hardware.device)},
       Paragraph{
           "λ is the number of generated points for each real one. Monte Carlo standard errors "
           "are in brackets, and failed fits are left out. Theory is the limit of n times the "

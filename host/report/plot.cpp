@@ -2,13 +2,12 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
 
 #include "host/base/process.hpp"
-#include "host/report/text.hpp"
+#include "host/report/page.hpp"
 
 namespace advest::page {
 namespace {

@@ -1,5 +1,4 @@
-#include "host/report/run_page.hpp"
-
+// The page on one run.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include "host/base/wording.hpp"
 #include "host/report/figures.hpp"
 #include "host/report/labels.hpp"
+#include "host/report/pages.hpp"
 
 namespace advest::page {
 namespace {
@@ -15,35 +15,31 @@ namespace {
 constexpr std::size_t histogram_count_max = 8;
 
 // What `describe` says of every cell, or `otherwise` if they differ.
-std::string shared(const Study& study, const auto& describe, const char* otherwise) {
-  const std::string first = describe(study.cells.front());
-  const auto same = [&](const Cell& cell) { return describe(cell) == first; };
-  return std::ranges::all_of(study.cells, same) ? first : otherwise;
+std::string shared(const StudyGrid& grid, const auto& describe, const char* otherwise) {
+  const std::string first = describe(grid.cells.front());
+  const auto same = [&](const GridCell& cell) { return describe(cell) == first; };
+  return std::ranges::all_of(grid.cells, same) ? first : otherwise;
 }
 
 Blocks opening(const SavedRun& run) {
-  const Study& study = run.study;
-  const auto truth = [](const Cell& cell) {
-    std::vector<std::string> values(cell.truth_parameters.size());
-    for (std::size_t j = 0; j < values.size(); ++j) {
-      values[j] = fmt::format("{} = {}", cell.truth->parameters[j].name, cell.truth_parameters[j]);
-    }
-    return fmt::format("Data from {} ({})", cell.truth->name, comma_list(values));
+  const StudyGrid& grid = run.grid;
+  const auto truth = [](const GridCell& cell) {
+    std::vector<std::string> values;
+    for (const auto& [parameter, value] : cell.request.truth_parameters)
+      values.push_back(fmt::format("{} = {}", parameter, value));
+    return fmt::format("Data from {} ({})", cell.truth_name, comma_list(values));
   };
-  const auto model = [](const Cell& cell) {
-    const ModelInfo& fitted = *cell.problem.model;
-    return fmt::format("the model {}{}", fitted.name,
-                       fitted.formula.empty() ? "" : fmt::format(" ({})", fitted.formula));
+  const auto model = [](const GridCell& cell) {
+    return fmt::format("the model {}{}", cell.model_name,
+                       cell.model_formula.empty() ? "" : fmt::format(" ({})", cell.model_formula));
   };
   std::vector<std::string> constants;
-  for (std::size_t i = 0; i < study.key_columns.size(); ++i) {
-    const std::string value = shared(study, [&](const Cell& cell) { return cell.keys[i]; }, "");
-    if (!value.empty()) constants.push_back(printed(study.key_columns[i]) + " = " + printed(value));
-  }
+  for (const auto& [key, value] : grid.constant_keys())
+    constants.push_back(printed(key) + " = " + printed(value));
   return {Paragraph{fmt::format(
-              "{}, and {}. {} of {}{}{}.", shared(study, truth, "Data from several truths"),
-              shared(study, model, "several models"), counted(study.cells.size(), "cell"),
-              counted(study.replications, "replication"), constants.empty() ? "" : ", with ",
+              "{}, and {}. {} of {}{}{}.", shared(grid, truth, "Data from several truths"),
+              shared(grid, model, "several models"), counted(grid.cells.size(), "cell"),
+              counted(grid.replications, "replication"), constants.empty() ? "" : ", with ",
               comma_list(constants))},
           Paragraph{"λ is the number of generated points for each real one. Monte Carlo standard "
                     "errors are in brackets, and failed fits are left out of every statistic."}};
@@ -51,15 +47,14 @@ Blocks opening(const SavedRun& run) {
 
 Table estimate_rows(const SavedRun& run, std::string caption, std::vector<Column> columns,
                     const auto& entries) {
-  const VaryingKeys keys(run.study);
   columns.insert(columns.begin(), {"parameter"});
-  Table table = keys.table(std::move(caption), columns);
+  Table table = keyed_table(run.grid, std::move(caption), columns);
   for (std::size_t index = 0; index < run.cells.size(); ++index) {
-    const Cell& cell = run.study.cells[index];
+    const GridCell& cell = run.grid.cells[index];
     for (std::size_t j = 0; j < cell.estimate_names.size(); ++j) {
       Row row = entries(run.cells[index].estimates[j]);
       row.insert(row.begin(), {cell.estimate_names[j]});
-      table.rows.push_back(keys.row(cell.keys, row));
+      table.rows.push_back(keyed_row(run.grid, cell.keys, row));
     }
   }
   return table;
@@ -114,22 +109,21 @@ Block figure_or(Figure figure, const char* excuse) {
 
 }  // namespace
 
-Table ratio_table(const Study& study, std::span<const PairedRatio> ratios,
-                  std::span<const std::string> baseline) {
-  const VaryingKeys keys(study);
-  Table table = keys.table(
+Table ratio_table(const SavedRun& run, std::span<const std::string> baseline) {
+  Table table = keyed_table(
+      run.grid,
       fmt::format(
           "Each cell's mean squared error over that of the baseline, {}, on the same draws. "
           "Above 1, the baseline is better. A pair is a replication in which both "
           "converged, and each is measured from its own target.",
           comma_list(baseline)),
       {{"parameter"}, {"ratio", Content::number_and_error}, {"pairs", Content::number}});
-  for (const PairedRatio& each : ratios) {
+  for (const PairedRatio& each : paired_ratios(run, baseline)) {
     Measured ratio = each.ratio;
     // Two routes to one estimate differ by rounding, which would print as a dozen digits.
     if (ratio.error < 1e-5 * ratio.value) ratio.error = 0;
-    table.rows.push_back(
-        keys.row(each.keys, {{each.estimate}, entry(ratio), {std::to_string(each.pairs)}}));
+    table.rows.push_back(keyed_row(run.grid, each.keys,
+                                   {{each.estimate}, entry(ratio), {std::to_string(each.pairs)}}));
   }
   return table;
 }
@@ -151,14 +145,13 @@ Block failures(const SavedRun& run) {
     const auto status = static_cast<Status>(i);
     caption += fmt::format(" {}: {}.", name(status), advice(status));
   }
-  const VaryingKeys keys(run.study);
-  Table table = keys.table(caption, columns);
+  Table table = keyed_table(run.grid, caption, columns);
   for (std::size_t index = 0; index < run.cells.size(); ++index) {
     const SavedCell& cell = run.cells[index];
-    if (cell.converged == run.study.replications) continue;
+    if (cell.converged == run.grid.replications) continue;
     Row counts{{std::to_string(cell.converged)}};
     for (const std::size_t i : seen) counts.push_back({std::to_string(cell.status_counts[i])});
-    table.rows.push_back(keys.row(run.study.cells[index].keys, counts));
+    table.rows.push_back(keyed_row(run.grid, run.grid.cells[index].keys, counts));
   }
   return table;
 }
@@ -170,7 +163,7 @@ Page run_page(const SavedRun& run, std::span<const std::string> baseline) {
   };
   add("Estimates", {estimate_table(run)});
   if (!baseline.empty()) {
-    add("Paired comparison", {ratio_table(run.study, paired_ratios(run, baseline), baseline)});
+    add("Paired comparison", {ratio_table(run, baseline)});
   }
   add("Variance against λ",
       {figure_or(variance_figure(run), "To see this figure, give the study a list of λ.")});
@@ -180,9 +173,9 @@ Page run_page(const SavedRun& run, std::span<const std::string> baseline) {
       {figure_or(coverage_figure(run), "No cell has both a target and standard errors."),
        coverage_table(run)});
   add("Failures", {failures(run)});
-  add("Study",
-      {Paragraph{fmt::format("Run by advest {} on {}, from this file:", run.version, run.device)},
-       Listing{run.study.text}});
+  add("Study", {Paragraph{fmt::format("Run by advest {} on {}, from this file:", run.plan.version,
+                                      run.plan.hardware.device)},
+                Listing{run.grid.text}});
   return page;
 }
 

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "host/base/bad_input.hpp"
-#include "host/study/plan.hpp"
 
 namespace advest {
 namespace {
@@ -17,11 +16,11 @@ std::vector<std::size_t> find_columns(const ResultsFile& csv,
 }
 
 // Moves to the next row, which must be the cell's, with `value` in the column after the keys.
-void expect_row(ResultsFile& csv, const Study& study, const Cell& cell,
+void expect_row(ResultsFile& csv, const StudyGrid& grid, const GridCell& cell,
                 std::span<const std::size_t> key_columns, std::size_t column,
                 std::string_view heading, std::string_view value) {
   const auto expected = [&] {
-    return fmt::format("{}, {} {}", describe(study, cell), heading, value);
+    return fmt::format("{}, {} {}", grid.describe(cell), heading, value);
   };
   if (!csv.next_row()) csv.refuse("the file ends before the row for " + expected());
   const auto check = [&](std::size_t at, std::string_view name, std::string_view wanted) {
@@ -31,7 +30,7 @@ void expect_row(ResultsFile& csv, const Study& study, const Cell& cell,
         name, csv.text(at).substr(0, 40), expected()));
   };
   for (std::size_t i = 0; i < key_columns.size(); ++i) {
-    check(key_columns[i], study.key_columns[i], cell.keys[i]);
+    check(key_columns[i], grid.key_columns[i], cell.keys[i]);
   }
   check(column, heading, value);
 }
@@ -40,9 +39,9 @@ void expect_end(ResultsFile& csv) {
   if (csv.next_row()) csv.refuse("there are more rows than study.toml calls for");
 }
 
-std::vector<SavedCell> read_summary(const std::filesystem::path& path, const Study& study) {
+std::vector<SavedCell> read_summary(const std::filesystem::path& path, const StudyGrid& grid) {
   ResultsFile csv(path);
-  const auto key_columns = find_columns(csv, study.key_columns);
+  const auto key_columns = find_columns(csv, grid.key_columns);
   const auto number = [&](std::string_view heading) { return csv.number(csv.column(heading)); };
   const auto with_error = [&](const std::string& heading) {
     const Measured result{number(heading), number(heading + "_se")};
@@ -50,10 +49,10 @@ std::vector<SavedCell> read_summary(const std::filesystem::path& path, const Stu
     return result;
   };
   std::vector<SavedCell> cells;
-  for (const Cell& cell : study.cells) {
+  for (const GridCell& cell : grid.cells) {
     SavedCell& saved = cells.emplace_back();
     for (const std::string& name : cell.estimate_names) {
-      expect_row(csv, study, cell, key_columns, csv.column("parameter"), "parameter", name);
+      expect_row(csv, grid, cell, key_columns, csv.column("parameter"), "parameter", name);
       saved.estimates.push_back({.mean = with_error("mean"),
                                  .variance = with_error("variance"),
                                  .mse = with_error("mse"),
@@ -149,12 +148,11 @@ class Deviations {
 };
 
 void read_fits(SavedRun& run) {
-  FitReader fits(run);
   for (std::size_t index = 0; index < run.cells.size(); ++index) {
     SavedCell& cell = run.cells[index];
-    cell.first_row = fits.csv().position();
+    FitReader fits(run, index);
     Deviations deviations(cell.estimates);
-    for (fits.start(index); fits.next();) {
+    while (fits.next()) {
       ++cell.status_counts.at(static_cast<std::size_t>(fits.status()));
       if (fits.converged()) deviations.add(fits.estimates());
     }
@@ -163,52 +161,49 @@ void read_fits(SavedRun& run) {
       throw BadInput(
           "{}: summary.csv and replications.csv disagree on the estimates of {} for {}; one of "
           "them was edited, rounded by a spreadsheet, or taken from another run",
-          run.folder.string(), run.study.cells[index].estimate_names[j],
-          describe(run.study, run.study.cells[index]));
+          run.folder.string(), run.grid.cells[index].estimate_names[j],
+          run.grid.describe(run.grid.cells[index]));
     }
     cell.converged = cell.status_counts[static_cast<std::size_t>(Status::converged)];
     cell.total_variance = deviations.total_variance();
     cell.total_squared_bias = deviations.total_squared_bias();
+    cell.end = fits.csv().position();
+    if (index + 1 == run.cells.size()) expect_end(fits.csv());
   }
-  expect_end(fits.csv());
 }
 
 }  // namespace
 
 SavedRun read_run(const std::filesystem::path& folder) {
-  SavedRun run;
-  run.folder = folder;
   const RunPlan plan = read_run_json(folder / "run.json");
   if (plan.shard.count > 1)
     throw BadInput("{} is one shard of a study; join them all with advest merge first",
                    folder.string());
-  run.version = plan.version;
-  run.device = plan.hardware.device;
-  run.name = std::filesystem::canonical(folder).filename();
-  run.study = read_study(folder / "study.toml", {.outlines = plan.models});
-  run.cells = read_summary(folder / "summary.csv", run.study);
+  SavedRun run{folder,
+               std::filesystem::canonical(folder).filename(),
+               read_grid({folder / "study.toml"}, plan.models),
+               {},
+               plan};
+  run.cells = read_summary(folder / "summary.csv", run.grid);
   read_fits(run);
   return run;
 }
 
-FitReader::FitReader(const SavedRun& run)
-    : run_(run),
+FitReader::FitReader(const SavedRun& run, std::size_t cell)
+    : grid_(run.grid),
+      cell_(run.grid.cells[cell]),
       csv_(run.folder / "replications.csv"),
-      key_columns_(find_columns(csv_, run.study.key_columns)),
+      key_columns_(find_columns(csv_, grid_.key_columns)),
       replication_column_(csv_.column("replication")),
-      status_column_(csv_.column("status")) {}
-
-void FitReader::start(std::size_t cell) {
-  csv_.seek(run_.cells[cell].first_row);
-  cell_ = &run_.study.cells[cell];
-  replication_ = 0;
-  estimate_columns_ = find_columns(csv_, cell_->estimate_names);
-  estimates_.resize(estimate_columns_.size());
+      status_column_(csv_.column("status")),
+      estimate_columns_(find_columns(csv_, cell_.estimate_names)),
+      estimates_(estimate_columns_.size()) {
+  if (cell > 0) csv_.seek(run.cells[cell - 1].end);
 }
 
 bool FitReader::next() {
-  if (replication_ == run_.study.replications) return false;
-  expect_row(csv_, run_.study, *cell_, key_columns_, replication_column_, "replication",
+  if (replication_ == grid_.replications) return false;
+  expect_row(csv_, grid_, cell_, key_columns_, replication_column_, "replication",
              std::to_string(replication_++));
   constexpr auto statuses = names(Status{});
   const std::string_view status = csv_.text(status_column_);
@@ -218,7 +213,7 @@ bool FitReader::next() {
   for (std::size_t j = 0; converged() && j < estimates_.size(); ++j) {
     estimates_[j] = csv_.number(estimate_columns_[j]);
     if (!std::isfinite(estimates_[j])) {
-      csv_.refuse("a converged fit has no value for " + cell_->estimate_names[j]);
+      csv_.refuse("a converged fit has no value for " + cell_.estimate_names[j]);
     }
   }
   return true;

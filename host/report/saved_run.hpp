@@ -10,15 +10,10 @@
 #include <vector>
 
 #include "host/report/results_file.hpp"
-#include "host/study/study.hpp"
+#include "host/study/plan.hpp"
+#include "host/study/summary.hpp"
 
 namespace advest {
-
-// A value with its Monte Carlo standard error. NaN where it does not exist.
-struct Measured {
-  double value = not_a_number;
-  double error = not_a_number;
-};
 
 // A row of summary.csv.
 struct SavedEstimate {
@@ -39,16 +34,15 @@ struct SavedCell {
   // Summed over the estimates. These errors allow for the estimates' correlation.
   Measured total_variance;
   Measured total_squared_bias;
-  CsvReader::Position first_row;  // In replications.csv.
+  CsvReader::Position end;  // Of its rows in replications.csv.
 };
 
 struct SavedRun {
   std::filesystem::path folder;
   std::string name;  // The folder's own.
-  Study study;
+  StudyGrid grid;
   std::vector<SavedCell> cells;
-  std::string version;
-  std::string device;
+  RunPlan plan;  // As much of it as run.json holds.
 };
 
 // Throws BadInput if the folder is incomplete, of another format, or at odds with itself.
@@ -57,9 +51,8 @@ SavedRun read_run(const std::filesystem::path& folder);
 // Reads a cell's rows of replications.csv, in order.
 class FitReader {
  public:
-  explicit FitReader(const SavedRun& run);
+  FitReader(const SavedRun& run, std::size_t cell);
 
-  void start(std::size_t cell);
   // False after the cell's last replication.
   bool next();
 
@@ -70,13 +63,13 @@ class FitReader {
   [[nodiscard]] ResultsFile& csv() { return csv_; }
 
  private:
-  const SavedRun& run_;
+  const StudyGrid& grid_;
+  const GridCell& cell_;
   ResultsFile csv_;
   std::vector<std::size_t> key_columns_;
   std::size_t replication_column_;
   std::size_t status_column_;
   std::vector<std::size_t> estimate_columns_;
-  const Cell* cell_ = nullptr;
   std::uint32_t replication_ = 0;
   Status status_ = Status::not_run;
   std::vector<double> estimates_;

@@ -1,7 +1,6 @@
 // One batch of a cell in memory, and the library calls' arguments for it. Both runners use this.
 #pragma once
 
-#include <advest/advest.hpp>
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -9,7 +8,7 @@
 #include <stdexcept>
 
 #include "engine/math/arena.hpp"
-#include "host/base/console.hpp"
+#include "host/base/current_context.hpp"
 #include "host/run/runner.hpp"
 
 namespace advest {
@@ -25,7 +24,8 @@ auto with_precision(const Cell& cell, const Use& use) {
   return cell.precision == Precision::single ? use(0.0F) : use(0.0);
 }
 
-// In units of about one sample in one Newton fit.
+// A rough cost of one fit, for sizing batches and for the progress bar. The unit is about the work
+// of one point in a small Newton fit.
 inline double fit_cost(const Cell& cell) {
   const auto cost = [&](const Options& options) {
     const double passes =
@@ -58,48 +58,31 @@ struct BatchShape {
     }
   }
 
-  // Without its samples, which is enough to size a workspace.
+  // The cell's fit or its pilot's, without the samples. That is enough to size a workspace.
   template <class Real>
-  [[nodiscard]] Batch<Real> batch(std::uint32_t first_replication = 0) const {
-    return {.problem = cell.problem,
-            .options = cell.options,
-            .count = count,
-            .n = cell.n,
-            .m = cell.m,
-            .seed = work.seed,
-            .first_replication = first_replication,
-            .start = cell.start,
-            .held = cell.held,
-            .path = cell.path};
-  }
-
-  // The fit that comes first, in a cell whose pilot is AGE's estimate.
-  template <class Real>
-  [[nodiscard]] static Batch<Real> pilot_of(Batch<Real> batch, const PilotFit& pilot) {
-    batch.options = pilot.options;
-    batch.start = pilot.start;
-    return batch;
+  [[nodiscard]] Batch<Real> batch(bool of_pilot = false) const {
+    Batch<Real> result = cell.batch<Real>(of_pilot);
+    result.count = count;
+    result.seed = work.seed;
+    return result;
   }
 
   // The largest `size(batch)` of the cell's one or two fits.
   template <class Real, class Size>
   [[nodiscard]] std::size_t largest(const Size& size) const {
-    const std::size_t own = size(batch<Real>());
-    return cell.pilot ? std::max(own, size(pilot_of(batch<Real>(), *cell.pilot))) : own;
+    return std::max(size(batch<Real>()), size(batch<Real>(true)));
   }
 };
 
-struct ResultBuffers {
-  static Results carve(Arena& arena, const BatchShape& shape) {
-    const std::size_t size = shape.count * shape.cell.fitted_count();
-    const std::size_t p = shape.cell.problem.parameters(shape.cell.options.method).size();
-    return {.reports = arena.take<Report>(shape.count),
-            .estimates = arena.take<double>(size),
-            .standard_errors = arena.take<double>(size),
-            .trace = arena.take<TraceStep>(shape.work.trace_size),
-            .trace_thetas = arena.take<double>(shape.work.trace_size * p)};
-  }
-};
+inline Results carve_results(Arena& arena, const BatchShape& shape) {
+  const std::size_t size = shape.count * shape.cell.fitted_count();
+  const std::size_t p = shape.cell.parameters().size();
+  return {.reports = arena.take<Report>(shape.count),
+          .estimates = arena.take<double>(size),
+          .standard_errors = arena.take<double>(size),
+          .trace = arena.take<TraceStep>(shape.work.trace_size),
+          .trace_thetas = arena.take<double>(shape.work.trace_size * p)};
+}
 
 template <class Real>
 struct BatchBuffers {
@@ -108,9 +91,8 @@ struct BatchBuffers {
   std::span<std::byte> workspace;
 
   static BatchBuffers carve(Arena& arena, const BatchShape& shape, std::size_t workspace_size) {
-    const std::size_t sample_size = shape.sample_size();
-    return {.results = ResultBuffers::carve(arena, shape),
-            .x = arena.take<Real>(shape.count * sample_size),
+    return {.results = carve_results(arena, shape),
+            .x = arena.take<Real>(shape.count * shape.sample_size()),
             .workspace = arena.take<std::byte>(workspace_size)};
   }
 
@@ -128,17 +110,19 @@ struct BatchBuffers {
   // cell.
   template <class Fit>
   void fit(const BatchShape& shape, std::uint32_t first_replication, const Fit& fit_batch) const {
-    Batch<Real> batch = shape.batch<Real>(first_replication);
-    batch.x = x;
-    if (shape.cell.pilot) {
-      require(fit_batch(BatchShape::pilot_of(batch, *shape.cell.pilot), results, workspace));
-      batch.pilots = results.estimates;
+    for (const bool of_pilot : {true, false}) {
+      if (of_pilot && !shape.cell.pilot) continue;
+      Batch<Real> batch = shape.batch<Real>(of_pilot);
+      batch.first_replication = first_replication;
+      batch.x = x;
+      if (shape.cell.pilot && !of_pilot) batch.pilots = results.estimates;
+      require(fit_batch(batch, results, workspace));
     }
-    require(fit_batch(batch, results, workspace));
   }
 };
 
-// Fits a batch: about `cost` of work, but at least `count_min` of them if the study has as many.
+// The number of fits in a batch: enough to make about `cost`, and at least `count_min`, but no more
+// than any part has.
 inline std::uint32_t batch_size(const Work& work, const Cell& cell, double cost, double count_min) {
   const double count = std::max(cost / fit_cost(cell), count_min);
   return static_cast<std::uint32_t>(std::min<double>(count, work.longest_part));

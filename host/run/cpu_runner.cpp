@@ -33,7 +33,7 @@ void ask_for_huge_pages(std::span<std::byte> memory) {
 class CpuRunner final : public Runner {
  public:
   CpuRunner(std::size_t threads, cpu::InstructionSet widest)
-      : backend_(threads, widest, &console().stop) {}
+      : backend_(threads, widest, context().stop) {}
 
   [[nodiscard]] Hardware hardware() const override {
     return {"cpu", processor_name(), std::string(name(backend_.instruction_set())),
@@ -60,7 +60,8 @@ class CpuRunner final : public Runner {
   }
 
  private:
-  // A few hundredths of a second: long enough for the threads to end level, and short enough for
+  // A batch takes a few hundredths of a second. That is long enough for the threads to finish
+  // together, and short enough for
   // the real samples to stay in the processor's cache.
   [[nodiscard]] std::uint32_t best_batch_size(const Work& work, const Cell& cell) const {
     const auto threads = static_cast<double>(backend_.threads());

@@ -6,10 +6,12 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "host/base/current_context.hpp"
+
 namespace advest {
 namespace {
 
-// The ways in which a search can fail to find a root shade into one another.
+// Rounding can turn one way of finding no root into another, so they all count as the same.
 Status outcome(Status status) {
   const bool rootless = status == Status::separable || status == Status::unstable_root;
   return rootless ? Status::no_root : status;
@@ -77,8 +79,8 @@ void CrossCheck::compare(const FinishedBatch& batch) {
         difference_count_ > std::max<std::size_t>(fit_count_ / 2, 1)) {
       throw std::runtime_error(fmt::format(
           "the GPU and the CPU disagree on replication {} of cell {}, so no results were written; "
-          "use --backend cpu, and run ./dev gpu to test this card",
-          batch.first_replication + i, batch.cell + 1));
+          "use {}, and run ./dev gpu to test this card",
+          batch.first_replication + i, batch.cell + 1, spelled("backend", "cpu")));
     }
   }
 }

@@ -34,7 +34,7 @@ struct Staging {
   std::span<Real> given;
 
   static Staging carve(Arena& arena, const BatchShape& shape) {
-    return {ResultBuffers::carve(arena, shape),
+    return {carve_results(arena, shape),
             arena.take<Real>(shape.cell.given == nullptr ? 0 : shape.count * shape.sample_size())};
   }
 };
@@ -44,7 +44,8 @@ class Channel {
   Channel(std::size_t device_bytes, std::size_t pinned_bytes)
       : device_bytes_(device_bytes), pinned_bytes_(pinned_bytes) {
     void* memory = nullptr;
-    require(cudaMalloc(&memory, device_bytes), "setting aside memory (try a smaller --memory)");
+    require(cudaMalloc(&memory, device_bytes),
+            "setting aside memory (try a smaller memory budget)");
     device_.reset(static_cast<std::byte*>(memory));
     require(cudaMallocHost(&memory, pinned_bytes), "setting aside pinned memory");
     pinned_.reset(static_cast<std::byte*>(memory));

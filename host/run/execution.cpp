@@ -4,8 +4,7 @@
 #include <set>
 
 #include "host/base/bad_input.hpp"
-#include "host/base/console.hpp"
-#include "host/base/text_table.hpp"
+#include "host/base/wording.hpp"
 #include "host/model/compiler.hpp"
 #include "host/model/loader.hpp"
 #include "host/run/batch_buffers.hpp"
@@ -32,41 +31,41 @@ std::string prepare_gpu(const Work& work, const cuda::Device& device) {
 }
 
 // Null if the CPU is to do the work.
-std::unique_ptr<Runner> find_gpu(const Resources& resources, const Work& work) {
-  if (resources.backend == "cpu") return nullptr;
-  choose_gpu(resources.gpu);
+std::unique_ptr<Runner> find_gpu(const Work& work) {
+  if (context().resources.backend == BackendChoice::cpu) return nullptr;
+  choose_gpu(context().resources.gpu);
   cuda::Device device;
   const Error error = cuda::find_device(device);
   const std::string obstacle = error ? error.message : prepare_gpu(work, device);
   if (obstacle.empty()) return make_cuda_runner(device);
-  if (resources.backend == "cuda")
-    throw BadInput("--backend cuda: no usable GPU ({}); use --backend cpu", obstacle);
+  if (context().resources.backend == BackendChoice::cuda)
+    throw BadInput("{}: no usable GPU ({}); use {}", spelled("backend", "cuda"), obstacle,
+                   spelled("backend", "cpu"));
   if (!error) tell("Using the CPU: {}.\n", obstacle);
   return nullptr;
 }
 
 }  // namespace
 
-Execution::Execution(const Resources& resources, const Work& work, std::string_view subject)
-    : resources_(resources),
-      cpu_(make_cpu_runner(resources.threads, resources.widest())),
-      gpu_(find_gpu(resources, work)) {
+Execution::Execution(const Work& work, std::string_view subject)
+    : cpu_(make_cpu_runner(context().resources.threads, context().resources.widest())),
+      gpu_(find_gpu(work)) {
   const MemoryNeed memory = need(runner(), work);
-  if (resources_.memory >= memory.minimum) return;
+  if (context().resources.memory >= memory.minimum) return;
   const auto largest = std::ranges::max_element(
       work.cells, {}, [&](const Cell& cell) { return runner().need(work, cell).minimum; });
-  throw BadInput("--memory: too small for n = {} in {}; --memory {} would do", largest->n, subject,
-                 format_bytes(memory.minimum));
+  throw BadOption("memory", fmt::format("too small for n = {} in {}; {} would do", largest->n,
+                                        subject, spelled("memory", format_bytes(memory.minimum))));
 }
 
 double Execution::run(const Work& work, const Consumer& consume) const {
   if (work.parts.empty()) return 0;
-  const std::size_t bytes = std::min(resources_.memory, need(runner(), work).useful);
-  FreshData fresh(work, resources_);
+  const std::size_t bytes = std::min(context().resources.memory, need(runner(), work).useful);
+  FreshData fresh(work, context().resources);
   if (!gpu_)
     return cpu_->run(work, bytes,
                      [&](const FinishedBatch& batch) { consume(fresh.scored(batch)); });
-  CrossCheck check(work, *cpu_, resources_.memory);
+  CrossCheck check(work, *cpu_, context().resources.memory);
   return gpu_->run(work, bytes, [&](const FinishedBatch& batch) {
     check.compare(batch);
     consume(fresh.scored(batch));

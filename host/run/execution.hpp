@@ -1,18 +1,18 @@
-// Chooses a back end for some work, checks the budget, and runs it with a GPU under watch.
+// Chooses a back end for some work, checks the budget, and runs it. A GPU is checked as it goes.
 #pragma once
 
 #include <memory>
 #include <string_view>
 
-#include "host/run/resources.hpp"
 #include "host/run/runner.hpp"
 
 namespace advest {
 
 class Execution {
  public:
-  // Throws BadInput if the resources cannot serve `work`. `subject` names it in that message.
-  Execution(const Resources& resources, const Work& work, std::string_view subject);
+  // Throws BadInput if the context's resources cannot serve `work`. `subject` names it in that
+  // message.
+  Execution(const Work& work, std::string_view subject);
 
   [[nodiscard]] Runner& runner() const { return gpu_ ? *gpu_ : *cpu_; }
 
@@ -21,7 +21,6 @@ class Execution {
   double run(const Work& work, const Consumer& consume) const;
 
  private:
-  Resources resources_;
   std::unique_ptr<Runner> cpu_;
   std::unique_ptr<Runner> gpu_;
 };

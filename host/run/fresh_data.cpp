@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "engine/features/moments.hpp"
-#include "host/base/console.hpp"
+#include "host/base/current_context.hpp"
 #include "host/model/points.hpp"
 
 namespace advest {
@@ -52,7 +52,7 @@ FreshData::FreshData(const Work& work, const Resources& resources)
     : work_(work),
       instruction_set_(std::min(resources.widest(), cpu::best_instruction_set())),
       pool_(std::ranges::any_of(work.cells, &Cell::nll_points) ? resources.threads : 1,
-            &console().stop) {}
+            context().stop) {}
 
 FinishedBatch FreshData::scored(const FinishedBatch& batch) {
   const Cell& cell = work_.cells[batch.cell];

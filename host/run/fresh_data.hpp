@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "host/run/resources.hpp"
 #include "host/run/runner.hpp"
+#include "host/types/context.hpp"
 #include "kernels/cpu/pool.hpp"
 
 namespace advest {

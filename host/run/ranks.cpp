@@ -35,7 +35,8 @@ Pointer from_mpi(const char* name) {
 MPI_Comm world() { return from_mpi<MPI_Comm>("ompi_mpi_comm_world"); }
 #endif
 
-struct Seat {
+// What each rank tells the others about itself.
+struct RankInfo {
   std::array<char, 256> host;
   cpu_set_t processors;
   cpu::InstructionSet widest;
@@ -87,18 +88,18 @@ void Ranks::leave() const {
 }
 
 Resources Ranks::share(Resources resources, bool divides_threads) const {
-  Seat own{{}, {}, resources.widest()};
+  RankInfo own{{}, {}, resources.widest()};
   gethostname(own.host.data(), own.host.size() - 1);
   sched_getaffinity(0, sizeof own.processors, &own.processors);
-  const std::vector<Seat> seats = gather(own);
+  const std::vector<RankInfo> infos = gather(own);
   std::size_t sharing = 0;
   for (std::size_t other = 0; other < size_; ++other) {
-    own.widest = std::min(own.widest, seats[other].widest);
-    if (seats[other].host != own.host) continue;
+    own.widest = std::min(own.widest, infos[other].widest);
+    if (infos[other].host != own.host) continue;
     if (other < rank_) ++resources.gpu;
-    if (CPU_EQUAL(&seats[other].processors, &own.processors)) ++sharing;
+    if (CPU_EQUAL(&infos[other].processors, &own.processors)) ++sharing;
   }
-  resources.instruction_set = name(own.widest);
+  resources.instruction_set = own.widest;
   if (divides_threads)
     resources.threads =
         std::max<std::size_t>(resources.threads / std::max<std::size_t>(sharing, 1), 1);

@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "host/run/resources.hpp"
+#include "host/types/context.hpp"
 
 namespace advest {
 
@@ -29,8 +29,8 @@ class Ranks {
   }
   void wait_for_all() const { static_cast<void>(gather('\0')); }
 
-  // The narrowest instruction set of any rank, a card of its own, and if `divides_threads`, its
-  // share of the processors that it has in common with other ranks.
+  // This rank's resources. It gets the narrowest instruction set of any rank, and a card of its
+  // own. With `divides_threads`, ranks that have the same processors share them out.
   [[nodiscard]] Resources share(Resources resources, bool divides_threads) const;
 
   void leave() const;

@@ -1,7 +1,7 @@
 // Feeds a study's cells to one back end, in batches, from memory that is set aside once.
 #pragma once
 
-#include <advest/advest.hpp>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -10,7 +10,9 @@
 #include <string>
 #include <vector>
 
-#include "host/study/study.hpp"
+#include "host/run/cell.hpp"
+#include "kernels/cpu/backend.hpp"
+#include "kernels/cuda/backend.hpp"
 
 namespace advest {
 
@@ -32,8 +34,16 @@ struct Work {
 
   // The same replications of each cell.
   static Work of(std::span<const Cell> cells, std::uint64_t seed, std::uint32_t first,
-                 std::uint32_t count);
-  void add(Part part);
+                 std::uint32_t count) {
+    Work work{.cells = cells, .seed = seed};
+    for (std::size_t cell = 0; cell < cells.size(); ++cell) work.add({cell, first, count});
+    return work;
+  }
+
+  void add(Part part) {
+    if (part.count > 0) parts.push_back(part);
+    longest_part = std::max(longest_part, part.count);
+  }
 };
 
 // The results are valid only during the call that hands them over.
@@ -50,7 +60,7 @@ struct Hardware {
   std::string device;
   std::string instruction_set;
   std::size_t threads = 0;  // On the CPU.
-  std::string blas{};       // Likewise.
+  std::string blas{};       // The type of OpenBLAS's kernels, also on the CPU.
 };
 
 // In bytes.
@@ -75,10 +85,17 @@ class Runner {
 };
 
 // The most that any cell needs.
-MemoryNeed need(const Runner& runner, const Work& work);
+inline MemoryNeed need(const Runner& runner, const Work& work) {
+  MemoryNeed most{0, 0};
+  for (const Cell& cell : work.cells) {
+    const MemoryNeed each = runner.need(work, cell);
+    most = {std::max(most.minimum, each.minimum), std::max(most.useful, each.useful)};
+  }
+  return most;
+}
 
 std::unique_ptr<Runner> make_cpu_runner(std::size_t threads, cpu::InstructionSet widest);
-// Makes this card current, counting round those that there are.
+// Makes this card current. The index is taken modulo the number of cards.
 void choose_gpu(std::size_t index);
 // Only after cuda::find_device has succeeded.
 std::unique_ptr<Runner> make_cuda_runner(const cuda::Device& device);

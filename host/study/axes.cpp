@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
 #include <ranges>
 #include <set>
 #include <sstream>
@@ -14,8 +13,6 @@
 
 #include "host/base/spelling.hpp"
 #include "host/model/loader.hpp"
-#include "host/study/keys.hpp"
-#include "host/study/requirements.hpp"
 
 namespace advest {
 namespace {
@@ -34,6 +31,13 @@ std::string shown(const toml::node& node) {
   return text.str().substr(0, 60);
 }
 
+// Anything else becomes its text in TOML, quotes and all, which no option takes for a number.
+OptionValue number_of(const toml::node& node) {
+  if (node.is_integer()) return node.as_integer()->get();
+  if (node.is_floating_point()) return node.as_floating_point()->get();
+  return shown(node);
+}
+
 toml::table parse(std::string_view text, const std::string& file_name) {
   try {
     return toml::parse(text, file_name);
@@ -47,37 +51,41 @@ toml::table parse(std::string_view text, const std::string& file_name) {
   }
 }
 
-class Reader {
+// Whether the key is one name or path of the user's own.
+bool is_text(const Option& option) {
+  const FieldType type = option.field.type;
+  return type == FieldType::text || type == FieldType::data || type == FieldType::list;
+}
+
+class AxesReader {
  public:
-  Reader(std::string_view text, const std::string& file_name)
+  AxesReader(std::string_view text, const std::string& file_name)
       : file_name_(file_name), file_(parse(text, file_name)) {
     collect("", file_);
   }
 
-  Axes read(const Overrides& overrides, Features default_features) {
-    for (const Key& key : study_keys()) fill_in(key);
-    const bool features_given = given_.contains("estimator.features");
-    if (!features_given)
-      filled_["estimator"].as_table()->insert_or_assign("features", name(default_features));
-    if (overrides.seed) filled_.insert_or_assign("seed", *overrides.seed);
+  Axes read(const RunOptions& overrides, Features default_features) {
+    for (const Option& option : options_) fill_in(option, default_features);
+    if (overrides.seed)
+      filled_.insert_or_assign("seed", static_cast<std::int64_t>(*overrides.seed));
     if (overrides.replications) filled_.insert_or_assign("replications", *overrides.replications);
 
     Axes result;
-    result.features_given = features_given;
+    result.features_given = given_.contains("estimator.features");
     result.folder = std::filesystem::path(file_name_).parent_path();
-    for (const Key& key : study_keys()) {
-      const toml::node* const node = find(key);
-      if (key.name == "seed" || key.name == "replications") {
-        whole_number(key, *node);  // A mistake in the file counts even when it is overridden.
-      } else if (key.type == KeyType::text && (node == nullptr || key.section.empty())) {
-        if (node != nullptr) result.folder /= setting(key, *node).text;
-        result.tables.emplace(full_name(key.section, key.name), blank(key, node));
-      } else if (key.type != KeyType::parameters) {
-        result.axes.push_back(
-            axis(*node, [&](const toml::node& value) { return Choice{setting(key, value)}; }));
+    for (const Option& option : options_) {
+      const toml::node* const node = find(option);
+      result.keys.emplace(key_of(option), blank(option, node));
+      if (node == nullptr) continue;
+      if (option.name == "seed" || option.name == "replications") {
+        setting(option, *node);  // A mistake in the file counts even when it is overridden.
+      } else if (option.name == "directory") {
+        result.folder /= setting(option, *node).text;
+      } else if (option.field.type == FieldType::named_values) {
+        add_parameter_axes(option, *node, result.axes);
       } else {
-        if (node != nullptr) add_parameter_axes(key, *node, result.axes);
-        result.tables.emplace(full_name(key.section, key.name), blank(key, node));
+        result.axes.push_back(
+            axis(*node, [&](const toml::node& value) { return Choice{setting(option, value)}; }));
       }
     }
     // The filled-in study is kept elsewhere, and must still find its files.
@@ -98,23 +106,21 @@ class Reader {
     return in_file ? fmt::format("{}:{}", file_name_, node->source().begin.line) : file_name_;
   }
 
-  // A setting with no value yet.
-  [[nodiscard]] Setting blank(const Key& key, const toml::node* node) const {
-    const auto section = given_.find(std::string(key.section));
+  // A setting with no value yet. If the key is absent, it points to the key's section.
+  [[nodiscard]] Setting blank(const Option& option, const toml::node* node) const {
+    const auto section = given_.find(std::string(option.section()));
     if (node == nullptr && section != given_.end()) node = section->second;
-    return {.key = full_name(key.section, key.name),
-            .column =
-                key.section == "truth" ? fmt::format("truth_{}", key.name) : std::string(key.name),
-            .text = {},
-            .number = 0,
+    return {.option = static_cast<std::size_t>(&option - options_.data()),
+            .key = key_of(option),
+            .column = fmt::format("{}{}", option.section() == "truth" ? "truth_" : "", option.name),
             .origin = origin(node)};
   }
 
   void collect(std::string_view section, const toml::table& table) {
-    std::vector<std::string_view> known;
+    TextList known;
     if (section.empty()) known.assign(sections.begin(), sections.end());
-    for (const Key& key : study_keys()) {
-      if (key.section == section) known.push_back(key.name);
+    for (const Option& option : options_) {
+      if (option.section() == section) known.emplace_back(option.name);
     }
     for (const auto& [typed, node] : table) {
       const auto index = find_spelling(typed.str(), known);
@@ -133,136 +139,112 @@ class Reader {
   }
 
   [[noreturn]] void refuse_unknown(std::string_view section, std::string_view typed,
-                                   const toml::node& node,
-                                   std::span<const std::string_view> known) const {
-    std::string advice = fmt::format("the keys here are {}", fmt::join(known, ", "));
-    if (const auto nearest = nearest_spelling(typed, known)) {
-      advice = fmt::format("did you mean {}?", known[*nearest]);
+                                   const toml::node& node, const TextList& known) const {
+    std::string advice = suggestion(typed, known);
+    if (advice.empty()) advice = fmt::format("; the keys here are {}", fmt::join(known, ", "));
+    for (const Option& option : options_ | std::views::reverse) {
+      if (!same_spelling(typed, option.name)) continue;
+      advice = option.section().empty()
+                   ? "; it belongs at the top of the file, above the first section"
+                   : fmt::format("; it belongs in [{}]", option.section());
     }
-    for (const Key& key : study_keys() | std::views::reverse) {
-      if (!find_spelling(typed, {&key.name, 1})) continue;
-      advice = key.section.empty() ? "it belongs at the top of the file, above the first section"
-                                   : fmt::format("it belongs in [{}]", key.section);
-    }
-    throw BadInput("{}: {:.60}: unknown key; {}", origin(&node), full_name(section, typed), advice);
+    throw BadInput("{}: {:.60}: unknown key{}", origin(&node), full_name(section, typed), advice);
   }
 
   // Copies the key's value, or its default, to the filled-in study.
-  void fill_in(const Key& key) {
-    toml::table& table = key.section.empty()
-                             ? filled_
-                             : *filled_.emplace<toml::table>(key.section).first->second.as_table();
-    if (const auto given = given_.find(full_name(key.section, key.name)); given != given_.end()) {
-      given->second->visit([&](const auto& value) { table.insert(key.name, value); });
+  void fill_in(const Option& option, Features default_features) {
+    toml::table& table =
+        option.section().empty()
+            ? filled_
+            : *filled_.emplace<toml::table>(option.section()).first->second.as_table();
+    if (const auto given = given_.find(key_of(option)); given != given_.end()) {
+      given->second->visit([&](const auto& value) { table.insert(option.name, value); });
       return;
     }
-    if (key.type == KeyType::widths) {
-      toml::array widths;
-      for (std::uint32_t l = 0; l < Layers{}.count(); ++l) widths.push_back(Layers{}.width(l));
-      table.emplace<toml::table>(key.name, toml::table{{"widths", widths}})
-          .first->second.as_table()
-          ->is_inline(true);
-      return;
-    }
-    std::visit(
-        [&]<class Value>(const Value& fallback) {
-          if constexpr (!std::is_same_v<Value, std::monostate>) {
-            table.insert(key.name, fallback);
-          } else if (key.type != KeyType::parameters && key.type != KeyType::text) {
-            blank(key, nullptr).refuse("this key is required");
-          }
-        },
-        key.fallback);
+    const auto insert = [&]<class T>(const T& fallback) {
+      if constexpr (std::is_same_v<T, Layers>) {
+        toml::array widths;
+        for (std::uint32_t l = 0; l < fallback.count(); ++l) widths.push_back(fallback.width(l));
+        table.emplace<toml::table>(option.name, toml::table{{"widths", widths}})
+            .first->second.as_table()
+            ->is_inline(true);
+      } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+        table.insert(option.name, fallback);
+      } else if (option.name == "features") {
+        table.insert(option.name, name(default_features));
+      } else if (option.field.type != FieldType::named_values && !is_text(option)) {
+        blank(option, nullptr).refuse("this key is required");
+      }
+    };
+    std::visit(insert, option.field.fallback());
   }
 
   // The file's own node if there is one, since a copy forgets its line.
-  [[nodiscard]] const toml::node* find(const Key& key) const {
-    const std::string name = full_name(key.section, key.name);
-    return given_.contains(name) ? given_.at(name) : filled_.at_path(name).node();
-  }
-
-  std::int64_t whole_number(const Key& key, const toml::node& node) const {
-    const auto value = node.is_number() ? node.value<std::int64_t>() : std::nullopt;
-    if (!value || *value < key.min || *value > key.max) {
-      blank(key, &node)
-          .refuse(fmt::format("must be a whole number from {} to {}, not {}", key.min, key.max,
-                              shown(node)));
-    }
-    return *value;
-  }
-
-  static Setting with_number(Setting setting, const toml::node& node) {
-    if (!node.is_number()) setting.refuse(fmt::format("must be a number, not {}", shown(node)));
-    setting.number = node.is_integer() ? static_cast<double>(node.as_integer()->get())
-                                       : node.as_floating_point()->get();
-    if (!std::isfinite(setting.number)) setting.refuse("must be finite");
-    setting.text = fmt::format("{}", setting.number);
-    return setting;
-  }
-
-  static Setting with_name(Setting setting, const toml::node& node,
-                           std::span<const std::string_view> choices) {
-    const auto typed = node.value_exact<std::string_view>();
-    const auto index = typed ? find_spelling(*typed, choices) : std::nullopt;
-    if (!index) setting.refuse(not_one_of(shown(node), typed.value_or(""), choices));
-    setting.number = static_cast<double>(*index);
-    setting.text = choices[*index];
-    return setting;
+  [[nodiscard]] const toml::node* find(const Option& option) const {
+    const std::string key = key_of(option);
+    return given_.contains(key) ? given_.at(key) : filled_.at_path(key).node();
   }
 
   // A file's name, or other text of the user's own.
-  Setting with_text(Setting setting, const toml::node& node) {
-    setting.text = node.value_or("");
-    if (setting.text.empty() ||
-        std::ranges::any_of(setting.text, [](unsigned char letter) { return letter < ' '; })) {
-      setting.refuse(fmt::format("must be text in quotes, on one line, not {}", shown(node)));
-    }
+  std::string text_of(const Setting& place, const toml::node& node) {
+    std::string text = node.value_or("");
+    if (text.empty() ||
+        std::ranges::any_of(text, [](unsigned char letter) { return letter < ' '; }))
+      place.refuse(fmt::format("must be text in quotes, on one line, not {}", shown(node)));
     // As a key in the results, it must not look like a formula to a spreadsheet.
-    if (setting.key != "truth.columns" && setting.text.find_first_of("=+-@ ") == 0)
-      setting.text.insert(0, "./");
+    if (place.key != "truth.columns" && text.find_first_of("=+-@ ") == 0) text.insert(0, "./");
     names_files_ = true;
-    return setting;
+    return text;
   }
 
-  static Setting with_widths(Setting setting, const toml::node& node) {
+  static TextList widths_of(const Setting& place, const toml::node& node) {
     const toml::table* const table = node.as_table();
-    constexpr std::array<std::string_view, 1> only{"widths"};
     if (table == nullptr || table->size() != 1 ||
-        !find_spelling(table->cbegin()->first.str(), only) || !table->cbegin()->second.is_array()) {
-      setting.refuse(
+        !same_spelling(table->cbegin()->first.str(), "widths") ||
+        !table->cbegin()->second.is_array()) {
+      place.refuse(
           "must be a table such as { widths = [16, 16] }, since a bare list would make an axis");
     }
-    std::vector<std::int64_t> widths;
-    for (const toml::node& width : *table->cbegin()->second.as_array()) {
-      widths.push_back(width.is_number() ? width.value_or(std::int64_t{0}) : 0);
-    }
-    if (const Fault fault = read_layers(widths, setting.layers)) setting.refuse(*fault);
-    setting.text = layers_text(setting.layers);
-    return setting;
+    TextList widths;
+    for (const toml::node& width : *table->cbegin()->second.as_array())
+      widths.push_back(value_text(number_of(width)));
+    return widths;
   }
 
-  [[nodiscard]] Setting setting(const Key& key, const toml::node& node) {
-    if (key.type == KeyType::widths) return with_widths(blank(key, &node), node);
-    if (key.type == KeyType::text ||
-        (key.type == KeyType::name_or_header && names_header(node.value_or("")))) {
-      return with_text(blank(key, &node), node);
+  OptionValue value_of(const Option& option, const Setting& place, const toml::node& node) {
+    const Field& field = option.field;
+    const std::string text = node.value_or("");
+    if (field.type == FieldType::widths) return widths_of(place, node);
+    if (is_text(option) || (field.type == FieldType::choice_or_header && names_header(text)))
+      return text_of(place, node);
+    if (node.is_string() && (!field.choices.empty() || field.means_unset(text))) return text;
+    return number_of(node);
+  }
+
+  Setting setting(const Option& option, const toml::node& node) {
+    Setting result = blank(option, &node);
+    const OptionValue given = value_of(option, result, node);
+    try {
+      result.value = option.field.checked(option.name, given);
+    } catch (const BadOption& error) {
+      result.refuse(error.reason);
     }
-    if (key.type == KeyType::name || key.type == KeyType::name_or_header ||
-        find_spelling(node.value_or(""), key.choices))
-      return with_name(blank(key, &node), node, key.choices);
-    if (key.type == KeyType::whole) whole_number(key, node);
-    const Setting result = with_number(blank(key, &node), node);
-    if (key.type == KeyType::positive && result.number <= 0)
-      result.refuse(fmt::format("must be above 0, not {}", result.text));
+    const OptionValue& kept = is_set(result.value) ? result.value : option.field.unset;
+    result.text = value_text(is_text(option) ? given : kept);
     return result;
   }
 
-  // Which parameters exist depends on the model, so their names are checked with the cells.
-  [[nodiscard]] Setting parameter(const Key& key, std::string_view name,
+  // Which parameters exist depends on the model, so their names are checked with the grid.
+  [[nodiscard]] Setting parameter(const Option& option, std::string_view name,
                                   const toml::node& node) const {
-    Setting result = blank(key, &node);
+    Setting result = blank(option, &node);
     result.key += fmt::format(".{:.60}", name);
-    return with_number(result, node);
+    const double number = node.is_integer() ? static_cast<double>(node.as_integer()->get())
+                                            : node.value_or(not_a_number);
+    if (!std::isfinite(number)) result.refuse("must be a finite number, not " + shown(node));
+    result.value = number;
+    result.text = value_text(number);
+    return result;
   }
 
   template <class Read>
@@ -283,32 +265,34 @@ class Reader {
   }
 
   // A table whose values may be lists, or a list of tables.
-  void add_parameter_axes(const Key& key, const toml::node& node, std::vector<Axis>& axes) const {
+  void add_parameter_axes(const Option& option, const toml::node& node,
+                          std::vector<Axis>& axes) const {
     if (const toml::table* const table = node.as_table()) {
       for (const auto& [name, values] : *table) {
         axes.push_back(axis(values, [&](const toml::node& value) {
-          return Choice{parameter(key, name.str(), value)};
+          return Choice{parameter(option, name.str(), value)};
         }));
       }
       return;
     }
     axes.push_back(axis(node, [&](const toml::node& element) {
-      if (find_spelling(element.value_or(""), key.choices)) return Choice{};
+      if (option.field.means_unset(element.value_or(""))) return Choice{};
       if (!element.is_table()) {
-        blank(key, &element)
-            .refuse(
-                fmt::format("must be {}a table such as {{ sd = 1 }}, not {}",
-                            key.choices.empty() ? "" : fmt::format("\"{}\" or ", key.choices[0]),
-                            shown(element)));
+        const std::string word = value_text(option.field.unset);
+        blank(option, &element)
+            .refuse(fmt::format("must be {}a table such as {{ sd = 1 }}, not {}",
+                                word.empty() ? "" : fmt::format("{:?} or ", word), shown(element)));
       }
       Choice choice;
       for (const auto& [name, value] : *element.as_table()) {
-        choice.push_back(parameter(key, name.str(), value));
+        choice.push_back(parameter(option, name.str(), value));
       }
       return choice;
     }));
   }
 
+  UserRequest defaults_;
+  std::vector<Option> options_ = options_of(defaults_, in::study);
   std::string file_name_;
   toml::table file_;
   std::map<std::string, const toml::node*> given_;  // By full name, in our spelling.
@@ -318,9 +302,11 @@ class Reader {
 
 }  // namespace
 
-Axes read_axes(std::string_view text, const std::string& file_name, const Overrides& overrides,
+std::string key_of(const Option& option) { return full_name(option.section(), option.name); }
+
+Axes read_axes(std::string_view text, const std::string& file_name, const RunOptions& overrides,
                Features default_features) {
-  return Reader(text, file_name).read(overrides, default_features);
+  return AxesReader(text, file_name).read(overrides, default_features);
 }
 
 }  // namespace advest

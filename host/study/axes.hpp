@@ -1,53 +1,57 @@
-// A study file as axes of typed settings, before they are crossed into cells.
+// A study's file as axes of typed settings, before they are crossed into a grid.
 #pragma once
 
-#include <fmt/format.h>
-
+#include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "host/base/bad_input.hpp"
-#include "host/study/study.hpp"
+#include "host/request/options.hpp"
 
 namespace advest {
 
-// One value of one key.
+// One value of one key. Each parameter in a table, such as `start`, is a key of its own.
 struct Setting {
+  std::size_t option;  // Its position among a study's options.
   std::string key;     // In full: "estimator.method", "truth.parameters.sd".
   std::string column;  // Its name in the results: "method", "truth_sd".
-  std::string text;    // As the results show it.
-  double number = 0;   // For a name, its position among the key's choices.
   std::string origin;  // "study.toml:12", or the file's name alone for a default.
-  Layers layers{};
+  OptionValue value{};
+  std::string text{};  // The value as the results show it.
 
   [[noreturn]] void refuse(std::string_view reason) const {
     throw BadInput("{}: {}: {}", origin, key, reason);
   }
 };
 
-// The settings that one step along an axis makes. There are several in a list of tables.
+// The settings at one point of an axis. There are several if the axis is a list of tables.
 using Choice = std::vector<Setting>;
 
 struct Axis {
   std::vector<Choice> choices;
-  bool listed = false;  // Written as a list, so its keys become columns.
+  bool listed = false;  // It was written as a list, so its keys become columns.
 };
 
 struct Axes {
   std::uint64_t seed = 0;
   std::uint32_t replications = 0;
-  std::vector<Axis> axes;                 // The last varies fastest.
-  std::map<std::string, Setting> tables;  // By key: where to point when a parameter is missing.
-  std::filesystem::path folder;           // Where the paths of its files start.
+  std::vector<Axis> axes;               // The last varies fastest.
+  std::map<std::string, Setting> keys;  // Where each key is, or would be, for messages.
+  std::filesystem::path folder;         // Where the paths of the study's files start.
   bool features_given = false;
-  std::string text;
+  std::string text;  // The study as TOML, with every default filled in.
 };
 
+// The option's key in a study, such as "estimator.method".
+std::string key_of(const Option& option);
+
 // Checks each key's spelling, type and range. Checks that involve several keys come later.
-Axes read_axes(std::string_view text, const std::string& file_name, const Overrides& overrides,
+// `overrides` may replace the seed and the number of replications.
+Axes read_axes(std::string_view text, const std::string& file_name, const RunOptions& overrides,
                Features default_features);
 
 }  // namespace advest

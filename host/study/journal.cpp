@@ -6,9 +6,9 @@
 #include <bit>
 #include <charconv>
 #include <optional>
+#include <set>
 
 #include "host/base/bad_input.hpp"
-#include "host/base/console.hpp"
 
 namespace advest {
 namespace {
@@ -37,16 +37,16 @@ constexpr std::size_t row_size(std::size_t estimate_count) { return 2 + 2 * esti
 
 std::string rank_file(std::size_t rank) { return fmt::format("rank-{}.bin", rank); }
 
-std::map<std::size_t, std::filesystem::path> rank_files(const std::filesystem::path& folder) {
-  std::map<std::size_t, std::filesystem::path> files;
+std::set<std::size_t> ranks_in(const std::filesystem::path& folder) {
+  std::set<std::size_t> ranks;
   for (const auto& file : std::filesystem::directory_iterator(folder)) {
     const std::string name = file.path().filename();
     std::size_t rank = 0;
     std::from_chars(name.data() + std::min<std::size_t>(name.size(), 5), name.data() + name.size(),
                     rank);
-    if (name == rank_file(rank)) files[rank] = file.path();
+    if (name == rank_file(rank)) ranks.insert(rank);
   }
-  return files;
+  return ranks;
 }
 
 }  // namespace
@@ -60,12 +60,12 @@ void for_each_row(const FinishedBatch& batch, const RowReader& read) {
   }
 }
 
-Journal::Journal(const std::filesystem::path& folder) {
-  for (const auto& [rank, path] : rank_files(folder)) scan(rank, path);
+Journal::Journal(std::filesystem::path folder) : folder_(std::move(folder)) {
+  for (const std::size_t rank : ranks_in(folder_)) scan(rank);
 }
 
-void Journal::scan(std::size_t rank, const std::filesystem::path& path) {
-  const File file(path, File::Mode::read);
+void Journal::scan(std::size_t rank) {
+  const File file(folder_ / rank_file(rank), File::Mode::read);
   std::vector<double> rows;
   std::uint64_t offset = 0;
   for (RecordHead head{}; file.read(offset, std::as_writable_bytes(std::span(&head, 1)));) {
@@ -80,7 +80,7 @@ void Journal::scan(std::size_t rank, const std::filesystem::path& path) {
         {{head.cell, head.first}, {rank, offset + sizeof head, head.count, head.estimate_count}});
     offset += sizeof head + rows.size() * sizeof(double);
   }
-  sources_[rank] = {path, offset};
+  intact_sizes_[rank] = offset;
 }
 
 void Journal::walk(Part part,
@@ -116,7 +116,7 @@ void Journal::for_each_row(Part part, const RowReader& read) const {
     if (entry == nullptr)
       throw std::runtime_error(
           "the journal lacks replications that were fitted; every rank must see the same folder");
-    const std::filesystem::path& path = sources_.at(entry->rank).path;
+    const std::filesystem::path path = folder_ / rank_file(entry->rank);
     if (!file || open_rank != entry->rank) file.emplace(path, File::Mode::read);
     open_rank = entry->rank;
     const std::size_t size = row_size(entry->estimate_count);
@@ -135,20 +135,19 @@ void Journal::for_each_row(Part part, const RowReader& read) const {
   });
 }
 
-std::uint64_t Journal::sound_size(std::size_t rank) const {
-  return sources_.contains(rank) ? sources_.at(rank).sound_size : 0;
+std::uint64_t Journal::intact_size(std::size_t rank) const {
+  return intact_sizes_.contains(rank) ? intact_sizes_.at(rank) : 0;
 }
 
 void Journal::erase(const std::filesystem::path& folder) {
-  for (const auto& [rank, path] : rank_files(folder)) std::filesystem::remove(path);
+  for (const std::size_t rank : ranks_in(folder)) std::filesystem::remove(folder / rank_file(rank));
 }
 
-JournalWriter::JournalWriter(const std::filesystem::path& folder, std::size_t rank,
-                             const Journal& so_far)
-    : file_(folder / rank_file(rank), File::Mode::append) {
+JournalWriter::JournalWriter(const Journal& so_far, std::size_t rank)
+    : file_(so_far.folder() / rank_file(rank), File::Mode::append) {
   if (!file_.lock())
-    throw BadInput("{}: a rank of another run is still writing here", folder.string());
-  file_.truncate(so_far.sound_size(rank));
+    throw BadInput("{}: a rank of another run is still writing here", so_far.folder().string());
+  file_.truncate(so_far.intact_size(rank));
 }
 
 void JournalWriter::add(std::size_t cell, const Row& row) {

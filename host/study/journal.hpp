@@ -30,14 +30,15 @@ void for_each_row(const FinishedBatch& batch, const RowReader& read);
 // The whole records in a journal's folder, as they stood when it was opened.
 class Journal {
  public:
-  explicit Journal(const std::filesystem::path& folder);
+  explicit Journal(std::filesystem::path folder);
 
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   // The stretches of `wanted` that it lacks.
   [[nodiscard]] std::vector<Part> missing(Part wanted) const;
   // In order of replication. None may be missing.
   void for_each_row(Part part, const RowReader& read) const;
   // Where the last whole record in a rank's file ends.
-  [[nodiscard]] std::uint64_t sound_size(std::size_t rank) const;
+  [[nodiscard]] std::uint64_t intact_size(std::size_t rank) const;
 
   static void erase(const std::filesystem::path& folder);
 
@@ -48,29 +49,26 @@ class Journal {
     std::uint32_t count;
     std::uint32_t estimate_count;
   };
-  struct Source {
-    std::filesystem::path path;
-    std::uint64_t sound_size;
-  };
 
-  void scan(std::size_t rank, const std::filesystem::path& path);
+  void scan(std::size_t rank);
   // Calls `use(entry, its first replication, the stretch of it to take)`, with a null entry for a
   // gap.
   void walk(Part part, const std::function<void(const Entry*, std::uint32_t, Part)>& use) const;
 
-  std::map<std::size_t, Source> sources_;  // By rank.
-  std::multimap<std::pair<std::size_t, std::uint32_t>, Entry>
-      entries_;  // By cell and first replication.
+  std::filesystem::path folder_;
+  std::map<std::size_t, std::uint64_t> intact_sizes_;  // By rank.
+  // By cell and first replication.
+  std::multimap<std::pair<std::size_t, std::uint32_t>, Entry> entries_;
 };
 
 class JournalWriter {
  public:
-  // Cuts off any torn record at the end of the rank's file.
-  JournalWriter(const std::filesystem::path& folder, std::size_t rank, const Journal& so_far);
+  // Cuts off any incomplete record at the end of the rank's file.
+  JournalWriter(const Journal& so_far, std::size_t rank);
 
   // Until `commit`, rows are of one cell and follow one another.
   void add(std::size_t cell, const Row& row);
-  // They then outlive the process, and within ten seconds the machine.
+  // The rows then survive if the process is killed, and within ten seconds, a loss of power too.
   void commit();
   void close();
 

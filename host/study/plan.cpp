@@ -3,13 +3,32 @@
 #include <fmt/ranges.h>
 
 #include <charconv>
-
-#include "host/study/manifest.hpp"
+#include <fstream>
+#include <nlohmann/json.hpp>
 
 namespace advest {
 namespace {
 
 using PlanJson = nlohmann::ordered_json;
+
+// Returns what `read` makes of the file. A value that is missing or mistyped is a BadInput.
+auto read_manifest(const std::filesystem::path& path, const auto& read) {
+  std::ifstream file(path);
+  if (!std::filesystem::is_regular_file(path) || !file) {
+    throw BadInput("cannot read {}, so this folder is not complete", path.string());
+  }
+  try {
+    const auto manifest = PlanJson::parse(file);
+    if (const auto format = manifest.at("format").get<double>(); format != run_format) {
+      throw BadInput("{}: the folder has format {}, and this advest reads format {}{}",
+                     path.string(), format, run_format,
+                     format > run_format ? "; use a newer advest" : "");
+    }
+    return read(manifest);
+  } catch (const nlohmann::json::exception& error) {
+    throw BadInput("{} is damaged: {}", path.string(), error.what());
+  }
+}
 
 // As text, since JSON has neither infinity nor NaN.
 PlanJson exact_texts(const std::vector<double>& values) {
@@ -63,12 +82,16 @@ RunPlan common_plan(const PlanJson& json) {
     constexpr auto densities = names(Density{});
     const auto density =
         std::ranges::find(densities, model.at("density").get<std::string>()) - densities.begin();
+    // The limits keep a damaged file from asking for millions of names.
+    const auto size = [&entry = model](const char* key, std::size_t max) {
+      return std::min(entry.at(key).get<std::size_t>(), max);
+    };
     plan.models[file] = {model.at("name"),
                          model.at("formula"),
                          model.at("parameters"),
-                         model.at("outcomes"),
-                         model.at("covariates"),
-                         model.at("own_features"),
+                         size("outcomes", 64),
+                         size("covariates", 64),
+                         size("own_features", feature_count_max),
                          static_cast<Density>(density % 3)};
   }
   return plan;
@@ -79,16 +102,6 @@ std::string dumped(const PlanJson& json) {
 }
 
 }  // namespace
-
-RunPlan RunPlan::of(const Study& study, const Hardware& hardware, Shard shard) {
-  RunPlan plan;
-  plan.study = study.identity;
-  plan.hardware = hardware;
-  plan.shard = shard;
-  plan.replications = study.replications;
-  plan.models = study.outlines;
-  return plan;
-}
 
 Identity RunPlan::identity() const {
   Identity all = study;
@@ -149,6 +162,15 @@ std::optional<RunPlan> read_plan(const std::filesystem::path& path) {
     }
     return plan;
   });
+}
+
+std::string reproduction_json(const std::vector<int>& tables) {
+  return dumped({{"format", run_format}, {"version", ADVEST_VERSION}, {"tables", tables}});
+}
+
+std::vector<int> read_reproduction_json(const std::filesystem::path& path) {
+  return read_manifest(
+      path, [](const PlanJson& json) { return json.at("tables").get<std::vector<int>>(); });
 }
 
 RunPlan read_run_json(const std::filesystem::path& path) {

@@ -3,53 +3,45 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "host/run/runner.hpp"
-#include "host/study/study.hpp"
+#include "host/study/grid.hpp"
 #include "host/study/theory.hpp"
 
 namespace advest {
 
 inline constexpr int run_format = 1;
 
-// One of `count` runs of consecutive replications.
-struct Shard {
-  std::uint32_t index = 0;
-  std::uint32_t count = 1;
-
-  [[nodiscard]] Part of(Part whole) const {
-    const auto edge = [&](std::uint64_t i) {
-      return static_cast<std::uint32_t>(i * whole.count / count);
-    };
-    return {whole.cell, whole.first + edge(index), edge(index + 1) - edge(index)};
-  }
-};
-
-using Identity = std::map<std::string, std::string>;
+// The shard's share of some consecutive replications.
+inline Part share_of(Shard shard, Part whole) {
+  const auto edge = [&](std::uint64_t i) {
+    return static_cast<std::uint32_t>(i * whole.count / shard.count);
+  };
+  return {whole.cell, whole.first + edge(shard.index), edge(shard.index + 1) - edge(shard.index)};
+}
 
 struct RunPlan {
   Identity study;  // All that shapes the results, but for the number of replications.
+  Outlines models;
   Hardware hardware;
-  std::string version = ADVEST_VERSION;
   Shard shard;
   std::uint32_t replications = 0;
-  std::map<std::string, ModelOutline> models;
+  std::string version = ADVEST_VERSION;
 
   bool finished = false;
-  double seconds =
-      0;  // Spent on `timed_fits`, which leave out those of a command that was stopped.
+  // The time spent on `timed_fits`, which leave out the fits of a command that was stopped.
+  double seconds = 0;
   std::uint64_t timed_fits = 0;
-  std::vector<Limit> limits;  // Once it has finished.
+  std::vector<Limit> limits{};  // Once it has finished.
 
-  static RunPlan of(const Study& study, const Hardware& hardware, Shard shard);
-
-  // With the version, the back end and the instruction set.
+  // What must be the same for a run to go on: the study's identity, the version and the hardware.
   [[nodiscard]] Identity identity() const;
-  [[nodiscard]] Part part(std::size_t cell) const { return shard.of({cell, 0, replications}); }
+  [[nodiscard]] Part part(std::size_t cell) const {
+    return share_of(shard, {cell, 0, replications});
+  }
 };
 
 // Such as "seed was 1, and is now 2". Empty if they are the same.
@@ -62,5 +54,9 @@ std::string run_json(const RunPlan& plan);
 // what run.json holds.
 std::optional<RunPlan> read_plan(const std::filesystem::path& path);
 RunPlan read_run_json(const std::filesystem::path& path);
+
+// A reproduction's folder lists the numbers of its tables, in the same format.
+std::string reproduction_json(const std::vector<int>& tables);
+std::vector<int> read_reproduction_json(const std::filesystem::path& path);
 
 }  // namespace advest

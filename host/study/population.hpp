@@ -2,13 +2,12 @@
 // place of means.
 #pragma once
 
-#include <advest/advest.hpp>
 #include <map>
 #include <utility>
 #include <vector>
 
 #include "engine/pass/pass.hpp"
-#include "host/study/study.hpp"
+#include "host/run/cell.hpp"
 
 namespace advest {
 

@@ -7,7 +7,7 @@
 #include <numbers>
 
 #include "engine/model/density.hpp"
-#include "host/base/console.hpp"
+#include "host/base/current_context.hpp"
 
 namespace advest {
 namespace {

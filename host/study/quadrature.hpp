@@ -2,12 +2,13 @@
 // leaves them out.
 #pragma once
 
-#include <advest/advest.hpp>
 #include <array>
 #include <cstddef>
 #include <functional>
 #include <span>
 #include <vector>
+
+#include "kernels/catalog.hpp"
 
 namespace advest {
 

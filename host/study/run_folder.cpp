@@ -1,16 +1,14 @@
 #include "host/study/run_folder.hpp"
 
-#include <sys/file.h>
-
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <system_error>
 #include <utility>
 
 #include "host/base/bad_input.hpp"
-#include "host/base/file.hpp"
+#include "host/base/csv.hpp"
 #include "host/study/tables.hpp"
+#include "host/study/views.hpp"
 
 namespace advest {
 namespace {
@@ -24,7 +22,7 @@ constexpr std::array<std::string_view, 4> file_names{"study.toml", "replications
 }  // namespace
 
 RunFolder::RunFolder(fs::path path, RunPlan plan, bool overwrite)
-    : path_(std::move(path)), plan_(std::move(plan)), lock_(nullptr, closedir) {
+    : path_(std::move(path)), plan_(std::move(plan)) {
   lock();
   std::optional<RunPlan> earlier;
   try {
@@ -54,17 +52,14 @@ RunFolder::~RunFolder() {
 }
 
 void RunFolder::lock() {
-  std::error_code error;
-  fs::create_directories(path_, error);
-  if (!error) lock_.reset(opendir(path_.c_str()));
-  if (lock_ == nullptr) {
-    throw BadInput("--out {}: cannot make a folder there: {}", path_.string(),
-                   error ? error.message() : std::generic_category().message(errno));
+  const std::string option = spelled("out", path_.string());
+  try {
+    fs::create_directories(path_);
+    if (lock_.emplace(path_, File::Mode::read).lock()) return;
+  } catch (const std::system_error& error) {
+    throw BadInput("{}: cannot make a folder there: {}", option, error.code().message());
   }
-  // Some network file systems have no locks; only a lock that another run holds is a refusal.
-  if (flock(dirfd(lock_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw BadInput("--out {}: another run is writing to this folder", path_.string());
-  }
+  throw BadInput("{}: another run is writing to this folder", option);
 }
 
 void RunFolder::go_on_from(const RunPlan& earlier) {
@@ -74,9 +69,8 @@ void RunFolder::go_on_from(const RunPlan& earlier) {
                           earlier.replications, plan_.replications);
   }
   if (!changes.empty()) {
-    throw BadInput(
-        "{} holds another run: {}. Choose another folder with --out, or pass --overwrite",
-        path_.string(), changes);
+    throw BadInput("{} holds another run: {}. Choose another folder with {}, or pass {}",
+                   path_.string(), changes, spelled("out"), spelled("overwrite", "true"));
   }
   plan_.seconds = earlier.seconds;
   plan_.timed_fits = earlier.timed_fits;
@@ -90,35 +84,47 @@ void RunFolder::refuse_to_replace_results() const {
   for (const std::string_view name : file_names) {
     if (!fs::exists(fs::symlink_status(path_ / name))) continue;
     throw BadInput(
-        "{} already exists, with no journal to go on from; choose another folder with --out, or "
-        "pass --overwrite",
-        (path_ / name).string());
+        "{} already exists, with no journal to go on from; choose another folder with {}, or pass "
+        "{}",
+        (path_ / name).string(), spelled("out"), spelled("overwrite", "true"));
   }
 }
 
-std::vector<CellSummary> RunFolder::finish(const Study& study, std::vector<Limit> limits,
-                                           double seconds, std::uint64_t timed_fits) {
+StudyResult RunFolder::finish(const StudyGrid& grid, std::vector<Limit> limits, double seconds,
+                              std::uint64_t timed_fits) {
   const Journal journal(journal_folder(path_));
   plan_.limits = std::move(limits);
   std::vector<CellSummary> summaries;
-  summaries.reserve(study.cells.size());
-  for (std::size_t cell = 0; cell < study.cells.size(); ++cell) {
+  summaries.reserve(grid.cells.size());
+  for (std::size_t cell = 0; cell < grid.cells.size(); ++cell) {
     summaries.push_back(summarise(journal, plan_.part(cell), plan_.limits.at(cell)));
   }
-  if (plan_.finished) return summaries;
+  StudyResult result{summary_table(grid, summaries),
+                     {},
+                     summary_view(grid, summaries),
+                     "Results are in " + path_.string()};
+  if (plan_.finished) return result;
 
   plan_.seconds += seconds;
   plan_.timed_fits += timed_fits;
-  ReplicationsCsv csv(study);
   File replications(partial("replications.csv"));
-  replications.write(csv.header());
-  for (std::size_t cell = 0; cell < study.cells.size(); ++cell) {
-    journal.for_each_row(plan_.part(cell),
-                         [&](const Row& row) { replications.write(csv.line(cell, row)); });
+  const Table empty = replications_table(grid);
+  Table rows = empty;
+  const auto write_rows = [&] {
+    write_csv_rows(rows, [&](std::string_view text) { replications.write(text); });
+    rows = empty;
+  };
+  replications.write(csv_header(empty));
+  for (std::size_t cell = 0; cell < grid.cells.size(); ++cell) {
+    journal.for_each_row(plan_.part(cell), [&](const Row& row) {
+      add_replication(rows, grid.cells[cell], row);
+      if (rows.rows() == 1024) write_rows();  // So memory does not grow with the replications.
+    });
   }
+  write_rows();
   replications.close();
-  for (const auto& [name, text] : {std::pair{"summary.csv", summary_csv(study, summaries)},
-                                   {"study.toml", study.text},
+  for (const auto& [name, text] : {std::pair{"summary.csv", csv_text(result.summary)},
+                                   {"study.toml", grid.text},
                                    {"run.json", run_json(plan_)}}) {
     File file(partial(name));
     file.write(text);
@@ -128,7 +134,7 @@ std::vector<CellSummary> RunFolder::finish(const Study& study, std::vector<Limit
   for (const std::string_view name : file_names) fs::rename(partial(name), path_ / name);
   plan_.finished = true;
   replace_file(plan_file(path_), plan_json(plan_));
-  return summaries;
+  return result;
 }
 
 fs::path RunFolder::partial(std::string_view name) const {

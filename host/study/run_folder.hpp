@@ -1,16 +1,14 @@
 // A run's folder. Its results take their names only once all are complete.
 #pragma once
 
-#include <dirent.h>
-
 #include <filesystem>
-#include <memory>
+#include <optional>
 #include <vector>
 
-#include "host/study/journal.hpp"
+#include "host/base/file.hpp"
+#include "host/study/grid.hpp"
 #include "host/study/plan.hpp"
-#include "host/study/study.hpp"
-#include "host/study/summary.hpp"
+#include "host/types/results.hpp"
 
 namespace advest {
 
@@ -35,9 +33,10 @@ class RunFolder {
   // From an earlier finish, or else empty.
   [[nodiscard]] const std::vector<Limit>& limits() const { return plan_.limits; }
 
-  // Once the journal has every fit. Results that were already complete are left as they are.
-  std::vector<CellSummary> finish(const Study& study, std::vector<Limit> limits, double seconds,
-                                  std::uint64_t timed_fits);
+  // Once the journal has every fit. Files that were already complete are left as they are. The
+  // result has no replications.
+  StudyResult finish(const StudyGrid& grid, std::vector<Limit> limits, double seconds,
+                     std::uint64_t timed_fits);
 
  private:
   void lock();
@@ -47,7 +46,7 @@ class RunFolder {
 
   std::filesystem::path path_;
   RunPlan plan_;
-  std::unique_ptr<DIR, int (*)(DIR*)> lock_;
+  std::optional<File> lock_;  // The folder itself, opened so that it can be locked.
 };
 
 }  // namespace advest

@@ -2,213 +2,200 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <cerrno>
-#include <fstream>
-#include <set>
-#include <system_error>
+#include <cmath>
 
-#include "host/base/spelling.hpp"
-#include "host/study/axes.hpp"
-#include "host/study/cell.hpp"
+#include "host/base/digest.hpp"
+#include "host/fit/estimate.hpp"
+#include "host/fit/simulation.hpp"
+#include "host/model/loader.hpp"
+#include "kernels/validate.hpp"
 
 namespace advest {
 namespace {
 
-constexpr std::size_t file_size_max = 1 << 20;
+// A cell's steps, noise, precision and start are chosen from a reference sample of the truth. Its
+// seed is fixed, so that every replication, seed and machine gets the same choices.
+constexpr std::uint32_t reference_rows = 2048;
 
-void for_each_setting(auto& axes, const auto& use) {
-  for (auto& axis : axes.axes) {
-    for (auto& choice : axis.choices) {
-      for (auto& setting : choice) use(setting, axis);
-    }
+RealSample reference_sample(const ModelInfo& truth, std::span<const double> parameters,
+                            const GivenRows* given) {
+  std::optional<GivenRows> covariates;
+  if (given != nullptr)
+    covariates.emplace(thinned(given->sample(), reference_rows - 2 * truth.covariates));
+  return draw_sample(truth, parameters, reference_rows, 0, covariates ? &*covariates : nullptr,
+                     cpu::InstructionSet::baseline);
+}
+
+Precision suitable_precision(const ModelInfo& truth, const RealSample& reference) {
+  // A regression's parameters are often too nearly collinear for single precision.
+  if (truth.covariates > 0) return Precision::double_;
+  for (std::size_t c = 0; c < reference.columns(); ++c) {
+    // Beyond these limits, single precision rounds the outcomes too coarsely, or squares overflow.
+    const auto [centre, sd] = spread_of(reference.column(c));
+    if (!(std::abs(centre) <= 100 * sd && sd > 1e-9 && sd < 1e9)) return Precision::double_;
   }
+  return Precision::single;
 }
 
-// A key whose value is a table by parameter.
-struct ParameterTable {
-  std::string key;
-  std::string_view model_key;
-  std::string_view column_prefix;
-};
-
-// The names that the table may hold, for any of the models listed.
-std::vector<std::string> known_names(const Axes& axes, const ParameterTable& table,
-                                     Materials& materials) {
-  std::vector<std::string> known;
-  const bool target = table.key == "estimator.target";
-  for_each_setting(axes, [&](const Setting& setting, const Axis&) {
-    if (setting.key != table.model_key) return;
-    const ModelInfo& model = materials.model(setting);
-    for (const Parameter& parameter :
-         target || table.key == "estimator.start" ? model.density_parameters : model.parameters) {
-      if (std::ranges::count(known, parameter.name) == 0) known.emplace_back(parameter.name);
-    }
-  });
-  for_each_setting(axes, [&](const Setting& setting, const Axis&) {
-    if (!target || setting.key != "estimator.estimate" ||
-        setting.text != name(Estimand::discriminator))
-      return;
-    for (std::size_t i = 0; i < feature_count_max; ++i) known.push_back(fmt::format("psi{}", i));
-  });
-  return known;
-}
-
-// Loads each estimator's model for each of its features, before anything asks for it without them.
-// Returns whether all have features of their own.
-bool load_estimators(const Axes& axes, Materials& materials) {
-  bool own = true;
-  for_each_setting(axes, [&](const Setting& model, const Axis&) {
-    for_each_setting(axes, [&](const Setting& features, const Axis&) {
-      if (model.key != "estimator.model" || features.key != "estimator.features") return;
-      own = materials.model(model, &features).own_features > 0 && own;
-    });
-  });
-  return own;
-}
-
-std::map<std::string, std::string> identity_of(const Axes& axes) {
-  std::map<std::string, std::string> identity{{"seed", std::to_string(axes.seed)}};
-  for (const Axis& axis : axes.axes) {
-    std::map<std::string, std::vector<std::string>> values;
-    for (std::size_t i = 0; i < axis.choices.size(); ++i) {
-      for (const Setting& setting : axis.choices[i])
-        values.try_emplace(setting.key, axis.choices.size(), "-").first->second[i] = setting.text;
-    }
-    for (const auto& [key, texts] : values)
-      identity[key] = axis.listed ? fmt::format("[{}]", fmt::join(texts, ", ")) : texts.front();
-  }
-  return identity;
-}
-
-// Puts the table's names into our spelling.
-void resolve_parameters(Axes& axes, const ParameterTable& table, Materials& materials) {
-  const std::string prefix = table.key + '.';
-  const std::vector<std::string> spellings = known_names(axes, table, materials);
-  const std::vector<std::string_view> known(spellings.begin(), spellings.end());
-  for_each_setting(axes, [&](Setting& setting, const Axis&) {
-    if (!setting.key.starts_with(prefix)) return;
-    const std::string typed = setting.key.substr(prefix.size());
-    const auto index = find_spelling(typed, known);
-    if (!index) {
-      const auto nearest = nearest_spelling(typed, known);
-      setting.refuse(fmt::format(
-          "unknown parameter; the model has {:.200}{}", fmt::to_string(fmt::join(known, ", ")),
-          nearest ? fmt::format("; did you mean {}?", known[*nearest]) : ""));
-    }
-    setting.key = prefix + std::string(known[*index]);
-    setting.column = fmt::format("{}{}", table.column_prefix, known[*index]);
-  });
-}
-
-std::vector<std::string> key_columns(const Axes& axes) {
-  std::vector<std::string> columns{"method", "divergence", "scheme", "n", "lambda"};
-  for_each_setting(axes, [&](const Setting& setting, const Axis& axis) {
-    if (axis.listed && std::ranges::count(columns, setting.column) == 0) {
-      columns.push_back(setting.column);
-    }
-  });
-  return columns;
-}
-
-std::size_t count_combinations(const Axes& axes) {
-  std::size_t count = 1;
-  for (const Axis& axis : axes.axes) {
-    count *= axis.choices.size();
-    if (count <= cell_count_max) continue;
-    const auto named = std::ranges::find_if_not(axis.choices, &Choice::empty);
-    (named == axis.choices.end() ? axes.tables.at("truth.parameters") : named->front())
-        .refuse(fmt::format("with this list the grid has over {} cells", cell_count_max));
-  }
-  return count;
-}
-
-Settings combination(const Axes& axes, std::size_t index) {
-  Settings settings;
-  for (auto axis = axes.axes.rbegin(); axis != axes.axes.rend(); ++axis) {
-    for (const Setting& setting : axis->choices[index % axis->choices.size()]) {
-      if (!settings.emplace(setting.key, &setting).second) setting.refuse("is given twice");
-    }
-    index /= axis->choices.size();
-  }
-  return settings;
-}
-
-// Or a study that meant to hold theta fixed would estimate it without a word.
-void refuse_unheld_parameters(const Axes& axes, const Study& study) {
-  const auto holds = [](const Cell& cell) {
-    return cell.options.estimand == Estimand::discriminator;
+void require_same_columns(const ModelInfo& model, const ModelInfo& truth) {
+  if (model.outcomes == truth.outcomes && model.covariates == truth.covariates) return;
+  const auto shape = [](const ModelInfo& of) {
+    return fmt::format("{} is {}-dimensional with {} covariates", of.name, of.outcomes,
+                       of.covariates);
   };
-  if (std::ranges::any_of(study.cells, holds)) return;
-  for_each_setting(axes, [](const Setting& setting, const Axis&) {
-    if (!setting.key.starts_with("estimator.parameters.")) return;
-    setting.refuse(
-        "this holds the model fixed, so it needs estimate = \"discriminator\"; "
-        "a fit's first value is `start`, and the data's own belongs in [truth]");
-  });
+  throw BadOption("model", shape(model) + ", but the truth " + shape(truth));
 }
+
+void require_likelihood(const UserRequest& request, const ModelInfo& model) {
+  if (request.nll_points == 1) throw BadOption("nll_points", "must be 0, or at least 2");
+  if (model.density != Density::normalised) {
+    throw BadOption(
+        "nll_points",
+        fmt::format("a likelihood needs a normalised density, and {} has none", model.name));
+  }
+  if (request.estimand == Estimand::discriminator)
+    throw BadOption("nll_points", "a discriminator has no likelihood");
+}
+
+// Makes cells. It reads each file that they name only once.
+class StudyLoader {
+ public:
+  LoadedStudy load_all(const Study& source, const RunOptions& overrides) {
+    const auto compile = [&](const auto&... which) { return outline_of(load(which...)); };
+    study_.grid = read_grid(source, overrides, compile);
+    for (const GridCell& cell : study_.grid.cells) study_.cells.push_back(make(study_.grid, cell));
+    study_.grid.identity.merge(digests_);
+    return std::move(study_);
+  }
+
+  Cell make(const StudyGrid& grid, const GridCell& point) {
+    try {
+      return make_or_throw(grid.folder, point);
+    } catch (const BadOption& error) {
+      grid.refuse(point, error);
+    }
+  }
+
+ private:
+  // The model, compiled for these features. If `features` is empty, any form of it will do.
+  const ModelInfo& load(const std::filesystem::path& folder, const std::string& model,
+                        const std::string& features) {
+    const std::string files = model_files(model, features);
+    if (files.empty()) return load_model({model});
+    if (features.empty() && models_.contains(model)) return *models_[model];
+
+    ModelChoice choice{model, names_header(features) ? features : "", folder};
+    if (const Features kind = features_of({.features = features}, 0); kind < Features::soft_steps)
+      choice.fused = kind;
+    const ModelInfo*& found = models_[fmt::format("{}\n{}", files, choice.fused ? features : "")];
+    if (found != nullptr) return *found;
+    found = &load_model(choice);
+    models_.emplace(model, found);
+    study_.outlines[files] = outline_of(*found);
+    digests_["the content of " + files] = model_and_features_digest(*found);
+    return *found;
+  }
+
+  // Null if the truth has no covariates.
+  std::shared_ptr<const GivenRows> covariates(const std::filesystem::path& folder,
+                                              const ModelInfo& truth,
+                                              SimulationOptions simulation) {
+    const std::string file = simulation.covariates.file;
+    std::shared_ptr<const GivenRows>& rows = covariates_[fmt::format(
+        "{}\n{}\n{}", file, fmt::join(simulation.columns, ","), truth.name)];
+    if (rows != nullptr || truth.covariates == 0) return rows;
+    if (!file.empty()) simulation.covariates.file = folder / file;
+    rows = covariates_for(truth, simulation);
+    const auto bytes = std::as_bytes(std::span(rows->sample().values));
+    digests_["the content of " + file] +=
+        digest({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    return rows;
+  }
+
+  Cell make_or_throw(const std::filesystem::path& folder, const GridCell& point) {
+    const UserRequest& request = point.request;
+    const Estimator& estimator = request.estimator;
+    const ModelInfo& truth = load(folder, request.truth, "");
+    const ModelInfo& model = load(folder, request.model, estimator.features);
+    const auto parameters = all_values("truth.parameters", request.truth_parameters, truth);
+    const auto given = covariates(folder, truth, request.simulation);
+    require_same_columns(model, truth);
+    const RealSample reference = reference_sample(truth, parameters, given.get());
+
+    Cell cell{specify(request, model, reference, request.n),
+              &truth,
+              parameters,
+              given,
+              point.estimate_names,
+              point.score_count,
+              request.nll_points};
+    // Unlike `fit`, a study has no checks that would need features or a generated sample.
+    if (!fits_features(estimator)) cell.problem = {&model};
+    if (!fits_features(estimator) && uses_likelihood(estimator.method)) cell.m = 0;
+    if (request.estimand == Estimand::discriminator && uses_features(estimator.method)) {
+      if (cell.problem.plan().by_quantiles()) {
+        throw BadOption("features",
+                        "soft steps and networks move with each sample, so psi would have no fixed "
+                        "meaning; choose other features");
+      }
+      cell.start = all_values("parameters", request.held_parameters, model);
+    }
+    require_valid(cell);
+    if (request.nll_points > 0) require_likelihood(request, model);
+
+    std::vector<Parameter> fitted(cell.fitted_count());
+    for (std::size_t j = 0; j < fitted.size(); ++j) fitted[j].name = point.estimate_names[j];
+    cell.stated_target = some_values("target", request.target, fitted);
+    if (cell.precision == Precision::automatic)
+      cell.precision = suitable_precision(truth, reference);
+    if (names_header(request.model)) try_on_reference(cell, reference);
+    return cell;
+  }
+
+  // Refuses a header's model that jumps, and finds a start for one that proposes none.
+  void try_on_reference(Cell& cell, const RealSample& reference) {
+    const ModelInfo& model = *cell.problem.model;
+    const bool generates = form_of(cell.options.method) != Form::density || cell.pilot;
+    if (cell.options.estimand == Estimand::discriminator || (model.proposes_start && !generates))
+      return;
+    Task task{{.problem = cell.problem, .n = reference_rows, .m = 2 * reference_rows}, &reference};
+    task.problem.steps = choose_steps(model, reference.values, reference_rows);
+    task.problem = without_network(task.problem);
+    task.start.assign(model.parameters.size(), not_a_number);
+    if (validate_estimator(task.batch<double>())) task.problem.features = Features::linear;
+    const auto [place, added] = rough_estimates_.try_emplace(
+        fmt::format("{} {} {} {} {}", fmt::ptr(cell.truth), cell.truth_parameters,
+                    fmt::ptr(cell.given.get()), fmt::ptr(&model), name(task.problem.features)));
+    if (added) {
+      Fitter fitter(
+          {.threads = 1, .memory = 1 << 30, .instruction_set = context().resources.widest()});
+      place->second = rough_estimate(fitter, task);
+    }
+    std::vector<double>& start = cell.pilot ? cell.pilot->start : cell.start;
+    for (std::size_t j = 0; j < place->second.size() && !model.proposes_start; ++j) {
+      if (std::isnan(start[j])) start[j] = place->second[j];
+    }
+  }
+
+  LoadedStudy study_;
+  Identity digests_;
+  std::map<std::string, const ModelInfo*> models_;
+  std::map<std::string, std::shared_ptr<const GivenRows>> covariates_;
+  std::map<std::string, std::vector<double>> rough_estimates_;  // Cells share them where they can.
+};
 
 }  // namespace
 
-Study parse_study(std::string_view text, const std::string& file_name, const Overrides& overrides) {
-  Axes axes = read_axes(text, file_name, overrides, Features::soft_steps);
-  const std::size_t count = count_combinations(axes);
-  const auto materials = std::make_shared<Materials>(axes.folder, overrides);
-  if (load_estimators(axes, *materials) && !axes.features_given)
-    axes = read_axes(text, file_name, overrides, Features::own);
-  for (const ParameterTable& table : std::initializer_list<ParameterTable>{
-           {"truth.parameters", "truth.model", "truth_"},
-           {"estimator.parameters", "estimator.model", "model_"},
-           {"estimator.start", "estimator.model", "start_"},
-           {"estimator.pilot", "estimator.model", "pilot_"},
-           {"estimator.target", "estimator.model", "target_"},
-           {"estimator.noise_parameters", "estimator.noise", "noise_"}}) {
-    resolve_parameters(axes, table, *materials);
-  }
-  Study study{.seed = axes.seed,
-              .replications = axes.replications,
-              .key_columns = key_columns(axes),
-              .cells = {},
-              .text = axes.text,
-              .identity = identity_of(axes),
-              .outlines = {},
-              .materials = materials};
-
-  std::set<std::vector<std::string>> seen;  // An axis that a cell ignores collapses.
-  Surveys surveys;
-  for (std::size_t index = 0; index < count; ++index) {
-    Settings settings = combination(axes, index);
-    Cell cell = make_cell(settings, axes, *materials, surveys);
-    for (const std::string& column : study.key_columns) {
-      const auto found = std::ranges::find_if(
-          settings, [&](const auto& entry) { return entry.second->column == column; });
-      cell.keys.push_back(found == settings.end() ? "" : found->second->text);
-    }
-    if (seen.insert(cell.keys).second) study.cells.push_back(std::move(cell));
-  }
-  refuse_unheld_parameters(axes, study);
-  materials->describe_in(study);
-  return study;
+LoadedStudy load_study(const Study& study, const RunOptions& overrides) {
+  return StudyLoader().load_all(study, overrides);
 }
 
-Study read_study(const std::filesystem::path& path, const Overrides& overrides) {
-  std::ifstream file(path, std::ios::binary);
-  std::string text(file_size_max + 1, '\0');
-  file.read(text.data(), static_cast<std::streamsize>(text.size()));
-  if (!file.is_open() || file.bad()) {
-    throw BadInput("cannot read {}: {}", path.string(), std::generic_category().message(errno));
-  }
-  if (!file.eof()) throw BadInput("{}: a study file may be at most 1 MiB", path.string());
-  text.resize(static_cast<std::size_t>(file.gcount()));
-  return parse_study(text, path.string(), overrides);
-}
-
-std::string describe(const Study& study, const Cell& cell) {
-  std::vector<std::string> parts;
-  for (std::size_t i = 0; i < cell.keys.size(); ++i) {
-    if (!cell.keys[i].empty()) parts.push_back(study.key_columns[i] + " " + cell.keys[i]);
-  }
-  return fmt::format("{}", fmt::join(parts, ", "));
+std::optional<Cell> builtin_cell(const StudyGrid& grid, const GridCell& cell) {
+  const UserRequest& request = cell.request;
+  if (names_header(request.truth) ||
+      !model_files(request.model, request.estimator.features).empty())
+    return std::nullopt;
+  return StudyLoader().make(grid, cell);
 }
 
 }  // namespace advest

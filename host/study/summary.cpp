@@ -21,7 +21,7 @@ double from_key(std::uint64_t key) {
 
 // The values at these ranks, from 0, by radix selection: each pass fixes 11 more bits of each.
 template <std::size_t count>
-std::array<double, count> order_statistics(const Values& values,
+std::array<double, count> order_statistics(const ValueSource& values,
                                            std::array<std::uint64_t, count> ranks) {
   constexpr int digit_bits = 11;
   constexpr std::size_t digit_count = 1 << digit_bits;
@@ -46,7 +46,7 @@ std::array<double, count> order_statistics(const Values& values,
 }
 
 // Quartiles interpolate between neighbours, as by default in R and NumPy.
-double interquartile_range(const Values& values, std::uint64_t count) {
+double interquartile_range(const ValueSource& values, std::uint64_t count) {
   const std::uint64_t last = count - 1;
   const std::uint64_t low = last / 4;
   const auto ends = order_statistics<4>(values, {low, low + 1, last - low, last - low - 1});
@@ -65,7 +65,7 @@ class Averager {
     squares_ += deviation * (scaled - mean_);
   }
 
-  [[nodiscard]] Average average() const {
+  [[nodiscard]] Measured average() const {
     if (count_ == 0) return {};
     return {unit_ * mean_, unit_ * std::sqrt(squares_ / (count_ - 1) / count_)};
   }
@@ -100,7 +100,7 @@ Accuracy measure_accuracy(const Journal& journal, Part part, std::size_t j, doub
 
 }  // namespace
 
-Statistics summarise(const Values& values) {
+Statistics summarise(const ValueSource& values) {
   std::uint64_t count = 0;
   double first = 0;  // Sums about it keep their digits when the mean dwarfs the spread.
   double sum = 0;
@@ -113,7 +113,7 @@ Statistics summarise(const Values& values) {
   if (count == 0) return {};
   const auto size = static_cast<double>(count);
   const double mean = first + sum / size;
-  if (count == 1) return {.mean = mean};
+  if (count == 1) return {.mean = {mean}};
 
   const double unit = reach > 0 ? reach : 1;  // Keeps fourth powers in range.
   double second = 0;
@@ -126,10 +126,8 @@ Statistics summarise(const Values& values) {
   const double variance = second / (size - 1);
   const double its_variance =
       (fourth / size - variance * variance * (size - 3) / (size - 1)) / size;
-  return {.mean = mean,
-          .mean_se = unit * std::sqrt(variance / size),
-          .variance = unit * unit * variance,
-          .variance_se = unit * unit * std::sqrt(its_variance),
+  return {.mean = {mean, unit * std::sqrt(variance / size)},
+          .variance = {unit * unit * variance, unit * unit * std::sqrt(its_variance)},
           .robust_variance = std::pow(interquartile_range(values, count) / 1.349, 2)};
 }
 

@@ -1,7 +1,6 @@
 // Statistics of a cell's converged fits, exact, in memory that does not grow with their number.
 #pragma once
 
-#include <advest/advest.hpp>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -14,26 +13,24 @@
 
 namespace advest {
 
-// NaN where there are too few fits: one for a mean, two for the rest.
-struct Statistics {
-  double mean = not_a_number;
-  double mean_se = not_a_number;
-  double variance = not_a_number;
-  double variance_se = not_a_number;
-  double robust_variance = not_a_number;  // (IQR / 1.349)^2
+// A value with its Monte Carlo standard error. NaN where it does not exist.
+struct Measured {
+  double value = not_a_number;
+  double error = not_a_number;
 };
 
-// A mean over the fits, and its Monte Carlo error.
-struct Average {
-  double value = not_a_number;
-  double se = not_a_number;
+// NaN where there are too few fits: one for a mean, two for the rest.
+struct Statistics {
+  Measured mean{};
+  Measured variance{};
+  double robust_variance = not_a_number;  // (IQR / 1.349)^2
 };
 
 // Those that need a target, or standard errors, are NaN without them.
 struct Accuracy {
-  Average squared_error;
-  Average coverage;  // Of the 95% intervals.
-  Average standard_error;
+  Measured squared_error;
+  Measured coverage;  // Of the 95% intervals.
+  Measured standard_error;
 };
 
 struct CellSummary {
@@ -50,10 +47,10 @@ struct CellSummary {
   }
 };
 
-// Shows the same values to its argument each time that it is called.
-using Values = std::function<void(const std::function<void(double)>&)>;
+// Calls its argument with each value in turn. It can be called again, for another pass over them.
+using ValueSource = std::function<void(const std::function<void(double)>&)>;
 
-Statistics summarise(const Values& values);
+Statistics summarise(const ValueSource& values);
 CellSummary summarise(const Journal& journal, Part part, const Limit& limit);
 
 }  // namespace advest

@@ -1,99 +1,98 @@
 #include "host/study/tables.hpp"
 
-#include <fmt/compile.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <cmath>
-
-#include "host/base/csv.hpp"
+#include <set>
 
 namespace advest {
 namespace {
 
-void add_number(fmt::memory_buffer& text, double value) {
-  text.push_back(',');
-  if (!std::isnan(value)) fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), value);
+// The key columns, and then these.
+Table keyed_table(const StudyGrid& grid, std::initializer_list<const char*> headings) {
+  Table table;
+  for (const std::string& key : grid.key_columns) table.columns.push_back({key});
+  for (const std::string heading : headings) {
+    const bool counts =
+        heading.starts_with("replication") || heading == "converged" || heading == "passes";
+    table.columns.push_back({.name = heading, .is_count = counts});
+  }
+  return table;
 }
 
-// A row for each cell and estimate, which `add_fields(text, cell, j)` completes.
-template <class AddFields>
-std::string by_estimate(const Study& study, std::string_view columns, const AddFields& add_fields) {
-  fmt::memory_buffer text;
-  fmt::format_to(fmt::appender(text), "{},parameter,{}\n", csv_line(study.key_columns), columns);
-  for (std::size_t index = 0; index < study.cells.size(); ++index) {
-    const Cell& cell = study.cells[index];
+// Begins a row with the cell's keys, and returns the next column.
+auto add_keys(Table& table, const GridCell& cell) {
+  auto column = table.columns.begin();
+  for (const std::string& key : cell.keys) (column++)->add_text(key);
+  return column;
+}
+
+// A row for each cell and estimate, in which `numbers(cell, j)` follow the estimate's name.
+Table by_estimate(const StudyGrid& grid, std::initializer_list<const char*> headings,
+                  const auto& numbers) {
+  Table table = keyed_table(grid, headings);
+  for (std::size_t index = 0; index < grid.cells.size(); ++index) {
+    const GridCell& cell = grid.cells[index];
     for (std::size_t j = 0; j < cell.estimate_names.size(); ++j) {
-      fmt::format_to(fmt::appender(text), "{},{}", csv_line(cell.keys), cell.estimate_names[j]);
-      add_fields(text, index, j);
-      text.push_back('\n');
+      auto column = add_keys(table, cell);
+      column->add_text(cell.estimate_names[j]);
+      for (const double number : numbers(index, j)) (++column)->values.push_back(number);
     }
   }
-  return fmt::to_string(text);
+  return table;
 }
 
 }  // namespace
 
-ReplicationsCsv::ReplicationsCsv(const Study& study) : key_columns_(csv_line(study.key_columns)) {
-  for (const Cell& cell : study.cells) {
+Table replications_table(const StudyGrid& grid) {
+  Table table = keyed_table(grid, {"replication", "status", "passes"});
+  std::set<std::string> seen;
+  for (const GridCell& cell : grid.cells) {
     for (const std::string& name : cell.estimate_names) {
-      if (std::ranges::count(parameter_names_, name) == 0) parameter_names_.push_back(name);
+      if (seen.insert(name).second)
+        table.columns.insert(table.columns.end(), {{name}, {name + "_se"}});
     }
   }
-  for (const Cell& cell : study.cells) {
-    CellColumns& columns = cells_.emplace_back(CellColumns{csv_line(cell.keys), {}});
-    for (const std::string_view name : parameter_names_) {
-      const auto found = std::ranges::find(cell.estimate_names, name);
-      columns.parameters.push_back(static_cast<std::size_t>(found - cell.estimate_names.begin()));
-    }
+  return table;
+}
+
+void add_replication(Table& table, const GridCell& cell, const Row& row) {
+  auto column = add_keys(table, cell);
+  (column++)->values.push_back(row.replication);
+  (column++)->add_text(name(row.report.status));
+  (column++)->values.push_back(row.report.passes);
+  const std::vector<std::string>& own = cell.estimate_names;
+  while (column != table.columns.end()) {
+    const auto j = static_cast<std::size_t>(std::ranges::find(own, column->name) - own.begin());
+    const bool present = j < own.size() && j < row.estimates.size();
+    (column++)->values.push_back(present ? row.estimates[j] : not_a_number);
+    (column++)->values.push_back(present ? row.standard_errors[j] : not_a_number);
   }
 }
 
-std::string ReplicationsCsv::header() const {
-  std::string text = key_columns_ + ",replication,status,passes";
-  for (const std::string_view name : parameter_names_) text += fmt::format(",{0},{0}_se", name);
-  return text + '\n';
-}
-
-std::string_view ReplicationsCsv::line(std::size_t cell, const Row& row) {
-  line_.clear();
-  fmt::format_to(fmt::appender(line_), FMT_COMPILE("{},{},{},{}"), cells_[cell].keys,
-                 row.replication, name(row.report.status), row.report.passes);
-  for (const std::size_t j : cells_[cell].parameters) {
-    const bool present = j < row.estimates.size();
-    add_number(line_, present ? row.estimates[j] : not_a_number);
-    add_number(line_, present ? row.standard_errors[j] : not_a_number);
-  }
-  line_.push_back('\n');
-  return {line_.data(), line_.size()};
-}
-
-std::string summary_csv(const Study& study, std::span<const CellSummary> summaries) {
-  const auto add_fields = [&](fmt::memory_buffer& text, std::size_t cell, std::size_t j) {
+Table summary_table(const StudyGrid& grid, std::span<const CellSummary> summaries) {
+  const auto numbers = [&](std::size_t cell, std::size_t j) {
     const CellSummary& summary = summaries[cell];
     const Statistics& of = summary.parameters[j];
     const auto& [squared_error, coverage, standard_error] = summary.accuracies[j];
     const double target = summary.limit.target[j];
-    fmt::format_to(fmt::appender(text), ",{},{}", summary.replications(), summary.converged());
-    for (const double value : {of.mean, of.mean_se, of.variance, of.variance_se, of.robust_variance,
-                               target, of.mean - target, squared_error.value, squared_error.se,
-                               coverage.value, coverage.se, standard_error.value, standard_error.se,
-                               summary.limit.n_variance[j] / study.cells[cell].n}) {
-      add_number(text, value);
-    }
+    return std::to_array<double>(
+        {1.0 * summary.replications(), 1.0 * summary.converged(), of.mean.value, of.mean.error,
+         of.variance.value, of.variance.error, of.robust_variance, target, of.mean.value - target,
+         squared_error.value, squared_error.error, coverage.value, coverage.error,
+         standard_error.value, standard_error.error,
+         summary.limit.n_variance[j] / grid.cells[cell].request.n});
   };
-  return by_estimate(study,
-                     "replications,converged,mean,mean_se,variance,variance_se,robust_variance,"
-                     "target,bias,mse,mse_se,coverage,coverage_se,mean_standard_error,"
-                     "mean_standard_error_se,asymptotic_variance",
-                     add_fields);
+  return by_estimate(
+      grid,
+      {"parameter", "replications", "converged", "mean", "mean_se", "variance", "variance_se",
+       "robust_variance", "target", "bias", "mse", "mse_se", "coverage", "coverage_se",
+       "mean_standard_error", "mean_standard_error_se", "asymptotic_variance"},
+      numbers);
 }
 
-std::string theory_csv(const Study& study, std::span<const Limit> limits) {
-  return by_estimate(study, "target,n_variance",
-                     [&](fmt::memory_buffer& text, std::size_t cell, std::size_t j) {
-                       add_number(text, limits[cell].target[j]);
-                       add_number(text, limits[cell].n_variance[j]);
+Table theory_table(const StudyGrid& grid, std::span<const Limit> limits) {
+  return by_estimate(grid, {"parameter", "target", "n_variance"},
+                     [&](std::size_t cell, std::size_t j) {
+                       return std::array{limits[cell].target[j], limits[cell].n_variance[j]};
                      });
 }
 

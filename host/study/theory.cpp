@@ -11,7 +11,7 @@
 #include <string>
 
 #include "engine/solve/equations.hpp"
-#include "host/base/console.hpp"
+#include "host/base/current_context.hpp"
 #include "host/model/loader.hpp"
 #include "host/study/population.hpp"
 #include "host/study/quadrature.hpp"
@@ -74,7 +74,6 @@ bool follows_pilot(const Cell& cell, const std::vector<double>& pilot, const Lim
 }
 
 Limit integrate_cell(const Cell& cell) {
-  if (cell.nominal) return unknown(cell, "the model's header is not at hand");
   if (cell.truth->covariates > 0 ||
       std::max(cell.truth->latents.size(), cell.problem.latents(cell.options.method)) >
           integrated_latents_max) {
@@ -148,10 +147,10 @@ std::vector<Limit> find_limits(std::span<const Cell> cells, std::size_t threads)
     firsts.push_back(first_with_identity.emplace(identity(cell), firsts.size()).first->second);
   }
   std::vector<Limit> limits(cells.size());
-  Console& callers = console();
-  cpu::Pool(std::clamp<std::size_t>(threads, 1, first_with_identity.size()), &callers.stop)
+  const Context& callers = context();
+  cpu::Pool(std::clamp<std::size_t>(threads, 1, first_with_identity.size()), callers.stop)
       .for_each(cells.size(), [&](std::size_t cell, std::size_t) {
-        use_console(&callers);
+        const ContextScope scope(callers);
         try {
           if (firsts[cell] == cell) limits[cell] = find_limit(cells[cell]);
         } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): thrown again below.

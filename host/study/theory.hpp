@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "host/study/study.hpp"
+#include "host/run/cell.hpp"
 
 namespace advest {
 

@@ -104,7 +104,7 @@ def test_the_studies_in_the_docs_are_valid(run, page):
         (["--only", 500], "0 to 499"),
         (["--backend", "tpu"], "--backend"),
         (["--backend", "cuda"], "no usable GPU"),
-        (["--instruction-set", "sse"], "baseline,avx2,avx512"),
+        (["--instruction-set", "sse"], '"baseline", "avx2", "avx512"'),
         (["--shard", "3/3"], "from 0 to N - 1"),
         (["--fast"], "--fast"),
     ],

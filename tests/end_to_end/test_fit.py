@@ -155,6 +155,17 @@ def test_a_block_bootstrap_sees_dependence_that_one_by_rows_cannot(tmp_path):
     )
 
 
+def test_the_path_is_the_bootstraps_and_leaves_the_fit_alone(data):
+    paths = ("auto", "exact", "wide")
+    auto, exact, wide = (fit(data, "gev", "--bootstrap", 20, "--path", path) for path in paths)
+    for other in (auto, wide):
+        for key in ("estimate", "sandwich_se"):
+            assert other["shape"][key] == exact["shape"][key]
+        assert other["shape"]["se"] == pytest.approx(exact["shape"]["se"], rel=0.01)
+    # The wide path adds in another order, so its resamples differ in their last digits.
+    assert wide["bootstrap"]["estimates"] != exact["bootstrap"]["estimates"]
+
+
 def test_failed_resamples_are_counted_and_shown(tmp_path):
     path = write_columns(tmp_path / "data.csv", x=normal_sample(15))
     options = ("--features", "quadratic", "--lambda", 1, "--method", "fgan", "--divergence", "kl")
@@ -172,7 +183,7 @@ def test_failed_resamples_are_counted_and_shown(tmp_path):
         (["--model", "nromal"], 'did you mean "normal"'),
         (["--model", "none.hpp"], "cannot read none.hpp"),
         (["--model", "laplace", "--method", "mle"], "needs a log density"),
-        (["--model", "g-and-k", "--features", "quadratic"], "cannot identify the 4 parameters"),
+        (["--model", "g-and-k", "--features", "quadratic"], "cannot identify the parameters"),
         (["--model", "normal", "--start", "sd=-1"], "between 0 and inf"),
         (["--model", "normal", "--fix", "sigma=1"], "--fix"),
         (["--model", "normal", "--fix", "mean=0,sd=1"], "no parameter to estimate"),
@@ -180,6 +191,8 @@ def test_failed_resamples_are_counted_and_shown(tmp_path):
         (["--model", "normal", "--covariates", "x"], "the model takes 0"),
         (["--model", "normal", "--lambda", "1e9"], "--lambda"),
         (["--model", "normal", "--lambda", "nan"], "--lambda"),
+        (["--model", "normal", "--path", "fast"], "--path: must be one of"),
+        ([], "--model is required"),
         (["--model", "normal", "--block", "5"], "--bootstrap"),
         (["--model", "normal", "--report", "data.csv"], "must end in .html"),
     ],

@@ -90,7 +90,7 @@ def test_layers_make_an_axis_and_threads_change_no_byte(run, tmp_path):
 @pytest.mark.parametrize(
     ("top", "estimator", "message"),
     [
-        ("", MLP + '\nsolver = "newton"', "needs adam"),
+        ("", MLP + '\nsolver = "newton"', "needs the solver adam"),
         ("", MLP + "\nlayers = [16, 16]", "{ widths = [16, 16] }"),
         ("", MLP + "\nlayers = { widths = [129] }", "from 1 to 128"),
         ("", MLP + "\nlayers = { widths = [1, 1, 1, 1, 1] }", "from 1 to 4 widths"),

@@ -1,6 +1,8 @@
 """The Python package gives what the command line does."""
 
 import _thread
+import inspect
+import re
 import subprocess
 import sys
 import threading
@@ -68,17 +70,17 @@ def test_a_study_is_the_command_lines(run, tmp_path):
     assert list(advest.theory(given)["n_variance"][:2]) == pytest.approx([1.1, 0.55])
 
 
-def test_bad_input_raises_the_command_lines_message(frame, tmp_path):
+def test_bad_input_raises_value_error(frame, tmp_path):
     frame.to_csv(tmp_path / "data.csv")
     message = conftest.advest("fit", tmp_path / "data.csv", "--model", "nromal", status=2).stderr
     with pytest.raises(ValueError, match="did you mean") as raised:
         advest.fit(frame, "nromal")
-    assert f"advest: {raised.value}\n" == message
+    assert f"advest: --{raised.value}\n" == message
     with pytest.raises(ValueError, match=r'row 3 .*"foodexp" is nan'):
         advest.fit(frame["foodexp"].mask(frame.index == 3), "normal")
     with pytest.raises(ValueError, match="does not hold numbers"):
         advest.fit(frame, "normal", outcome="town")
-    with pytest.raises(ValueError, match="did you mean lambda"):
+    with pytest.raises(ValueError, match='did you mean "lambda"'):
         advest.run({"lamda": 1})
     with pytest.warns(advest.ConvergenceWarning, match="unfinished"):
         assert (
@@ -86,6 +88,67 @@ def test_bad_input_raises_the_command_lines_message(frame, tmp_path):
             .bse.isna()
             .all()
         )
+
+
+@pytest.mark.parametrize("function", [advest.fit, advest.simulate, advest.run, advest.theory])
+def test_the_keywords_are_the_commands_flags(function):
+    text = conftest.advest(function.__name__, "--help").stdout
+    flags = set(re.findall(r"^ +--([\w-]+)", text, flags=re.MULTILINE))
+    keywords = {
+        name.rstrip("_").replace("_", "-") for name in inspect.signature(function).parameters
+    }
+    assert flags - {"help", "json", "only", "dry-run"} == keywords - {"data", "study", "progress"}
+
+
+def test_the_defaults_in_the_signature_are_the_real_ones(frame):
+    bound = inspect.signature(advest.fit).bind(frame["foodexp"], "gev")
+    bound.apply_defaults()
+    assert (bound.kwargs["seed"], bound.kwargs["method"], bound.kwargs["path"]) == (
+        1,
+        "age",
+        "auto",
+    )
+    assert advest.fit(*bound.args, **bound.kwargs).details == advest.fit(*bound.args).details
+    assert "lambda_: Generated points for each real one (default: 10)" in advest.fit.__doc__
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"lambda_": 0}, "lambda_: must be a finite number above 0"),
+        ({"lambda_": 1e9}, "lambda_: m = lambda * n must be at most"),
+        ({"lamda": 5}, "did you mean lambda_?"),
+        ({"steps": 2.5}, "steps: must be a whole number"),
+        ({"block": 5}, "block: needs bootstrap"),
+        ({"layers": [4]}, 'layers: needs features="mlp"'),
+        ({"start": {"sd": -1}}, "start: sd must lie strictly between 0 and inf"),
+        ({"memory": 1}, 'memory: too small for this fit; memory="'),
+        ({"outcome": "gaps"}, "drop_missing=True leaves out such rows"),
+        ({"outcome": None}, "say with outcome which column"),
+    ],
+    ids=str,
+)
+def test_a_mistake_is_named_by_its_keyword(frame, options, message):
+    data = frame.assign(gaps=frame["foodexp"].mask(frame.index == 3))
+    with pytest.raises(ValueError, match=re.escape(message)) as raised:
+        advest.fit(data, "normal", **({"outcome": "foodexp"} | options))
+    assert "--" not in str(raised.value)
+
+
+def test_latents_may_be_an_array(frame):
+    """With G = mean + z and the features (1, x), the root is the difference of the two means."""
+    x, z = np.log(frame["foodexp"]), np.random.default_rng(2).normal(size=900)
+    found = advest.fit(x, "normal-mean", features="linear", latents=z)
+    assert found.params["mean"] == pytest.approx(x.mean() - z.mean(), abs=1e-8)
+
+
+def test_frames_hold_what_the_files_do(tmp_path):
+    estimator = 'model = ["normal", "normal-scale"]\nmethod = ["age", "mle"]'
+    given = tomllib.loads(study("replications = 5\nn = 50\nlambda = [1.5, 2]", estimator))
+    found = advest.run(given, tmp_path, backend="cpu")
+    for name in ("summary", "replications"):
+        expected = pd.read_csv(tmp_path / f"{name}.csv", float_precision="round_trip")
+        pd.testing.assert_frame_equal(getattr(found, name), expected, check_exact=True)
 
 
 def test_ctrl_c_stops_a_fit_of_hours_and_progress_is_shown(capsys):

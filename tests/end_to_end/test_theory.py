@@ -132,7 +132,7 @@ def test_accuracy_is_measured_against_a_stated_target(run, tmp_path):
     ("estimator", "message"),
     [
         ('model = "laplace"\nmethod = "mle"', "needs a log density with a smooth score"),
-        ('model = "laplace"\nmethod = "local-gan"', "laplace has none"),
+        ('model = "laplace"\nmethod = "local-gan"', "the density of laplace is none"),
         ('model = "normal-unnormalised"\nmethod = "one-step"', "needs a normalised density"),
         ('model = "normal"\nparameters = { sd = 1 }', 'needs estimate = "discriminator"'),
         ('model = "normal"\nestimate = "discriminator"', "needs a value for mean"),

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "host/study/study.hpp"
 #include "tests/support/checks.hpp"
 
 namespace advest {
@@ -10,11 +11,11 @@ namespace {
 // Runs a study on the CPU as if it were the GPU, and lets `spoil` at each batch before the check.
 void run_checked(const std::function<void(const FinishedBatch&)>& spoil,
                  const std::string& keys = "") {
-  const Study study = parse_study(
-      "n = [100, 200]\ntruth = { model = 'normal', parameters = { mean = 1, sd = 1 } }\n"
-      "estimator.model = 'normal'\n" +
-          keys,
-      "s.toml");
+  const LoadedStudy study = load_study(
+      {"s.toml",
+       "n = [100, 200]\ntruth = { model = 'normal', parameters = { mean = 1, sd = 1 } }\n"
+       "estimator.model = 'normal'\n" +
+           keys});
   const Work work = Work::of(study.cells, 0, 4, 5);
   const auto checker = make_cpu_runner(1, cpu::InstructionSet::baseline);
   const auto runner = make_cpu_runner(1, cpu::best_instruction_set());

@@ -14,47 +14,48 @@ std::string study_text(const std::string& top, const std::string& estimator,
   return top + "\n[truth]\n" + truth + "\n[estimator]\n" + estimator + "\n";
 }
 
-Study study_of(const std::string& top, const std::string& estimator,
-               const std::string& truth = normal_truth) {
-  return parse_study(study_text(top, estimator, truth), "s.toml");
+LoadedStudy study_of(const std::string& top, const std::string& estimator,
+                     const std::string& truth = normal_truth) {
+  return load_study({"s.toml", study_text(top, estimator, truth)});
 }
 
-std::vector<std::string> descriptions(const Study& study) {
+std::vector<std::string> descriptions(const LoadedStudy& study) {
   std::vector<std::string> all;
   all.reserve(study.cells.size());
-  for (const Cell& cell : study.cells) all.push_back(describe(study, cell));
+  for (const GridCell& cell : study.grid.cells) all.push_back(study.grid.describe(cell));
   return all;
 }
 
 TEST_CASE("a minimal study gets the documented defaults") {
-  const Study study = study_of("n = 100", "model = 'normal'");
+  const LoadedStudy study = study_of("n = 100", "model = 'normal'");
   REQUIRE(study.cells.size() == 1);
   const Cell& cell = study.cells[0];
-  CHECK(study.seed == 1);
-  CHECK(study.replications == 500);
+  CHECK(study.grid.seed == 1);
+  CHECK(study.grid.replications == 500);
   CHECK(cell.m == 1000);
   CHECK(cell.problem.features == Features::soft_steps);
   CHECK(cell.options.solver == Algorithm::newton);
-  CHECK(describe(study, cell) == "method age, divergence js, scheme one-sample, n 100, lambda 10");
+  CHECK(descriptions(study)[0] == "method age, divergence js, scheme one-sample, n 100, lambda 10");
 }
 
 TEST_CASE("lists are crossed, and an axis that a cell ignores collapses") {
-  const Study study = study_of(
+  const LoadedStudy study = study_of(
       "n = 10\nlambda = [0.55, 2]",
       "model = 'normal'\nfeatures = 'quadratic'\nsolver = ['newton', 'descent']\nsteps = [5, 6]",
       "model = 'normal'\nparameters = { mean = [0, 1], sd = 1 }");
   REQUIRE(study.cells.size() == 2 * 3 * 2);
   CHECK(study.cells[0].m == 6);
-  CHECK(study.cells[0].keys ==
+  CHECK(study.grid.cells[0].keys ==
         std::vector<std::string>{"age", "js", "one-sample", "10", "0.55", "0", "newton", ""});
   CHECK(study.cells.back().options.steps == 6);
   CHECK(study.cells.back().truth_parameters == std::vector<double>{1, 1});
 }
 
 TEST_CASE("each model takes its own parameters from a table or a list of tables") {
-  const Study study = study_of("n = 10", "model = 'normal'\nstart = [{ sd = 2 }, { mean = 3 }]",
-                               "model = ['normal-mean', 'laplace']\n"
-                               "parameters = { mean = 4, location = 5, scale = [6, 7] }");
+  const LoadedStudy study =
+      study_of("n = 10", "model = 'normal'\nstart = [{ sd = 2 }, { mean = 3 }]",
+               "model = ['normal-mean', 'laplace']\n"
+               "parameters = { mean = 4, location = 5, scale = [6, 7] }");
   REQUIRE(study.cells.size() == 6);
   CHECK(study.cells[0].truth_parameters == std::vector<double>{4});
   CHECK(std::isnan(study.cells[0].start[0]));
@@ -76,13 +77,13 @@ TEST_CASE("automatic precision is single unless that would be too coarse") {
 }
 
 TEST_CASE("a study as people type it means the same as a clean one") {
-  const Study clean = study_of(
+  const LoadedStudy clean = study_of(
       "n = [100, 1000]", "model = 'normal-scale'\nmethod = 'fgan'\ndivergence = 'reverse-kl'");
-  const Study typed = parse_study(
-      "\xEF\xBB\xBF# My study\r\n\r\nN = [ 100.0, 1e3, ]\r\n[Estimator]\r\n"
-      "\tModel = \"Normal_Scale\"\r\nmethod = \"f-GAN\"\r\nDIVERGENCE = 'reverse KL'\r\n"
-      "[truth]\r\nmodel = 'normal'\r\n[truth.parameters]\r\nMean = 1\r\nSD = 1",
-      "s.toml");
+  const LoadedStudy typed = load_study(
+      {"s.toml",
+       "\xEF\xBB\xBF# My study\r\n\r\nN = [ 100.0, 1e3, ]\r\n[Estimator]\r\n"
+       "\tModel = \"Normal_Scale\"\r\nmethod = \"f-GAN\"\r\nDIVERGENCE = 'reverse KL'\r\n"
+       "[truth]\r\nmodel = 'normal'\r\n[truth.parameters]\r\nMean = 1\r\nSD = 1"});
   CHECK(descriptions(typed) == descriptions(clean));
   CHECK(typed.cells[1].problem == clean.cells[1].problem);
   CHECK(typed.cells[1].truth_parameters == clean.cells[1].truth_parameters);
@@ -91,13 +92,13 @@ TEST_CASE("a study as people type it means the same as a clean one") {
 TEST_CASE("the filled-in study reads back as the same study") {
   const std::string text = study_text("n = [10, 20]\nlambda = 0.70000000000000007",
                                       "model = 'normal'\nstart = [{ sd = 1e-7 }, { sd = 2 }]");
-  const Study first =
-      parse_study(text, "s.toml", {.seed = 9'007'199'254'740'993, .replications = 3});
-  const Study again = parse_study(first.text, "s.toml");
-  CHECK(again.seed == 9'007'199'254'740'993);
-  CHECK(again.replications == 3);
+  const LoadedStudy first =
+      load_study({"s.toml", text}, {.replications = 3, .seed = 9'007'199'254'740'993});
+  const LoadedStudy again = load_study({"s.toml", first.grid.text});
+  CHECK(again.grid.seed == 9'007'199'254'740'993);
+  CHECK(again.grid.replications == 3);
   CHECK(descriptions(again) == descriptions(first));
-  CHECK(again.text == first.text);
+  CHECK(again.grid.text == first.grid.text);
 }
 
 TEST_CASE("a mistake is refused with its file, line and key") {
@@ -114,9 +115,9 @@ TEST_CASE("a mistake is refused with its file, line and key") {
   for (int i = 11; i < 111; ++i) long_list += "," + std::to_string(i);
   long_list += "]";
   const std::vector<Mistake> mistakes{
-      {study_text("n = 10\nlamda = 1", model), "s.toml:2: lamda", "did you mean lambda?"},
+      {study_text("n = 10\nlamda = 1", model), "s.toml:2: lamda", R"(did you mean "lambda"?)"},
       {study_text("n = 10", model + "divergance = 'kl'"), "s.toml:7: estimator.divergance",
-       "did you mean divergence?"},
+       R"(did you mean "divergence"?)"},
       {study_text("n = 10", model + "lambda = 1"), "s.toml:7: estimator.lambda", "top of the file"},
       {study_text("n = 10\nmethod = 'age'", model), "s.toml:2: method", "belongs in [estimator]"},
       {study_text("n = 10\nN = 20", model), "s.toml:", "n: also given at"},
@@ -130,7 +131,7 @@ TEST_CASE("a mistake is refused with its file, line and key") {
       {study_text("n = 2", model), "s.toml:1: n", "number of features"},
       {study_text("n = 10\nlambda = 0", model), "s.toml:2: lambda", "above 0"},
       {study_text("n = 10\nlambda = nan", model), "s.toml:2: lambda", "finite"},
-      {study_text("n = 10\nlambda = 1e9", model), "s.toml:2: lambda", "to 1000000000"},
+      {study_text("n = 10\nlambda = 1e9", model), "s.toml:2: lambda", "at most 1,000,000,000"},
       {study_text("n = 10\nseed = -1", model), "s.toml:2: seed", "from 0"},
       {study_text("n = 10\nreplications = [1]", model), "s.toml:2: replications", "not a list"},
       {study_text("n = " + long_list + "\nlambda = " + long_list, model), "s.toml:2: lambda",
@@ -140,11 +141,11 @@ TEST_CASE("a mistake is refused with its file, line and key") {
       {study_text("n = 10", "model = 'nromal'"), "s.toml:6: estimator.model", "mean \"normal\"?"},
       {study_text("n = 10", "model = 'normal-2d'"), "s.toml:6: estimator.model", "2-dimensional"},
       {study_text("n = 10", model + "features = 'linear'"), "s.toml:7: estimator.features",
-       "cannot identify the 2 parameters of normal"},
+       "normal has 2 parameters to estimate and 2 features"},
       {study_text("n = 10", model + "start = { sd = 0 }"), "s.toml:7: estimator.start.sd",
        "between 0 and inf"},
       {study_text("n = 10", model + "start = { sigma = 1 }"), "s.toml:7: estimator.start.sigma",
-       "has mean, sd"},
+       R"(one of ["mean", "sd"])"},
       {study_text("n = 10", model + "start = 1"), "s.toml:7: estimator.start", "must be a table"},
       {truth("{ mean = 1 }"), "s.toml:4: truth.parameters", "needs a value for sd"},
       {truth("{ mean = 1, sd = -1 }"), "s.toml:4: truth.parameters.sd", "between 0 and inf"},
@@ -154,7 +155,7 @@ TEST_CASE("a mistake is refused with its file, line and key") {
   for (const Mistake& mistake : mistakes) {
     std::string message = "no error";
     try {
-      parse_study(mistake.text, "s.toml");
+      load_study({"s.toml", mistake.text});
     } catch (const BadInput& error) {
       message = error.what();
     }

@@ -14,10 +14,10 @@ Statistics statistics_of(const std::vector<double>& values) {
 
 TEST_CASE("statistics of a small sample match hand calculation") {
   const Statistics of = statistics_of({4, -2, 1, 9});
-  CHECK_NEAR(of.mean, 3, 1e-15);
-  CHECK_NEAR(of.variance, 22, 1e-13);
-  CHECK_NEAR(of.mean_se, std::sqrt(22.0 / 4), 1e-14);
-  CHECK_NEAR(of.variance_se, std::sqrt((1938.0 / 4 - 22.0 * 22 / 3) / 4), 1e-13);
+  CHECK_NEAR(of.mean.value, 3, 1e-15);
+  CHECK_NEAR(of.variance.value, 22, 1e-13);
+  CHECK_NEAR(of.mean.error, std::sqrt(22.0 / 4), 1e-14);
+  CHECK_NEAR(of.variance.error, std::sqrt((1938.0 / 4 - 22.0 * 22 / 3) / 4), 1e-13);
   CHECK_NEAR(of.robust_variance, std::pow((5.25 - 0.25) / 1.349, 2), 1e-13);
 }
 
@@ -38,10 +38,10 @@ TEST_CASE("quartiles match those of the sorted sample") {
 }
 
 TEST_CASE("too few values give no statistic rather than a wrong one") {
-  CHECK(std::isnan(statistics_of({}).mean));
-  CHECK(statistics_of({2}).mean == 2);
-  CHECK(std::isnan(statistics_of({2}).variance));
-  CHECK(statistics_of({2, 2, 2}).variance == 0);
+  CHECK(std::isnan(statistics_of({}).mean.value));
+  CHECK(statistics_of({2}).mean.value == 2);
+  CHECK(std::isnan(statistics_of({2}).variance.value));
+  CHECK(statistics_of({2, 2, 2}).variance.value == 0);
 }
 
 }  // namespace

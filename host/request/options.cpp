@@ -1,0 +1,241 @@
+#include "host/request/options.hpp"
+
+#include <fmt/ranges.h>
+
+#include <limits>
+
+#include "host/base/wording.hpp"
+#include "host/data/data.hpp"
+
+namespace advest {
+namespace {
+
+template <class Member>
+Field whole_number(Member& member, std::int64_t min, std::int64_t max) {
+  Field field(FieldType::whole, member);
+  field.min = min;
+  field.max = max;
+  // A count such as that of resamples is 0 when it is not set.
+  if (std::is_integral_v<Member> && min > 0 && member == Member{}) field.value = {};
+  return field;
+}
+
+Field seed_number(auto& member) {
+  return whole_number(member, 0, std::numeric_limits<std::int64_t>::max());
+}
+
+// One of the first `count` names of an enumeration.
+template <class Enumeration>
+Field one_of(auto& member, std::size_t count = names(Enumeration{}).size(),
+             FieldType type = FieldType::choice) {
+  Field field(type, member);
+  const auto all = names(Enumeration{});
+  field.choices.assign(all.begin(), all.begin() + count);
+  return field;
+}
+
+Field model_name(std::string& member) {
+  Field field(FieldType::choice_or_header, member);
+  field.choices = names_of(models());
+  return field;
+}
+
+Field defaulting_to(OptionValue unset, Field field) {
+  field.unset = std::move(unset);
+  return field;
+}
+
+// Which cells of a study each option affects.
+
+bool estimates_generator(const UserRequest& cell) { return cell.estimand == Estimand::generator; }
+bool holds_model(const UserRequest& cell) { return !estimates_generator(cell); }
+bool has_covariates(const UserRequest& cell) { return !cell.simulation.covariates.empty(); }
+bool has_features(const UserRequest& cell) { return fits_features(cell.estimator); }
+bool has_layers(const UserRequest& cell) { return trains_network(cell.estimator); }
+bool has_pilot(const UserRequest& cell) { return uses_pilot(cell.estimator.method); }
+bool has_noise(const UserRequest& cell) { return cell.estimator.method == Method::nce; }
+
+bool has_start(const UserRequest& cell) {
+  return estimates_generator(cell) && (!has_pilot(cell) || has_features(cell));
+}
+
+bool has_lambda(const UserRequest& cell) {
+  return has_features(cell) || !uses_likelihood(cell.estimator.method);
+}
+
+// AGE's discriminator is the same for every divergence.
+bool has_divergence(const UserRequest& cell) {
+  return has_features(cell) && (estimates_generator(cell) || cell.estimator.method == Method::fgan);
+}
+
+bool trains_generator(const UserRequest& cell) {
+  return estimates_generator(cell) &&
+         (has_features(cell) || cell.estimator.method == Method::local_gan);
+}
+
+bool uses_adam(const UserRequest& cell) {
+  const std::optional<Algorithm> solver = cell.estimator.solver;
+  return trains_generator(cell) && (solver ? solver == Algorithm::adam : has_layers(cell));
+}
+
+bool takes_steps(const UserRequest& cell) {
+  return uses_adam(cell) || (trains_generator(cell) && cell.estimator.solver == Algorithm::descent);
+}
+
+}  // namespace
+
+std::vector<Option> options_of(UserRequest& request, unsigned places) {
+  using enum FieldType;
+  Estimator& estimator = request.estimator;
+  Inference& inference = request.inference;
+  SimulationOptions& simulation = request.simulation;
+  RunOptions& running = request.run;
+  Resources& resources = request.resources;
+  constexpr unsigned fitting = in::fit | in::estimator;
+  constexpr unsigned drawing = in::simulate | in::truth;
+  constexpr unsigned studies = in::run | in::reproduce;
+  std::vector<Option> table{
+      {"seed", in::fit | in::top, seed_number(estimator.seed),
+       "Seed of the latents and the bootstrap"},
+      {"replications", in::top, whole_number(request.replications, 1, replications_max),
+       "Fits in each cell"},
+      {"nll_points", in::top, whole_number(request.nll_points, 0, n_max),
+       "Fresh points to score each fit on"},
+      {"directory", in::top, Field(text, request.directory), "Where the study's paths start"},
+
+      {"model", drawing, model_name(request.truth), "Your own header, or a built-in model"},
+      {"parameters", drawing, Field(named_values, request.truth_parameters),
+       "A value for each parameter"},
+      {"covariates", drawing, Field(data, simulation.covariates),
+       "Rows of covariates, used in order, and again if n is larger", has_covariates},
+      {"columns", drawing, Field(list, simulation.columns),
+       "The covariates' columns (default: the model's own names)", has_covariates},
+      {"n", in::simulate, whole_number(simulation.n, 1, data_rows_max),
+       "Rows (default: as many as the covariates have)"},
+      {"seed", in::simulate, seed_number(simulation.seed), "Seed of the sample"},
+
+      {"model", fitting, model_name(request.model), "Your own header, or a built-in model"},
+      {"outcome", in::fit, Field(list, request.data.outcome),
+       "The outcomes' columns (default: the model's own names, or those left)"},
+      {"covariates", in::fit, Field(list, request.data.covariates),
+       "The covariates' columns, in the model's order (default: its own names)"},
+      {"drop_missing", in::fit, Field(flag, request.data.drop_missing),
+       "Leave out rows that lack a number in a column in use"},
+      {"estimate", in::estimator, one_of<Estimand>(request.estimand), "What to estimate"},
+      {"parameters", in::estimator, Field(named_values, request.held_parameters),
+       "Where the model is held while a discriminator is estimated", holds_model},
+      {"target", in::estimator, Field(named_values, request.target),
+       "What bias and coverage are measured from"},
+      {"features", fitting,
+       one_of<Features>(estimator.features, names(Features{}).size(), choice_or_header),
+       "A name or a header; by default the model's own, or else soft-steps", has_features},
+      {"layers", fitting, defaulting_to(Layers{}, Field(widths, estimator.layers)),
+       "Widths of mlp's hidden layers, such as 8,8", has_layers},
+      {"solver", fitting, defaulting_to("auto", one_of<Algorithm>(estimator.solver)),
+       "With auto, it is adam for mlp and otherwise newton", trains_generator},
+      {"steps", fitting, whole_number(estimator.steps, 1, steps_max), "Steps of descent and adam",
+       takes_steps},
+      {"rate", fitting, defaulting_to("auto", Field(positive, estimator.rate)),
+       "Size of those steps", takes_steps},
+      {"updates", fitting, whole_number(estimator.updates, 1, updates_max),
+       "Updates of the discriminator before each step of adam", uses_adam},
+      {"discriminator_rate", fitting, Field(positive, estimator.discriminator_rate),
+       "Size of those updates", uses_adam},
+      {"precision", fitting, one_of<Precision>(estimator.precision),
+       "Precision of per-sample terms; in a fit, auto is double"},
+      {"path", fitting, one_of<Path>(estimator.path),
+       "How the bootstrap and studies take sums; exact uses every point, as a fit itself does"},
+      {"start", fitting, Field(named_values, estimator.start),
+       "Starting values (default: from the data)", has_start},
+      {"fix", in::fit, Field(named_values, estimator.fix), "Parameters to hold at these values"},
+      // The last family of latents is the uniform, which cannot be a noise.
+      {"noise", fitting, one_of<Latent>(estimator.noise, static_cast<std::size_t>(Latent::uniform)),
+       "The distribution that nce tells the data from", has_noise},
+      {"noise_parameters", fitting, Field(named_values, estimator.noise_parameters),
+       "Its parameters (default: to match the data's mean and spread)", has_noise},
+      {"scheme", fitting, one_of<Scheme>(estimator.scheme),
+       "Whether the generator has latents of its own", trains_generator},
+      {"divergence", fitting, one_of<Divergence>(estimator.divergence), "What to minimise",
+       has_divergence},
+      {"n", in::top, whole_number(request.n, 2, n_max), "Real points in each sample"},
+      {"lambda", in::fit | in::top,
+       defaulting_to(default_lambda, Field(positive, estimator.lambda)),
+       "Generated points for each real one", has_lambda},
+      {"method", fitting, one_of<Method>(estimator.method), "The estimator"},
+      {"pilot", fitting, defaulting_to("age", Field(named_values, estimator.pilot)),
+       "The first estimate of local-gan and one-step", has_pilot},
+      {"loss", fitting, one_of<NceLoss>(estimator.loss), "The loss of nce", has_noise},
+      {"latents", in::fit, Field(data, estimator.latents),
+       "Your own draws, with a column for each latent"},
+      {"second_latents", in::fit, Field(data, estimator.second_latents),
+       "Those of the two-sample scheme's generator"},
+
+      {"bootstrap", in::fit, whole_number(inference.bootstrap, 2, 1'000'000),
+       "Take errors and intervals from this many resamples"},
+      {"block", in::fit, whole_number(inference.block, 1, n_max),
+       "Resample runs of this many rows"},
+      {"cluster", in::fit, Field(text, inference.cluster),
+       "A column; rows with the same label there may be dependent"},
+      {"json", in::fit | in::shell_only, Field(flag, request.json),
+       "Print JSON in place of the table"},
+      {"report", in::fit, Field(text, request.report),
+       "An HTML file for a page of the data against fitted simulations"},
+
+      {"out", studies | in::merge, Field(text, running.out),
+       "Folder for the results (default: runs/STUDY, or runs/reproduction; merge needs one)"},
+      {"overwrite", studies | in::merge, Field(flag, running.overwrite),
+       "Replace results that the folder already holds"},
+      {"replications", studies, whole_number(running.replications, 1, replications_max),
+       "In place of the study's number"},
+      {"seed", studies, seed_number(running.seed), "In place of the study's seed"},
+      {"shard", in::run, Field(shard, running.shard),
+       "Run only part I of N of the replications, from 0"},
+      {"only", in::run | in::shell_only, whole_number(running.only, 0, replications_max - 1),
+       "Replay this replication of each cell; writes no folder"},
+      {"dry_run", in::run | in::shell_only, Field(flag, running.dry_run),
+       "List the cells and the memory needed, and stop"},
+      {"quiet", in::run, Field(flag, request.quiet), "Print no summary"},
+      {"full", in::reproduce, Field(flag, request.full), "Run every cell, however costly"},
+      {"lambda_max", in::reproduce,
+       defaulting_to(std::int64_t{default_lambda_max},
+                     whole_number(request.lambda_max, lambda_max_least, m_max)),
+       "Leave out cells with a larger lambda"},
+      {"baseline", in::report, Field(list, request.baseline),
+       "Add paired ratios of mean squared error to the cells with these KEY=VALUE"},
+
+      {"backend", in::fit | studies, one_of<BackendChoice>(resources.backend),
+       "With auto, a GPU is used if there is one"},
+      {"threads", in::fit | in::theory | studies, whole_number(resources.threads, 1, 1024),
+       "CPU threads (default: all that this process may use)"},
+      {"memory", in::fit | studies, Field(bytes, resources.memory),
+       "Budget for buffers, such as 2GiB"},
+      {"instruction_set", in::fit | studies, one_of<cpu::InstructionSet>(resources.instruction_set),
+       "The widest instruction set to use"},
+  };
+  std::erase_if(table, [&](const Option& option) { return (option.places & places) == 0; });
+  return table;
+}
+
+std::string Option::description() const {
+  std::string result(help);
+  if (!field.choices.empty()) result += fmt::format(". One of {}", fmt::join(field.choices, ", "));
+  if (!is_set(field.fallback()) || field.type == FieldType::flag) return result;
+  return fmt::format("{} (default: {})", result,
+                     field.type == FieldType::bytes
+                         ? format_bytes(std::get<std::int64_t>(field.value))
+                         : value_text(field.fallback()));
+}
+
+std::string_view Option::section() const {
+  if ((places & in::truth) != 0) return "truth";
+  return (places & in::estimator) != 0 ? "estimator" : "";
+}
+
+UserRequest checked_request(UserRequest request) {
+  for (const Option& option : options_of(request)) {
+    if (is_set(option.field.value)) option.set(option.field.value);
+  }
+  return request;
+}
+
+}  // namespace advest

@@ -1,0 +1,85 @@
+// A study crossed into its grid of cells: what each asks for, and what its results are called.
+// This needs no model's code, so a run's folder can be read without its headers.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/study/axes.hpp"
+
+namespace advest {
+
+inline constexpr std::size_t cell_count_max = 10'000;
+
+// The names and sizes of a model. A run's folder records them for each header.
+struct ModelOutline {
+  std::string name;
+  std::string formula;
+  std::vector<std::string> parameters;  // With any log_normaliser, which is last.
+  std::size_t outcomes = 0;
+  std::size_t covariates = 0;
+  std::size_t own_features = 0;
+  Density density = Density::none;
+};
+
+ModelOutline outline_of(const ModelInfo& model);
+
+// By `model_files`.
+using Outlines = std::map<std::string, ModelOutline>;
+
+// Such as "model.hpp", or "normal with features.hpp". Empty if neither is a header.
+std::string model_files(const std::string& model, const std::string& features);
+
+struct GridCell {
+  std::vector<std::string> keys;  // A value for each key column; empty where the cell ignores it.
+  UserRequest request;
+  std::vector<std::string> estimate_names;  // Those that are fitted, and then any scores.
+  std::size_t score_count;
+  std::string truth_name;
+  std::string model_name;
+  std::string model_formula;
+  std::size_t combination;  // Which choice of a point on each axis it came from.
+};
+
+// All that shapes a run's results, by name.
+using Identity = std::map<std::string, std::string>;
+
+struct StudyGrid : Axes {
+  std::string name{};  // Of its file, for messages.
+  std::vector<std::string> key_columns{};
+  std::vector<GridCell> cells{};
+  std::vector<std::size_t> varying_keys{};  // The key columns in which the cells differ.
+  Identity identity{};                      // Each key but `replications`, in our spelling.
+
+  // Such as "method age, divergence kl, scheme one-sample, n 100, lambda 10".
+  [[nodiscard]] std::string describe(const GridCell& cell) const;
+  [[nodiscard]] std::size_t key_index(std::string_view column) const {
+    return std::ranges::find(key_columns, column) - key_columns.begin();
+  }
+  // The cell's value in a key column. Empty if it has none.
+  [[nodiscard]] std::string key(const GridCell& cell, std::string_view column) const {
+    return key_index(column) < cell.keys.size() ? cell.keys[key_index(column)] : "";
+  }
+  // The other key columns that are not empty, each with its one value.
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> constant_keys() const;
+  // Throws `error` again, with the file, the line and the key of the option at fault.
+  [[noreturn]] void refuse(const GridCell& cell, const BadOption& error) const;
+};
+
+// Gives the outline of a model that involves a header, if it has one. `features` is empty
+// if any will do.
+using OutlineSource = std::function<std::optional<ModelOutline>(
+    const std::filesystem::path& folder, const std::string& model, const std::string& features)>;
+
+// Both throw BadInput, which names the file, the line and the key. The second takes the outlines
+// that a run's folder has recorded.
+StudyGrid read_grid(const Study& study, const RunOptions& overrides, const OutlineSource& source);
+StudyGrid read_grid(const Study& study, const Outlines& recorded = {});
+
+}  // namespace advest

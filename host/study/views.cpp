@@ -1,0 +1,164 @@
+#include "host/study/views.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <ranges>
+#include <vector>
+
+#include "host/base/wording.hpp"
+
+namespace advest {
+namespace {
+
+using page::Content;
+
+// The keys that vary are a table's first columns, and `rest` follow them.
+page::Table table_by_cell(const StudyGrid& grid, std::vector<page::Column> rest) {
+  for (const std::size_t i : grid.varying_keys | std::views::reverse) {
+    const std::string& key = grid.key_columns[i];
+    rest.insert(rest.begin(),
+                {key, key == "n" || key == "lambda" ? Content::number : Content::words});
+  }
+  return {"", rest};
+}
+
+void add_row(page::Table& table, const StudyGrid& grid, std::size_t cell, const page::Row& rest) {
+  page::Row& row = table.rows.emplace_back();
+  for (const std::size_t i : grid.varying_keys) row.push_back({grid.cells[cell].keys[i]});
+  row.insert(row.end(), rest.begin(), rest.end());
+}
+
+// The keys that do not vary are given once, above the table.
+std::string heading(const StudyGrid& grid, std::uint32_t replications) {
+  TextList constants;
+  for (const auto& [key, value] : grid.constant_keys()) constants.push_back(key + ' ' + value);
+  return fmt::format("{} of {}{}{}\n\n", counted(grid.cells.size(), "cell"),
+                     counted(replications, "replication"), constants.empty() ? "" : "; ",
+                     fmt::join(constants, ", "));
+}
+
+}  // namespace
+
+std::string summary_view(const StudyGrid& grid, std::span<const CellSummary> summaries) {
+  page::Table table = table_by_cell(grid, {{"parameter"},
+                                           {"mean", Content::number_and_error},
+                                           {"target", Content::number},
+                                           {"variance", Content::number_and_error},
+                                           {"theory", Content::number},
+                                           {"coverage", Content::number},
+                                           {"failed"}});
+  std::vector<Limit> limits;
+  for (std::size_t index = 0; index < summaries.size(); ++index) {
+    const GridCell& cell = grid.cells[index];
+    const CellSummary& summary = summaries[index];
+    const Limit& limit = limits.emplace_back(summary.limit);
+    const std::string failures = failure_list(summary.status_counts);
+    for (std::size_t j = 0; j < cell.estimate_names.size(); ++j) {
+      const Statistics& of = summary.parameters[j];
+      const double coverage = summary.accuracies[j].coverage.value;
+      add_row(table, grid, index,
+              {{cell.estimate_names[j]},
+               measured(of.mean.value, of.mean.error),
+               measured(limit.target[j], of.mean.error),
+               measured(of.variance.value, of.variance.error),
+               measured(limit.n_variance[j] / cell.request.n, of.variance.error),
+               {std::isnan(coverage) ? "-" : fmt::format("{:.1f}%", 100 * coverage)},
+               {failures.empty() ? "0" : failures}});
+    }
+  }
+  std::string text = heading(grid, summaries.front().replications()) + terminal_text(table) +
+                     "\nMonte Carlo standard errors are in brackets. Failed fits are left out.\n" +
+                     gaps_view(grid, limits);
+  const auto has_network = [](const GridCell& cell) {
+    return cell.request.estimator.features == name(Features::mlp) &&
+           uses_features(cell.request.estimator.method);
+  };
+  if (std::ranges::any_of(grid.cells, has_network)) {
+    text +=
+        "Fits with a network have no sandwich errors, and so no coverage. On your own data, use "
+        "advest fit --bootstrap.\n";
+  }
+  for (std::size_t i = 0; i < names(Status{}).size(); ++i) {
+    const auto status = static_cast<Status>(i);
+    const auto occurs = [&](const CellSummary& summary) { return summary.status_counts[i] > 0; };
+    if (status != Status::converged && std::ranges::any_of(summaries, occurs))
+      text += fmt::format("{}: {}.\n", name(status), advice(status));
+  }
+  return text;
+}
+
+std::string gaps_view(const StudyGrid& grid, std::span<const Limit> limits) {
+  std::map<std::string_view, std::vector<std::size_t>> cells;
+  for (std::size_t index = 0; index < limits.size(); ++index) {
+    if (!limits[index].gap.empty()) cells[limits[index].gap].push_back(index);
+  }
+  std::string text;
+  for (const auto& [gap, which] : cells) {
+    text += fmt::format("Theory is incomplete for {} ({}{}): {}.\n", counted(which.size(), "cell"),
+                        which.size() > 1 ? "the first has " : "",
+                        grid.describe(grid.cells[which.front()]), gap);
+  }
+  return text;
+}
+
+std::string plan_view(const LoadedStudy& study, const Runner& runner, const Work& work,
+                      std::size_t budget) {
+  const StudyGrid& grid = study.grid;
+  page::Table table = table_by_cell(grid, {{"m", Content::number},
+                                           {"arithmetic"},
+                                           {"least memory", Content::number},
+                                           {"fastest with", Content::number}});
+  for (std::size_t index = 0; index < study.cells.size(); ++index) {
+    const Cell& cell = study.cells[index];
+    const MemoryNeed memory = runner.need(work, cell);
+    add_row(table, grid, index,
+            {{cell.m > 0 ? fmt::to_string(cell.m) : ""},
+             {std::string(name(cell.precision))},
+             {format_bytes(memory.minimum)},
+             {format_bytes(memory.useful)}});
+  }
+  const MemoryNeed memory = need(runner, work);
+  return fmt::format(
+      "{}{}\nOn {}, this needs at least {} of memory, and would use {} of the {} allowed.\n",
+      heading(grid, grid.replications), terminal_text(table), hardware_view(runner.hardware()),
+      format_bytes(memory.minimum), format_bytes(std::min(budget, memory.useful)),
+      format_bytes(budget));
+}
+
+std::string trace_view(const LoadedStudy& study, const FinishedBatch& batch) {
+  const Cell& cell = study.cells[batch.cell];
+  const Results& results = batch.results;
+  const Report report = results.reports.front();
+  const std::size_t p = cell.parameters().size();
+  page::Table table{"", {{"pass", Content::number}, {"m", Content::number}}};
+  for (const Parameter& parameter : cell.parameters())
+    table.columns.push_back({std::string(parameter.name), Content::number});
+  table.columns.insert(table.columns.end(), {{"decrement", Content::number}, {"then"}});
+  for (std::size_t pass = 0; pass < std::min<std::size_t>(report.passes, results.trace.size());
+       ++pass) {
+    const TraceStep& step = results.trace[pass];
+    if (cell.options.solver == Algorithm::adam && step.move == Move::discriminator) continue;
+    page::Row row{{fmt::to_string(pass + 1)}, {fmt::to_string(step.m)}};
+    for (const double theta : results.trace_thetas.subspan(pass * p, p))
+      row.push_back({fmt::format("{:#.10g}", theta)});
+    row.push_back({std::isnan(step.decrement) ? "-" : fmt::format("{:.2e}", step.decrement)});
+    row.push_back({std::string(name(step.move))});
+    table.rows.push_back(row);
+  }
+  return fmt::format("{}\n{}{} after {} passes{}\n\n",
+                     study.grid.describe(study.grid.cells[batch.cell]), terminal_text(table),
+                     name(report.status), report.passes,
+                     report.passes > results.trace.size() ? ", of which these are the first" : "");
+}
+
+std::string hardware_view(const Hardware& hardware) {
+  const std::string threads =
+      hardware.threads > 0 ? ", " + counted(hardware.threads, "thread") : "";
+  return fmt::format("{} ({}{})", hardware.device, hardware.instruction_set, threads);
+}
+
+}  // namespace advest
