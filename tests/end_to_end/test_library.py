@@ -8,8 +8,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
-from conftest import BUILD, PROGRAM, ROOT, needs_cuda_build
+from conftest import BUILD, PROGRAM, ROOT, advest, needs_cuda_build
 
 from bench import sass
 
@@ -64,6 +65,22 @@ def test_the_example_builds_with_plain_gcc_and_fits(flags, tmp_path):
         assert abs(estimate - truth) < 4 * error
 
 
+def test_the_whole_estimator_is_one_call_that_prints_nothing(flags, tmp_path):
+    program = compile_example("estimator.cpp", tmp_path, *flags)
+    status, mean, sd = output(program, stderr=subprocess.STDOUT).splitlines()
+    assert status == "converged"
+    # The features match two moments of the 200 distinct observations. So each estimate is the
+    # sample's own, with its usual error, but for the noise of 20,000 generated points.
+    drawn = advest("simulate", "--model", "normal", "--parameters", "mean=3,sd=2", "--n", 200)
+    x = np.array(drawn.stdout.split()[1:], float)
+    squares = (x - x.mean()) ** 2
+    for line, value, terms in ((mean, x.mean(), x), (sd, x.std(), squares / (2 * x.std()))):
+        estimate, clustered, bootstrapped = map(float, line.split()[1:])
+        assert estimate == pytest.approx(value, abs=4 * x.std() / 20_000**0.5)
+        assert clustered == pytest.approx(terms.std() / 200**0.5, rel=0.05)
+        assert bootstrapped == pytest.approx(terms.std() / 200**0.5, rel=0.15)
+
+
 def test_a_models_header_works_with_the_static_library(flags, tmp_path):
     shutil.copy(ROOT / "examples/models/engel.hpp", tmp_path)
     status, *rows = output(compile_example("own_model.cpp", tmp_path, "-O1", *flags)).splitlines()
@@ -96,6 +113,13 @@ def test_the_library_never_prints_exits_synchronises_or_allocates_on_a_device():
     used.discard(("cuda_plumbing.cu.o", "cudaStreamSynchronize"))  # Between the wide path's passes.
     forbidden = r"_*(v?f?printf(_chk)?|f?puts|fwrite|putchar|exit|cuda\w*(Malloc|Synchronize)\w*)"
     assert not [use for use in used if re.fullmatch(forbidden + r"|_ZSt4c(out|err)", use[1])]
+
+
+def test_the_estimator_neither_prints_nor_exits():
+    """It writes files, so it may use fwrite."""
+    used = set(output("nm", "--undefined-only", BUILD / "libadvest_estimator.a").split())
+    assert "fwrite" in used
+    assert not used & {"stdout", "printf", "puts", "exit", "_exit", "_ZSt4cout", "_ZSt4cerr"}
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="there is one instruction set")
@@ -138,7 +162,9 @@ def test_every_kernel_writes_results():
 def test_the_papers_single_precision_kernels_do_not_spill(tmp_path):
     (ptx,) = [
         part[part.index(".version") :]
-        for part in sass.cuobjdump("--dump-ptx", BUILD / "kernels/libcuda_float_quick.a").split("Fatbin")
+        for part in sass.cuobjdump("--dump-ptx", BUILD / "kernels/libcuda_float_quick.a").split(
+            "Fatbin"
+        )
         if ".version" in part
     ]
     names = re.findall(r"\.entry (\w*fit_replications\w*(?:11NormalScale|10NormalMean)\w*)", ptx)
