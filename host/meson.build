@@ -104,7 +104,7 @@ advest = executable(
   dependencies: host_dep,
   link_args: static_runtime,
   link_language: 'cpp',
-  override_options: ['optimization=0'],
+  override_options: ['optimization=1'],
   build_by_default: not wheel,
   install: not wheel,
 )

@@ -137,8 +137,8 @@ void CsvReader::end_field(void* text, std::size_t size, void* self) {
 void CsvReader::end_record(int, void* self) { static_cast<CsvReader*>(self)->record_ended_ = true; }
 
 std::string csv_header(const Table& table) {
-  std::vector<std::string> fields;
-  for (const Table::Column& column : table.columns) fields.push_back(csv_field(column.name));
+  TextList fields = names_of(table.columns);
+  for (std::string& field : fields) field = csv_field(field);
   return fmt::format("{}\n", fmt::join(fields, ","));
 }
 

@@ -28,7 +28,7 @@ using Argument =
     std::variant<bool, std::int64_t, double, std::string, TextList, NamedValues, const Table*>;
 
 // A message may quote a file that is not in UTF-8.
-nb::object decoded(std::string_view text) {
+nb::object decoded(const std::string& text) {
   return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 

@@ -118,7 +118,7 @@ Comparison compare_with_paper(const PaperTable& table, const std::filesystem::pa
     const auto saved = std::ranges::find(grid.cells, cell.keys, &GridCell::keys);
     if (saved == grid.cells.end()) {
       const std::vector<double> n_variance =
-          find_limit(builtin_cell(result.whole, cell).value()).n_variance;
+          find_limit(builtin_cell(result.whole, cell)).n_variance;
       compared.asymptotic_variance =
           std::reduce(n_variance.begin(), n_variance.end()) / cell.request.n;
     } else {

@@ -209,9 +209,8 @@ std::vector<Point> theory_curve(const StudyGrid& grid, const GridCell& point,
                                 std::vector<Point> known, std::optional<std::size_t> estimate) {
   std::ranges::sort(known, {}, &Point::x);
   const auto is_finite = [](const Point& at) { return std::isfinite(at.y); };
-  auto loaded = std::ranges::any_of(known, is_finite) ? builtin_cell(grid, point) : std::nullopt;
-  if (!loaded) return known;
-  Cell& cell = *loaded;
+  if (point.names_a_header() || std::ranges::none_of(known, is_finite)) return known;
+  Cell cell = builtin_cell(grid, point);
   std::vector<Point> points;
   for (const Point& next : known) {
     // The curve is drawn smooth, so points half a decade apart are enough.

@@ -62,7 +62,7 @@ void add_estimator(Plot& plot, const Comparison& comparison, const EstimatorCell
 Cell first_cell(const char* table, Method method) {
   const StudyGrid grid = find_table(table).grid();
   const auto method_of = [](const GridCell& cell) { return cell.request.estimator.method; };
-  return builtin_cell(grid, *std::ranges::find(grid.cells, method, method_of)).value();
+  return builtin_cell(grid, *std::ranges::find(grid.cells, method, method_of));
 }
 
 Plot best_fit_plot(const char* table, const char* title, double low, double high,

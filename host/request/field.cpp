@@ -109,19 +109,19 @@ bool Field::means_unset(std::string_view text) const {
 }
 
 OptionValue Field::checked(std::string_view option, const OptionValue& given) const {
-  const std::string text = value_text(given);
+  std::string text = value_text(given);
   if (means_unset(text)) return {};
   switch (type) {
     case FieldType::flag:
       if (text == "true" || text == "false") return text == "true";
       throw BadOption(option, "must be true or false, not " + text);
     case FieldType::whole:
-      if (const auto whole = parsed<std::int64_t>(text); whole >= min && whole <= max)
-        return *whole;
+      if (const auto n = parsed<std::int64_t>(text).value_or(min - 1); n >= min && n <= max)
+        return n;
       throw BadOption(option,
                       fmt::format("must be a whole number from {} to {}, not {}", min, max, text));
     case FieldType::positive:
-      if (const auto number = parsed<double>(text); number > 0 && number < infinity) return *number;
+      if (const double x = parsed<double>(text).value_or(0); x > 0 && x < infinity) return x;
       throw BadOption(option, "must be a finite number above 0, not " + text);
     case FieldType::bytes:
       return checked_bytes(option, text);

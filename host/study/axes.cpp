@@ -213,7 +213,7 @@ class AxesReader {
 
   OptionValue value_of(const Option& option, const Setting& place, const toml::node& node) {
     const Field& field = option.field;
-    const std::string text = node.value_or("");
+    std::string text = node.value_or("");
     if (field.type == FieldType::widths) return widths_of(place, node);
     if (is_text(option) || (field.type == FieldType::choice_or_header && names_header(text)))
       return text_of(place, node);

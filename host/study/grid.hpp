@@ -45,6 +45,11 @@ struct GridCell {
   std::string model_name;
   std::string model_formula;
   std::size_t combination;  // Which choice of a point on each axis it came from.
+
+  [[nodiscard]] bool names_a_header() const {
+    const std::string& features = request.estimator.features;
+    return !model_files(request.truth, "").empty() || !model_files(request.model, features).empty();
+  }
 };
 
 // All that shapes a run's results, by name.

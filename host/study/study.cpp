@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <stdexcept>
 
 #include "host/base/digest.hpp"
 #include "host/fit/estimate.hpp"
@@ -190,11 +191,8 @@ LoadedStudy load_study(const Study& study, const RunOptions& overrides) {
   return StudyLoader().load_all(study, overrides);
 }
 
-std::optional<Cell> builtin_cell(const StudyGrid& grid, const GridCell& cell) {
-  const UserRequest& request = cell.request;
-  if (names_header(request.truth) ||
-      !model_files(request.model, request.estimator.features).empty())
-    return std::nullopt;
+Cell builtin_cell(const StudyGrid& grid, const GridCell& cell) {
+  if (cell.names_a_header()) throw std::logic_error("a report must not compile a header");
   return StudyLoader().make(grid, cell);
 }
 

@@ -1,7 +1,6 @@
 // A study that is ready to run: its models are loaded, and each cell is checked.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "host/run/cell.hpp"
@@ -18,7 +17,7 @@ struct LoadedStudy {
 // Compiles any headers. Throws BadInput, which names the file, the line and the key.
 LoadedStudy load_study(const Study& study, const RunOptions& overrides = {});
 
-// One cell, so that a report can work out its theory. Empty if it would need a header.
-std::optional<Cell> builtin_cell(const StudyGrid& grid, const GridCell& cell);
+// One cell, so that a report can work out its theory. Its models must be built in.
+Cell builtin_cell(const StudyGrid& grid, const GridCell& cell);
 
 }  // namespace advest

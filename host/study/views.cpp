@@ -35,7 +35,8 @@ void add_row(page::Table& table, const StudyGrid& grid, std::size_t cell, const 
 // The keys that do not vary are given once, above the table.
 std::string heading(const StudyGrid& grid, std::uint32_t replications) {
   TextList constants;
-  for (const auto& [key, value] : grid.constant_keys()) constants.push_back(key + ' ' + value);
+  for (const auto& [key, value] : grid.constant_keys())
+    constants.push_back(fmt::format("{} {}", key, value));
   return fmt::format("{} of {}{}{}\n\n", counted(grid.cells.size(), "cell"),
                      counted(replications, "replication"), constants.empty() ? "" : "; ",
                      fmt::join(constants, ", "));

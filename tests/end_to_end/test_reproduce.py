@@ -223,7 +223,7 @@ def test_results_are_never_overwritten_unasked(small, copy):
     [
         ([9, 12], "choose from 4 to 11 and 14 to 21"),
         (["--lambda-max", 1], "--lambda-max"),
-        (["--lambda-max", 100, "--full"], "excludes"),
+        (["--lambda-max", 100, "--full"], "cannot be used with --full"),
         (["--out", "/dev/null/out"], "cannot make a folder"),
     ],
 )
