@@ -147,7 +147,7 @@ def test_frames_hold_what_the_files_do(tmp_path):
     given = tomllib.loads(study("replications = 5\nn = 50\nlambda = [1.5, 2]", estimator))
     found = advest.run(given, tmp_path, backend="cpu")
     for name in ("summary", "replications"):
-        expected = pd.read_csv(tmp_path / f"{name}.csv", float_precision="round_trip")
+        expected = pd.read_csv(tmp_path / f"{name}.csv")
         pd.testing.assert_frame_equal(getattr(found, name), expected, check_exact=True)
 
 
