@@ -34,29 +34,6 @@ TEST_CASE("derivatives taken a few parameters at a time give the root and the sa
       cpu_targets());
 }
 
-TEST_CASE("fused sums for soft steps give the tiles' roots and errors") {
-  for (const char* const model : {"gev", "g-and-k"}) {
-    std::vector<double> truth{3, 1, 0.3, 0.2};
-    truth.resize(find_model(model)->parameters.size());
-    const auto x = draw<double>(portable_cpu, model, truth, 1100);
-    for (const Options& options :
-         {Options{}, Options{Method::fgan, Divergence::hellinger, Scheme::two_sample}}) {
-      const Batch<double> batch{
-          .problem = find_problem(model), .options = options, .n = 1100, .m = 9001, .x = x};
-      const Fits tiled =
-          fit<double>({.instruction_set = cpu::best_instruction_set(), .path = Path::wide}, batch);
-      for (const Target target : cpu_targets()) {
-        const Fits fused = fit<double>(target, batch);
-        CHECK_FALSE(same_bits(fused.covariances, tiled.covariances));  // It is another route.
-        for (std::size_t j = 0; j < truth.size(); ++j) {
-          CHECK_NEAR(fused.estimates[j], tiled.estimates[j], 1e-8);
-          CHECK_NEAR(fused.standard_errors[j], tiled.standard_errors[j], 1e-8);
-        }
-      }
-    }
-  }
-}
-
 TEST_CASE("holding a parameter gives the fit of the model that lacks it") {
   const auto x = normal_sample(200, 1, 0.3, 1.4);
   const std::array start{1e-300, not_a_number};

@@ -38,10 +38,25 @@ struct Tangle {
   }
 };
 
+// Two latents, and d outcomes that each have second derivatives in theta.
+template <std::size_t d>
+struct Curved {
+  static constexpr std::array parameters{real("a"), positive("s")};
+  static constexpr std::array latents{Latent::normal, Latent::logistic};
+
+  ADVEST_HD static auto generate(const auto& theta, const auto& z) {
+    const auto& [a, s] = theta;
+    const std::array all{exp(a) + s * s * z[0] + 0.3 * z[1], a * s + sqrt(s) * z[1],
+                         s * s + z[0] * z[1]};
+    return slice<typename decltype(all)::value_type, d>(all, 0);
+  }
+};
+
 // The first also runs on a GPU, once `has_gpu` has been called.
 const ModelInfo& pair_model();
 const ModelInfo& tangle_model();
 const ModelInfo& location_20_model();
+const ModelInfo& curved_model(std::size_t outcomes);  // From 1 to 3.
 
 void add_pair_cuda_kernels(const ModelInfo& model);
 

@@ -119,7 +119,7 @@ std::string label(const Options& options) {
 template <class Real>
 Fits fit(Target target, Batch<Real> batch) {
   REQUIRE(batch.problem.model != nullptr);
-  batch.path = std::max(batch.path, target.path);
+  if (batch.path == Path::automatic) batch.path = target.path;
   Fits fits(batch);
   if (target.on_gpu) {
     fit_on_gpu(batch, fits);

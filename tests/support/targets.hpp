@@ -20,7 +20,7 @@ namespace advest::testing {
 struct Target {
   bool on_gpu = false;
   cpu::InstructionSet instruction_set = cpu::InstructionSet::baseline;
-  Path path = Path::automatic;
+  Path path = Path::exact;  // For a batch that chooses none.
 
   [[nodiscard]] std::string label() const {
     return std::string(on_gpu ? "cuda" : name(instruction_set)) +

@@ -22,35 +22,41 @@ TEST_SUITE("sanitised") {
     for (const std::uint32_t m : {333U, 9001U, cpu::shared_fit_size_min + 5}) {
       const std::uint32_t count = m < cpu::shared_fit_size_min ? 9 : 1;
       const auto x = draw<float>(portable_cpu, "normal", {1, 1}, 203, count);
-      const Batch<float> batch{.problem = find_problem("normal-scale", "quadratic"),
-                               .options = {.scheme = Scheme::two_sample},
-                               .count = count,
-                               .n = 203,
-                               .m = m,
-                               .x = x};
-      const Fits first = fit_with(batch, 1, 1);
-      REQUIRE(first.reports[0].status == Status::converged);
-      for (const Fits& other : {fit_with(batch, 2, 0), fit_with(batch, 3, 0.7)}) {
-        CHECK(same_bits(other.estimates, first.estimates));
-        CHECK(same_bits(other.standard_errors, first.standard_errors));
+      for (const Path path : {Path::automatic, Path::exact}) {
+        const Batch<float> batch{.problem = find_problem("normal-scale", "quadratic"),
+                                 .options = {.scheme = Scheme::two_sample},
+                                 .count = count,
+                                 .n = 203,
+                                 .m = m,
+                                 .x = x,
+                                 .path = path};
+        const Fits first = fit_with(batch, 1, 1);
+        REQUIRE(first.reports[0].status == Status::converged);
+        for (const Fits& other : {fit_with(batch, 2, 0), fit_with(batch, 3, 0.7)}) {
+          CHECK(same_bits(other.estimates, first.estimates));
+          CHECK(same_bits(other.standard_errors, first.standard_errors));
+        }
       }
     }
   }
 
-  TEST_CASE("nor do they on the wide path, where threads take whole fits or share one") {
+  TEST_CASE("nor do they with soft steps, where threads take whole fits or share one") {
     for (const std::uint32_t count : {1U, 5U}) {
       const auto x = draw<float>(portable_cpu, "g-and-k", {3, 1, 2, 0.5}, 300, count);
-      const Batch<float> batch{.problem = find_problem("g-and-k"),
-                               .count = count,
-                               .n = 300,
-                               .m = 30'001 / count,
-                               .x = x};
-      const Fits first = fit_with(batch, 1, 1);
-      REQUIRE(first.reports[0].status == Status::converged);
-      for (const Fits& other :
-           {fit_with(batch, 2, 0), fit_with(batch, 3, 0.7), fit_with(batch, 3, 1)}) {
-        CHECK(same_bits(other.estimates, first.estimates));
-        CHECK(same_bits(other.standard_errors, first.standard_errors));
+      for (const Path path : {Path::automatic, Path::exact, Path::wide}) {
+        const Batch<float> batch{.problem = find_problem("g-and-k"),
+                                 .count = count,
+                                 .n = 300,
+                                 .m = 30'001 / count,
+                                 .x = x,
+                                 .path = path};
+        const Fits first = fit_with(batch, 1, 1);
+        REQUIRE(first.reports[0].status == Status::converged);
+        for (const Fits& other :
+             {fit_with(batch, 2, 0), fit_with(batch, 3, 0.7), fit_with(batch, 3, 1)}) {
+          CHECK(same_bits(other.estimates, first.estimates));
+          CHECK(same_bits(other.standard_errors, first.standard_errors));
+        }
       }
     }
   }
