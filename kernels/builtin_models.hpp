@@ -1,7 +1,6 @@
 // The built-in models, and what the back ends compile for them.
 #pragma once
 
-#include <cstddef>
 #include <tuple>
 
 #include "../engine/model/coupling_flow.hpp"

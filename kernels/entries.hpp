@@ -35,6 +35,10 @@ struct FitEntry {
   std::size_t (*workspace_size)(const Batch<Real>&);
 };
 
+// It takes any batch, with a launch for each stage of a pass.
+template <class Real>
+FitEntry<Real> wide_entry();
+
 // All null if the model was not compiled for CUDA. The spans are device memory.
 template <class Real>
 struct Entries {
@@ -54,12 +58,17 @@ struct Entries {
   cuda::Entries<Real> on_gpu{};
 };
 
+inline constexpr Error not_compiled{ErrorCode::invalid_argument,
+                                    "this build leaves that model out"};
+
 struct ModelEntries {
   void (*propose)(const DataSummary&, double* theta);
   bool starts_at_moments;  // Its start matches the means of polynomial features.
   bool curved;             // Its outcomes have second derivatives in theta.
   Entries<float> in_single{};
   Entries<double> in_double{};
+
+  [[nodiscard]] bool is_compiled() const { return in_double.on_cpu.front() != nullptr; }
 
   template <class Real>
   Entries<Real>& of() {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstdint>
 
-#include "../math/portability.hpp"
 #include "../math/status.hpp"
+#include "table.hpp"
 
 namespace advest {
 
@@ -27,9 +27,8 @@ struct ColumnMoments {
   }
 
   [[nodiscard]] ADVEST_HD double offset() const { return std::abs(mean) / sd; }
-  [[nodiscard]] ADVEST_HD double centre(bool centred) const { return centred ? mean : 0; }
-  [[nodiscard]] ADVEST_HD double inverse_scale(bool centred) const {
-    return 1 / (centred ? sd : std::hypot(sd, mean));
+  [[nodiscard]] ADVEST_HD Basis basis(Curve curve, bool centred) const {
+    return {curve, centred ? mean : 0, 1 / (centred ? sd : std::hypot(sd, mean))};
   }
 };
 

@@ -58,8 +58,6 @@ class Placement {
         sd_(arena.make<double>(plan_.columns())),
         median_(arena.make<double>(plan_.columns())),
         spread_(arena.make<double>(plan_.columns())),
-        centre_(arena.make<double>(plan_.columns())),
-        inverse_scale_(arena.make<double>(plan_.columns())),
         covariate_products_({plan_.covariates, &arena}, {plan_.covariates, &arena}),
         covariate_factors_({plan_.covariates, &arena}),
         slopes_({plan_.covariates, &arena}, {plan_.outcomes, &arena}),
@@ -84,8 +82,6 @@ class Placement {
       if (column.fault() != Status::not_run) return {column.fault(), c};
       table_.means[c] = median_[c] = column.mean;
       sd_[c] = spread_[c] = column.sd;
-      centre_[c] = column.centre(plan_.centred());
-      inverse_scale_[c] = column.inverse_scale(plan_.centred());
       offset_ = std::fmax(offset_, column.offset());
       if (!plan_.by_quantiles() || c >= plan_.outcomes) continue;
       for (std::size_t i = 0; i < n_; ++i) sorted[c * n_ + i] = values[i];
@@ -190,7 +186,8 @@ class Placement {
   ADVEST_HD void list_features() {
     for (std::uint32_t number = 1; number < plan_.basis_count(); ++number) {
       const std::uint32_t c = plan_.column_of(number);
-      table_.bases[number] = {plan_.curve(number), centre_[c], inverse_scale_[c]};
+      table_.bases[number] =
+          ColumnMoments{table_.means[c], sd_[c]}.basis(plan_.curve(number), plan_.centred());
     }
     std::uint32_t count = 0;
     plan_.for_each_term([&](Term term) { table_.terms[count++] = term; });
@@ -242,12 +239,12 @@ class Placement {
     Vector<dynamic>& u = standardised_;
     for (std::size_t i = 0; i < n_; ++i) {
       for (std::size_t j = 0; j < q; ++j) {
-        u[j] = (x[(d + j) * n_ + i] - centre_[d + j]) * inverse_scale_[d + j];
+        u[j] = (x[(d + j) * n_ + i] - table_.means[d + j]) / sd_[d + j];
         for (std::size_t l = 0; l <= j; ++l)
           covariate_products_(l, j) = covariate_products_(j, l) += u[j] * u[l];
       }
       for (std::uint32_t c = 0; c < d; ++c) {
-        const double y = residual_at(x, c, i) - centre_[c];
+        const double y = residual_at(x, c, i) - table_.means[c];
         for (std::size_t j = 0; j < q; ++j) slopes_(j, c) += u[j] * y;
       }
     }
@@ -255,7 +252,7 @@ class Placement {
       return {Status::collinear, 1 + covariate_factors_.failed_row()};
     covariate_factors_.solve(slopes_, slopes_);
     for (std::size_t i = 0; i < slopes_.size(); ++i) {
-      table_.regression[i] = slopes_(i % q, i / q) * inverse_scale_[d + i % q];
+      table_.regression[i] = slopes_(i % q, i / q) / sd_[d + i % q];
     }
     return {};
   }
@@ -268,8 +265,6 @@ class Placement {
   double* sd_;
   double* median_;
   double* spread_;
-  double* centre_;
-  double* inverse_scale_;
   // For the regression on the standardised covariates.
   Matrix<dynamic, dynamic> covariate_products_;
   Factors<dynamic> covariate_factors_;

@@ -257,16 +257,6 @@ ADVEST_INLINE void for_each_block(const std::array<N, count>& at, Formula formul
   }
 }
 
-// Whether `formula(variables)` has any second derivative that is not zero by construction. That
-// does not depend on the values, so a compiler works it out.
-template <class N, std::size_t count, class Formula>
-ADVEST_INLINE bool is_curved(const std::array<N, count>& at, Formula formula) {
-  using T = Derived<N, 1, 2>;
-  const auto together =
-      array_of<count>([&](std::size_t j) ADVEST_FLATTEN { return variable<T>(at[j], 0); });
-  return formula(together).partials[0].value.partials[0].present;
-}
-
 // Calls `use(j, derivative)` for each of the `count` variables in the block from `first`.
 template <std::size_t count, class T, std::size_t... i, class Use>
 ADVEST_INLINE void for_each_partial(const DualOf<T, i...>& number, std::size_t first, Use use) {

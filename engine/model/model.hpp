@@ -4,7 +4,6 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
-#include <string_view>
 #include <type_traits>
 
 #include "../math/functions.hpp"

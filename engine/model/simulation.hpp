@@ -11,18 +11,18 @@
 
 namespace advest {
 
-// Whether any outcome has a second derivative in theta that is not zero by construction.
+// Whether any outcome has a second derivative in theta that is not zero by construction. That does
+// not depend on the values, so a compiler works it out.
 template <Model M, class N>
 ADVEST_INLINE bool has_curvature() {
-  const auto zero = [](std::size_t) ADVEST_FLATTEN { return N(0.0); };
-  const auto inputs = array_of<latent_count_of<M> + covariate_count_of<M>>(zero);
-  return is_curved(array_of<parameter_count_of<M>>(zero), [&](const auto& theta) ADVEST_FLATTEN {
-    const auto outcomes = generate<M>(theta, inputs);
-    auto sum = outcomes[0];
-    ADVEST_UNROLL
-    for (std::size_t c = 1; c < outcomes.size(); ++c) sum += outcomes[c];
-    return sum;
-  });
+  using T = Derived<N, 1, 2>;
+  const auto theta =
+      array_of<parameter_count_of<M>>([](std::size_t) { return variable<T>(N(0.0), 0); });
+  bool curved = false;
+  const auto outcomes = generate<M, T, N>(theta, {});
+  ADVEST_UNROLL
+  for (const T& y : outcomes) curved |= y.partials[0].value.partials[0].present;
+  return curved;
 }
 
 template <Model M, class N>

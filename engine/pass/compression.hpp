@@ -29,8 +29,8 @@ inline constexpr std::uint32_t compressed_size_min = 400;
 template <class Real>
 class Nodes {
  public:
-  // Of Reals, for this many bins.
-  static constexpr std::size_t memory_size(std::size_t bins) { return 2 * 2 * 3 * bins; }
+  // In Reals. Each of four columns has up to three nodes for each bin.
+  static constexpr std::size_t memory_size(std::size_t bins) { return bins * 3 * 4; }
 
   Nodes() = default;
   explicit Nodes(std::span<Real> memory) : columns_{memory.data(), memory.size() / 4} {}
@@ -62,7 +62,7 @@ class Nodes {
     for (std::size_t first = 0, end = 0; first < values.size(); first = end) {
       while (end <= first) {
         odds *= ratio;
-        end = static_cast<std::size_t>(n * odds / (1 + odds) + 0.5);
+        end = static_cast<std::size_t>(std::lround(n * odds / (1 + odds)));
       }
       add_run(values.subspan(first, end - first));
     }

@@ -78,18 +78,12 @@ ADVEST_INLINE void load_weights(const Shape& shape, const double* weights, Real*
 }
 
 // What is done between one product and the next.
-struct NetworkStage {
-  enum class Kind : std::uint8_t { activate, weigh, propagate, steer };
-  Kind kind;
-  std::uint32_t layer;
-};
-
 template <class N>
 ADVEST_INLINE void run_network_stage(const Shape& shape, const FitView& fit, Sweep sweep,
-                                     NetworkStage stage, Lanes<N> lanes) {
+                                     Stage stage, Lanes<N> lanes) {
   const Rows& rows = shape.rows;
   const LayerRows layer = LayerRows::of(shape, stage.layer);
-  if (stage.kind == NetworkStage::Kind::activate) {  // This layer's inputs.
+  if (stage.kind == Stage::Kind::activate) {  // This layer's inputs.
     lanes.fill(layer.inputs, 1, 1.0);
     for (std::uint32_t i = 1; i < layer.input_count && stage.layer > 0; ++i) {
       for (const Lane<N> lane : lanes) {
@@ -98,7 +92,7 @@ ADVEST_INLINE void run_network_stage(const Shape& shape, const FitView& fit, Swe
         lane.set(layer.inputs + i, 1.0 - bounded_quotient(2.0, 1.0 + doubled));
       }
     }
-  } else if (stage.kind == NetworkStage::Kind::weigh) {
+  } else if (stage.kind == Stage::Kind::weigh) {
     const auto loss = Loss<N>::of(fit.loss, fit.lambda);
     for (const Lane<N> lane : lanes) {
       const N logit = lane[layer.outputs];
@@ -112,7 +106,7 @@ ADVEST_INLINE void run_network_stage(const Shape& shape, const FitView& fit, Swe
       lane.set(rows.factors, weights.scaling.first);
       lane.set(rows.factors + 1, fgan_loss<Divergence::js, Side::fake>(logit).first);
     }
-  } else if (stage.kind == NetworkStage::Kind::propagate) {
+  } else if (stage.kind == Stage::Kind::propagate) {
     for (std::uint32_t i = 1; i < layer.input_count; ++i) {
       for (const Lane<N> lane : lanes) {
         const N height = lane[layer.inputs + i];
@@ -134,20 +128,20 @@ ADVEST_INLINE void run_network_stage(const Shape& shape, const FitView& fit, Swe
 // After the network's inputs, which are the tile's features.
 template <class Worker>
 void evaluate_network(const Shape& shape, Sweep sweep, Worker& worker) {
-  using enum NetworkStage::Kind;
+  using enum Stage::Kind;
   const std::uint32_t last = shape.plan.layers.count();
   for (std::uint32_t l = 0; l <= last; ++l) {
-    worker.run_network({activate, l}, sweep);
+    worker.run({activate, l}, sweep);
     worker.mix(LayerRows::of(shape, l).forwards());
   }
-  worker.run_network({weigh, last}, sweep);
+  worker.run({weigh, last}, sweep);
   for (std::uint32_t l = last; l > 0; --l) {
     worker.mix(LayerRows::of(shape, l).backwards());
-    worker.run_network({propagate, l}, sweep);
+    worker.run({propagate, l}, sweep);
   }
   if (sweep.pass == Pass::training) return;
   worker.mix(LayerRows::of(shape, 0).backwards());
-  worker.run_network({steer, 0}, sweep);
+  worker.run({steer, 0}, sweep);
 }
 
 }  // namespace advest

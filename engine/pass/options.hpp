@@ -1,8 +1,6 @@
 // The choices that define an estimator, and the names that users know them by.
 #pragma once
 
-#include <array>
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 

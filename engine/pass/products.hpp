@@ -99,6 +99,18 @@ class Products {
   std::uint32_t series_size_ = 0;
 };
 
+template <class N>
+ADVEST_INLINE void run_stage(Stage stage, Sweep sweep, const Tile<typename N::Real>& tile,
+                             Lanes<N> lanes) {
+  if (stage.kind == Stage::Kind::factors) return weigh_tile(tile.shape, tile.fit, sweep, lanes);
+  if (stage.kind != Stage::Kind::features)
+    return run_network_stage(tile.shape, tile.fit, sweep, stage, lanes);
+  const int order = sweep.order(Form::features);
+  if (order == 0) return evaluate_tabled_features<0>(tile.shape, tile.fit, lanes);
+  if (order == 1) return evaluate_tabled_features<1>(tile.shape, tile.fit, lanes);
+  evaluate_tabled_features<2>(tile.shape, tile.fit, lanes);
+}
+
 // Has a back end's `worker` fill in the rows of its tile, or of each of its tiles, ready for the
 // products.
 template <class Worker>
@@ -107,17 +119,17 @@ void evaluate_tile(const Setup& setup, const Shape& shape, Sweep sweep, Worker& 
     worker.load(each);
     if (shape.form == Form::density) {
       worker.run_formulas(each);
-      return worker.weigh(each);
+      return worker.run({Stage::Kind::factors}, each);
     }
     const int order = each.order(shape.form);
     if (!each.real()) worker.simulate(order == 0 ? 0 : 1);
     if (shape.plan.tabled()) {
-      worker.evaluate_features(each);
+      worker.run({Stage::Kind::features}, each);
     } else {
       worker.run_formulas(each);
     }
     if (shape.plan.network()) return evaluate_network(shape, each, worker);
-    worker.weigh(each);
+    worker.run({Stage::Kind::factors}, each);
     if (order == 2 && shape.form == Form::features) worker.simulate(2);
   };
   evaluate(sweep);

@@ -2,7 +2,6 @@
 // lanes, so that a processor reads its tables once for the whole tile.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -118,15 +117,6 @@ ADVEST_INLINE void evaluate_tabled_features(const Shape& shape, const FitView& f
       differentiate_features<order>(shape, fit, c, lanes);
     }
   }
-}
-
-template <class N>
-ADVEST_INLINE void evaluate_features(const Shape& shape, const FitView& fit, Sweep sweep,
-                                     Lanes<N> lanes) {
-  const int order = sweep.order(Form::features);
-  if (order == 0) return evaluate_tabled_features<0>(shape, fit, lanes);
-  if (order == 1) return evaluate_tabled_features<1>(shape, fit, lanes);
-  evaluate_tabled_features<2>(shape, fit, lanes);
 }
 
 // With a density, the row already holds the model's log density.

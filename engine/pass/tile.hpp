@@ -142,6 +142,13 @@ struct Tile {
   }
 };
 
+// The work on a tile that is the same for every model. All but the first two are a network's.
+struct Stage {
+  enum class Kind : std::uint8_t { features, factors, activate, weigh, propagate, steer };
+  Kind kind;
+  std::uint32_t layer = 0;
+};
+
 // One point of a tile, or one SIMD pack of them.
 template <class N>
 struct Lane {

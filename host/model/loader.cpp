@@ -85,8 +85,7 @@ bool names_header(std::string_view text) {
 const ModelInfo& load_model(const ModelChoice& choice) {
   const ModelInfo* const builtin = names_header(choice.model) ? nullptr : find_model(choice.model);
   // A quick build leaves out the slowest built-in models, which are then compiled as headers are.
-  if (builtin != nullptr && choice.features.empty() &&
-      builtin->entries->in_double.on_cpu[0] != nullptr)
+  if (builtin != nullptr && choice.features.empty() && builtin->entries->is_compiled())
     return *builtin;
 
   Recipe recipe;

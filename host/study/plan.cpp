@@ -125,7 +125,7 @@ std::string differences(const Identity& was, const Identity& now) {
     if (value(was) == value(now)) continue;
     changes.push_back(
         key.starts_with("the content of")
-            ? key + " has changed"
+            ? key + " has changed, or that of a file that it includes has"
             : fmt::format("{} was {:.80}, and is now {:.80}", key, value(was), value(now)));
   }
   return fmt::format("{}", fmt::join(changes, "; "));

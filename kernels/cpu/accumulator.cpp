@@ -5,7 +5,6 @@
 
 #include "../../engine/pass/assembler.hpp"
 #include "blas.hpp"
-#include "padding.hpp"
 
 namespace advest::cpu {
 namespace {

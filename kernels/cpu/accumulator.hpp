@@ -49,11 +49,7 @@ class Accumulator {
   void load(const Sweep& sweep);
   void simulate(int order);
   void run_formulas(const Sweep& sweep) { kernels_.model.run_formulas(sweep, tile_); }
-  void evaluate_features(const Sweep& sweep) { kernels_.common.evaluate_features(sweep, tile_); }
-  void weigh(const Sweep& sweep) { kernels_.common.weigh(sweep, tile_); }
-  void run_network(NetworkStage stage, const Sweep& sweep) {
-    kernels_.common.run_network(stage, sweep, tile_);
-  }
+  void run(Stage stage, const Sweep& sweep) { kernels_.common.run_stage(stage, sweep, tile_); }
   void mix(const RowMix& rows);
 
  private:

@@ -3,20 +3,13 @@
 #include <algorithm>
 
 #include "../validate.hpp"
-#include "fit.hpp"
-#include "padding.hpp"
+#include "kernels.hpp"
 #include "pool.hpp"
 
 namespace advest::cpu {
 namespace {
 
 constexpr auto widest_built = InstructionSet::ADVEST_WIDEST_INSTRUCTION_SET;
-
-template <class Real>
-Error require_kernels(const ModelInfo& model) {
-  if (model.entries->of<Real>().on_cpu.front() != nullptr) return {};
-  return {ErrorCode::invalid_argument, "this build of advest leaves that model out"};
-}
 
 // A piece of one real sample. False if the simulator failed.
 template <class Real>
@@ -37,10 +30,6 @@ bool draw_rows(Kernels<Real> kernels, const Draw<Real>& draw, std::uint32_t samp
       kernels.model.simulator(draw.parameters.data(), {piece.count, latents, covariates, outcomes});
   for (std::size_t c = 0; c < model.outcomes; ++c) std::copy_n(outcomes[c], piece.count, x[c]);
   return succeeded;
-}
-
-Error outcome(const Pool& pool) {
-  return pool.stopped() ? Error{ErrorCode::interrupted, "interrupted"} : Error{};
 }
 
 }  // namespace
@@ -78,31 +67,9 @@ Backend::~Backend() = default;
 std::size_t Backend::threads() const { return pool_->size(); }
 
 template <class Real>
-WorkspaceSize Backend::workspace_size(const Batch<Real>& batch) const {
-  const Batch<Real> used = as_used(batch);
-  if (validate_sizes(used)) return {};  // fit says what is wrong.
-  return batch_workspace_size(used, threads());
-}
-
-template <class Real>
-Error Backend::fit(const Batch<Real>& batch, const Results& results,
-                   std::span<std::byte> workspace) {
-  const Batch<Real> used = as_used(batch);
-  if (const Error error = validate(used, results)) return error;
-  if (const Error error = require_kernels<Real>(*used.problem.model)) return error;
-  if (workspace.size() < workspace_size(used).minimum) {
-    return {ErrorCode::workspace_too_small, "the workspace is below workspace_size().minimum"};
-  }
-  if (used.count == 0) return {};
-  fit_batch(Kernels<Real>::of(*used.problem.model, instruction_set_), *pool_, used, results,
-            workspace);
-  return outcome(*pool_);
-}
-
-template <class Real>
 Error Backend::draw(const Draw<Real>& draw) {
   if (const Error error = validate(draw)) return error;
-  if (const Error error = require_kernels<Real>(*draw.model)) return error;
+  if (!draw.model->entries->is_compiled()) return not_compiled;
   const auto kernels = Kernels<Real>::of(*draw.model, instruction_set_);
   const std::size_t pieces = Piece::total({draw.n});
   std::atomic<bool> failed = false;
@@ -111,15 +78,11 @@ Error Backend::draw(const Draw<Real>& draw) {
     if (!draw_rows(kernels, draw, static_cast<std::uint32_t>(index / pieces), piece)) failed = true;
   });
   if (failed) return {ErrorCode::invalid_argument, "the simulator failed at these parameters"};
-  return outcome(*pool_);
+  return pool_->outcome();
 }
 
 template struct Kernels<float>;
 template struct Kernels<double>;
-template WorkspaceSize Backend::workspace_size(const Batch<float>&) const;
-template WorkspaceSize Backend::workspace_size(const Batch<double>&) const;
-template Error Backend::fit(const Batch<float>&, const Results&, std::span<std::byte>);
-template Error Backend::fit(const Batch<double>&, const Results&, std::span<std::byte>);
 template Error Backend::draw(const Draw<float>&);
 template Error Backend::draw(const Draw<double>&);
 

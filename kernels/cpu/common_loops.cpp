@@ -2,7 +2,7 @@
 #include <array>
 #include <bit>
 
-#include "../../engine/pass/stages.hpp"
+#include "../../engine/pass/products.hpp"
 #include "bin_loops.hpp"
 #include "kernels.hpp"
 #include "pack.hpp"
@@ -74,25 +74,10 @@ template <class Real>
   }
 }
 
+// It takes a copy of its tile, which no store to a row can change.
 template <class Real>
-Lanes<Pack<Real>> lanes_of(const Tile<Real>& tile) {
-  return {tile.values, padded_count(tile.count)};
-}
-
-// Each stage takes a copy of its tile, which no store to a row can change.
-template <class Real>
-[[gnu::flatten]] void tile_features(Sweep sweep, const Tile<Real> tile) {
-  evaluate_features(tile.shape, tile.fit, sweep, lanes_of(tile));
-}
-
-template <class Real>
-[[gnu::flatten]] void tile_weights(Sweep sweep, const Tile<Real> tile) {
-  weigh_tile(tile.shape, tile.fit, sweep, lanes_of(tile));
-}
-
-template <class Real>
-[[gnu::flatten]] void tile_network(NetworkStage stage, Sweep sweep, const Tile<Real> tile) {
-  run_network_stage(tile.shape, tile.fit, sweep, stage, lanes_of(tile));
+[[gnu::flatten]] void run_tile_stage(Stage stage, Sweep sweep, const Tile<Real> tile) {
+  run_stage(stage, sweep, tile, Lanes<Pack<Real>>{tile.values, padded_count(tile.count)});
 }
 
 template <class Real>
@@ -100,18 +85,17 @@ void add(const Real* __restrict values, std::size_t count, double* __restrict to
   for (std::size_t i = 0; i < count; ++i) totals[i] += values[i];
 }
 
-template <class Real, class... F>
-constexpr CommonKernels<Real> table_for(std::tuple<F...>) {
-  return {draw_latents<Real>, sort_run<Real>,     tally<Real>, tile_features<Real>,
-          tile_weights<Real>, tile_network<Real>, add<Real>,   {add_in_registers<F, Real>...},
-          flush<Real>};
-}
-
 }  // namespace
 
 template <InstructionSet instruction_set, class Real>
 const CommonKernels<Real>& common_kernels() {
-  static constexpr CommonKernels<Real> table = table_for<Real>(RegisterFeatures{});
+  constexpr auto for_each_set = [](auto... each) {
+    return std::array{add_in_registers<decltype(each), Real>...};
+  };
+  static constexpr CommonKernels<Real> table{
+      draw_latents<Real>,   sort_run<Real>, tally<Real>,
+      run_tile_stage<Real>, add<Real>,      std::apply(for_each_set, RegisterFeatures{}),
+      flush<Real>};
   return table;
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "../../engine/solve/driver.hpp"
+#include "../validate.hpp"
 #include "accumulator.hpp"
 #include "workspace.hpp"
 
@@ -264,40 +265,44 @@ void place_features(Fit& fit, const FitPlan& plan, const ModelInfo& model, Kerne
 }
 
 template <class Real>
-WorkspaceSize batch_workspace_size(const Batch<Real>& batch, std::size_t threads) {
-  return Workspace<Real>(job_of(batch), batch.count, threads).size();
+WorkspaceSize Backend::workspace_size(const Batch<Real>& batch) const {
+  if (validate_sizes(as_used(batch))) return {};  // fit says what is wrong.
+  return Workspace<Real>(job_of(as_used(batch)), batch.count, threads()).size();
 }
 
 template <class Real>
-void fit_batch(Kernels<Real> kernels, Pool& pool, const Batch<Real>& batch, const Results& results,
-               std::span<std::byte> memory) {
-  const Job<Real> job = job_of(batch, results);
-  Workspace<Real> workspace(job, batch.count, pool.size());
-  workspace.use(memory);
+Error Backend::fit(const Batch<Real>& batch, const Results& results,
+                   std::span<std::byte> workspace) {
+  if (const Error error = validate(as_used(batch), results)) return error;
+  if (!batch.problem.model->entries->is_compiled()) return not_compiled;
+  Pool& pool = *pool_;
+  const auto kernels = Kernels<Real>::of(*batch.problem.model, instruction_set_);
+  const Job<Real> job = job_of(as_used(batch), results);
+  Workspace<Real> layout(job, batch.count, pool.size());
+  if (workspace.size() < layout.size().minimum) {
+    return {ErrorCode::workspace_too_small, "the workspace is below workspace_size().minimum"};
+  }
+  layout.use(workspace);
   // Runs of fits keep threads off each other's cache lines, and are short enough to end level.
-  const auto run_length = static_cast<std::uint32_t>(1 + batch.count / (64 * workspace.threads()));
+  const auto run_length = static_cast<std::uint32_t>(1 + batch.count / (64 * layout.threads()));
   std::atomic<std::uint32_t> next = 0;
   const auto work = [&](std::size_t thread, std::size_t) {
-    FitWorker<Real> worker(job, *batch.problem.model, kernels, pool, workspace, thread);
+    FitWorker<Real> worker(job, *batch.problem.model, kernels, pool, layout, thread);
     for (std::uint32_t first = 0; (first = next.fetch_add(run_length)) < batch.count;) {
       const std::uint32_t end = std::min(first + run_length, batch.count);
       for (std::uint32_t fit = first; fit < end && !pool.stopped(); ++fit) worker.run(fit);
     }
   };
-  if (workspace.shared()) {
-    work(0, 0);
-  } else {
-    pool.for_each(workspace.threads(), work);
-  }
+  // A lone task runs on this thread, and leaves the pool free for the fit that is shared.
+  pool.for_each(layout.fits_at_once(), work);
+  return pool.outcome();
 }
 
 template void place_features(Fit&, const FitPlan&, const ModelInfo&, Kernels<double>, const double*,
                              std::span<double>);
-template WorkspaceSize batch_workspace_size(const Batch<float>&, std::size_t);
-template WorkspaceSize batch_workspace_size(const Batch<double>&, std::size_t);
-template void fit_batch(Kernels<float>, Pool&, const Batch<float>&, const Results&,
-                        std::span<std::byte>);
-template void fit_batch(Kernels<double>, Pool&, const Batch<double>&, const Results&,
-                        std::span<std::byte>);
+template WorkspaceSize Backend::workspace_size(const Batch<float>&) const;
+template Error Backend::fit(const Batch<float>&, const Results&, std::span<std::byte>);
+template WorkspaceSize Backend::workspace_size(const Batch<double>&) const;
+template Error Backend::fit(const Batch<double>&, const Results&, std::span<std::byte>);
 
 }  // namespace advest::cpu

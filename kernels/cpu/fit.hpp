@@ -1,13 +1,10 @@
-// A batch of fits on the CPU.
+// What a fit on the CPU does before its first pass.
 #pragma once
 
-#include <cstddef>
 #include <span>
 
 #include "../job.hpp"
-#include "backend.hpp"
 #include "kernels.hpp"
-#include "pool.hpp"
 
 namespace advest::cpu {
 
@@ -16,12 +13,5 @@ namespace advest::cpu {
 template <class Real>
 void place_features(Fit& fit, const FitPlan& plan, const ModelInfo& model, Kernels<Real> kernels,
                     const Real* x, std::span<double> sorted);
-
-template <class Real>
-WorkspaceSize batch_workspace_size(const Batch<Real>& batch, std::size_t threads);
-
-template <class Real>
-void fit_batch(Kernels<Real> kernels, Pool& pool, const Batch<Real>& batch, const Results& results,
-               std::span<std::byte> memory);
 
 }  // namespace advest::cpu

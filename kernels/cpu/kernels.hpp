@@ -2,15 +2,16 @@
 // of points, and everything around them is compiled once, for the baseline.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <tuple>
 
 #include "../../engine/pass/bins.hpp"
 #include "../../engine/pass/fixed_features.hpp"
-#include "../../engine/pass/network.hpp"
 #include "../entries.hpp"
 
 namespace advest::cpu {
@@ -38,6 +39,14 @@ inline std::size_t register_features_index(const FeaturePlan& plan) {
 
 inline constexpr std::uint32_t sorted_run_max = 4096;
 
+// The loops read whole packs, so a column that ends within one repeats its last value. `to` may be
+// `values` itself.
+template <class Real>
+void copy_padded(const Real* values, std::uint32_t count, Real* to) {
+  std::memmove(to, values, count * sizeof(Real));
+  std::fill_n(to + count, padded_count(count) - count, values[count - 1]);
+}
+
 // Where a run of draws comes from. `first_row` is a multiple of draw_block_size.
 struct DrawPosition {
   Stream stream;
@@ -56,10 +65,8 @@ struct CommonKernels {
   // Up to a tile of draws from the grid's latent.
   void (*tally)(const Grid&, const Real* draws, std::uint32_t count, CellTally* cells);
 
-  // The stages of a tile whose sums are products.
-  void (*evaluate_features)(Sweep, Tile<Real>);
-  void (*weigh)(Sweep, Tile<Real>);
-  void (*run_network)(NetworkStage, Sweep, Tile<Real>);
+  // For a tile whose sums are products.
+  void (*run_stage)(Stage, Sweep, Tile<Real>);
   void (*add)(const Real* values, std::size_t count, double* totals);
 
   // `running` has a pack for each sum, and room for a multiple of pack_size_max of them. Flushing

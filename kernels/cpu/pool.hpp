@@ -9,6 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "../error.hpp"
+
 namespace advest::cpu {
 
 class Pool {
@@ -21,6 +23,10 @@ class Pool {
   [[nodiscard]] std::size_t size() const { return helpers_.size() + 1; }
   [[nodiscard]] bool stopped() const {
     return stop_ != nullptr && stop_->load(std::memory_order_relaxed);
+  }
+
+  Error outcome() const {
+    return stopped() ? Error{ErrorCode::interrupted, "interrupted"} : Error{};
   }
 
   // Calls `body(index, worker)` for each index below `count`, and returns when all have ended.

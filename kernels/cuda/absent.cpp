@@ -2,7 +2,6 @@
 #include "../builtin_models.hpp"
 #include "backend.hpp"
 #include "plumbing.hpp"
-#include "wide.hpp"
 
 namespace advest::cuda {
 namespace {

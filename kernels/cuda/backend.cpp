@@ -3,7 +3,6 @@
 #include "../job.hpp"
 #include "../validate.hpp"
 #include "plumbing.hpp"
-#include "wide.hpp"
 
 namespace advest::cuda {
 namespace {

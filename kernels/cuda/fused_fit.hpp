@@ -76,8 +76,7 @@ class FusedFit {
       mean[c] = column.mean;
       sd[c] = column.sd;
       offset = std::fmax(offset, column.offset());
-      bases_[P::plan().basis(c, 0)] = {Curve::line, column.centre(P::plan().centred()),
-                                       column.inverse_scale(P::plan().centred())};
+      bases_[P::plan().basis(c, 0)] = column.basis(Curve::line, P::plan().centred());
     }
     constexpr auto parameters = P::Declared::parameters;  // A copy, which device code can index.
     const auto proposal =

@@ -10,7 +10,6 @@
 #include "blas.hpp"
 #include "plumbing.hpp"
 #include "runtime.hpp"
-#include "wide.hpp"
 #include "wide_kernels.cuh"
 
 namespace advest::cuda {
@@ -122,12 +121,8 @@ class WideBatch {
   void run_formulas(Sweep sweep) {
     attempt([&] { return model_.run_formulas(sweep, work_.tiles.first(wave_.size()), stream_); });
   }
-  void evaluate_features(Sweep sweep) {
-    on_tiles(evaluate_tile_features<Real>, sweep, work_.tiles.data());
-  }
-  void weigh(Sweep sweep) { on_tiles(weigh_tiles<Real>, sweep, work_.tiles.data()); }
-  void run_network(NetworkStage stage, Sweep sweep) {
-    on_tiles(run_tile_network<Real>, stage, sweep, work_.tiles.data());
+  void run(Stage stage, Sweep sweep) {
+    on_tiles(run_tile_stage<Real>, stage, sweep, work_.tiles.data());
   }
   void mix(const RowMix& rows) {
     attempt([&] { return multiply(rows, strided_tiles<Real>(), wave_.size()); });

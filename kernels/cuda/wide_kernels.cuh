@@ -7,8 +7,6 @@
 #include <cstdint>
 
 #include "../../engine/pass/assembler.hpp"
-#include "../../engine/pass/network.hpp"
-#include "../../engine/pass/stages.hpp"
 #include "../../engine/solve/fit.hpp"
 #include "../job.hpp"
 #include "lanes.cuh"
@@ -170,29 +168,10 @@ __global__ void __launch_bounds__(tile_size)
 }
 
 template <class Real>
-__device__ __forceinline__ Lanes<Value<Real>> own_lane(const Tile<Real>& tile) {
-  return {tile.values + threadIdx.x, 1};
-}
-
-template <class Real>
 __global__ void __launch_bounds__(tile_size)
-    evaluate_tile_features(const Sweep sweep, const Tile<Real>* const tiles) {
+    run_tile_stage(const Stage stage, const Sweep sweep, const Tile<Real>* const tiles) {
   const Tile<Real>& tile = tiles[blockIdx.x];
-  evaluate_features(tile.shape, tile.fit, sweep, own_lane(tile));
-}
-
-template <class Real>
-__global__ void __launch_bounds__(tile_size)
-    weigh_tiles(const Sweep sweep, const Tile<Real>* const tiles) {
-  const Tile<Real>& tile = tiles[blockIdx.x];
-  weigh_tile(tile.shape, tile.fit, sweep, own_lane(tile));
-}
-
-template <class Real>
-__global__ void __launch_bounds__(tile_size)
-    run_tile_network(const NetworkStage stage, const Sweep sweep, const Tile<Real>* const tiles) {
-  const Tile<Real>& tile = tiles[blockIdx.x];
-  run_network_stage(tile.shape, tile.fit, sweep, stage, own_lane(tile));
+  run_stage(stage, sweep, tile, Lanes<Value<Real>>{tile.values + threadIdx.x, 1});
 }
 
 // A thread for each of the `size` entries of each fit's products. It adds the tiles' in order.

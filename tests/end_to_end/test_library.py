@@ -150,7 +150,7 @@ def test_every_kernel_writes_results():
         ("simulate_tiles", 20, [r"\bst\.(global\.)?f"]),
         ("run_model_formulas", 14, [r"\bst\.(global\.)?f"]),
         ("propose_starts", 20, [r"\bst\.(global\.)?[fub]64"]),
-        ("run_tile_network", 2, [r"\bst\.(global\.)?f"]),
+        ("run_tile_stage", 2, [r"\bst\.(global\.)?f"]),
         ("step_solvers", 1, ["st.global"]),
     ):
         found = [code for code in kernels if name in code.split("(")[0]]
