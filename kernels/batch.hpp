@@ -21,7 +21,8 @@ inline constexpr std::uint32_t updates_max = 1000;
 inline constexpr std::uint32_t feature_count_max = 512;
 inline constexpr std::uint32_t step_count_max = 100;  // Of soft steps.
 
-// `automatic` takes fused kernels where the problem has them.
+// How passes are summed. On the CPU, `automatic` compresses the samples that it can. `exact` sums
+// over every point, and `wide` does so by matrix products even where registers would serve.
 enum class Path : std::uint8_t { automatic, wide, exact };
 
 constexpr Names<3> names(Path) { return {"auto", "wide", "exact"}; }

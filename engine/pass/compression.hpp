@@ -35,7 +35,7 @@ class Nodes {
   Nodes() = default;
   explicit Nodes(std::span<Real> memory) : columns_{memory.data(), memory.size() / 4} {}
 
-  [[nodiscard]] bool empty() const { return counts_[0] == 0; }
+  [[nodiscard]] bool usable() const { return counts_[0] > 0 && !collapsed_; }
 
   [[nodiscard]] Sample<Real> sample(Rule rule) const {
     const std::size_t index = rule == Rule::gauss ? 0 : 1;
@@ -45,7 +45,7 @@ class Nodes {
             .weights = columns_[2 * index + 1]};
   }
 
-  // It stays empty if a point may have been beyond the grid.
+  // They are not usable if a point may have been beyond the grid.
   void add_grid(const Grid& grid, const double* moments) {
     if (moments[0] > 0 || moments[bin_moment_count * (grid.count - 1)] > 0) return;
     of_log_odds_ = grid.of_log_odds;
@@ -97,6 +97,8 @@ class Nodes {
     const double variance = square - mean * mean;
     const double inside = 0.25 - square;
     const bool checked = count > 2 && variance > rounding && inside > rounding;
+    // Outliers can stretch a bin until its points seem tied, and no rule would see the error.
+    collapsed_ |= !checked && count > 2 && high > low;
     if (checked) {
       const double inner = (0.25 * mean - cube) / inside;
       const double weight = inside / (0.25 - inner * inner);
@@ -140,6 +142,7 @@ class Nodes {
   std::array<std::uint32_t, 2> counts_{};
   std::array<double, 2> last_{};
   bool of_log_odds_ = false;
+  bool collapsed_ = false;
 };
 
 }  // namespace advest

@@ -16,7 +16,7 @@ enum class Algorithm : std::uint8_t { newton, descent, adam };
 enum class Estimand : std::uint8_t { generator, discriminator };
 // AGE's loss, or f-GAN's for a divergence.
 enum class NceLoss : std::uint8_t { kl, reverse_kl, js, hellinger, logistic };
-// What a call is for. The last two serve AGE and f-GAN, and take the wide path.
+// What a call is for. The last two serve AGE and f-GAN.
 enum class Goal : std::uint8_t {
   estimate,
   approach,   // Only match the features' means. The fit ends `unfinished`, with a misfit.

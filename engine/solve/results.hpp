@@ -33,7 +33,7 @@ struct Results {
   std::span<TraceStep> trace{};      // The first fit's passes, as many as there is room for.
   std::span<double> trace_thetas{};  // p for each element of `trace`: where that pass was made.
   std::span<Misfit> misfits{};       // 1 a fit, for a goal other than an estimate.
-  // p * n a fit, on the CPU's wide path: what each real row adds to the estimate's error.
+  // p * n a fit, on the CPU with Path::wide: what each real row adds to the estimate's error.
   std::span<double> influences{};
 };
 

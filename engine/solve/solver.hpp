@@ -214,9 +214,7 @@ class Solver {
       if (has_network()) return network_.advance(search_, means);
     }
     if (options.estimand == Estimand::discriminator) return training_.advance(search_, means);
-    if (options.solver == Algorithm::descent && !approaching_) {
-      return descent_.advance(search_, means, options);
-    }
+    if (options.solver == Algorithm::descent) return descent_.advance(search_, means, options);
     if constexpr (approaches) {
       if (setup_.approaches) return step_from_afar(means);
     }

@@ -1,4 +1,4 @@
-// The wide path's matrix products, by OpenBLAS.
+// The matrix products that sum a tile, by OpenBLAS.
 #pragma once
 
 #include <cstdint>

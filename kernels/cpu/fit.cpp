@@ -81,7 +81,7 @@ class FitWorker {
     if (!cached_ && fit_->rule() == Rule::exact) fill_cache();
     const Extent extent = sample(sweep.role).extent =
         plan_.setup.extent(sweep.role, fit_->search().subsample_level);
-    if (fit_->rule() != Rule::exact && !nodes_of(sweep.role, extent).empty()) {
+    if (fit_->rule() != Rule::exact && nodes_of(sweep.role, extent).usable()) {
       Samples<Real> compressed;
       const Sample<Real>& own = compressed[static_cast<std::size_t>(sweep.role)] =
           nodes_of(sweep.role, extent).sample(fit_->rule());
@@ -100,8 +100,8 @@ class FitWorker {
 
   Sample<Real>& sample(Role role) { return samples_[static_cast<std::size_t>(role)]; }
 
-  // Makes the nodes of a sample's leading part, unless they are at hand. They are empty if that
-  // part is to be summed as it is.
+  // Makes the nodes of a sample's leading part, unless they are at hand. If they are not usable,
+  // that part is summed as it is.
   const Nodes<Real>& nodes_of(Role role, Extent extent) {
     const auto index = static_cast<std::size_t>(role);
     Nodes<Real>& nodes = nodes_[index];

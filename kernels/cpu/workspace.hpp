@@ -98,8 +98,8 @@ class Workspace {
     const std::size_t room = (memory.size() - threads_ * thread_bytes_) / fits_at_once();
     const std::size_t point_bytes = job_.plan.shape.latents * job_.drawn_count() * sizeof(Real);
     const std::size_t taken = std::min(room, minimum - thread_bytes_ + Arena::alignment);
-    cached_ = std::min(cached_, (room - taken) / std::max<std::size_t>(point_bytes, 1) /
-                                    draw_block_size * draw_block_size);
+    cached_ = std::min(
+        cached_, (room - taken) / std::max<std::size_t>(point_bytes, 1) / tile_size * tile_size);
     fit_bytes_ = bytes_needed<FitBuffers<Real>>(job_, cached_);
   }
 

@@ -50,10 +50,7 @@ struct BlockWorker {
 
   // Each sweep ends in a barrier, so no thread still reads the solver when it steps.
   __device__ __forceinline__ void advance() const {
-    if (threadIdx.x == 0) {
-      state.fit.advance(state.totals, state.results, traced);
-      state.totals = {};
-    }
+    if (threadIdx.x == 0) state.fit.advance(state.totals, state.results, traced);
     __syncthreads();  // Or a thread would test running() before the solver has stepped.
   }
 };

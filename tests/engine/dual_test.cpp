@@ -3,6 +3,7 @@
 #include <random>
 
 #include "engine/math/functions.hpp"
+#include "engine/model/simulation.hpp"
 #include "tests/support/checks.hpp"
 
 namespace advest {
@@ -63,12 +64,27 @@ TEST_CASE("duals give the first and second derivatives that finite differences d
   }
 }
 
-TEST_CASE("only a formula that is piecewise linear in its variables counts as flat") {
-  const std::array at{Scalar<double>(1.0), Scalar<double>(2.0)};
-  CHECK_FALSE(is_curved(at, [](const auto& x) { return max(3 * x[0] - x[1] / 2, 0); }));
-  CHECK(is_curved(at, [](const auto& x) { return x[0] * x[1]; }));
-  CHECK(is_curved(at, [](const auto& x) { return exp(x[0] - x[1]); }));
-  CHECK(is_curved(at, [](const auto& x) { return select(x[0] < 0, 1 / x[1], x[0]); }));
+template <auto formula>
+struct OfTwoParameters {
+  static constexpr std::array parameters{real("a"), real("b")};
+  static constexpr std::array latents{Latent::normal};
+  static auto generate(const auto& theta, const auto& z) { return formula(theta) * z[0]; }
+};
+
+template <auto formula>
+bool is_curved() {
+  return has_curvature<OfTwoParameters<formula>, Scalar<double>>();
+}
+
+TEST_CASE("only a model that is piecewise linear in its parameters counts as flat") {
+  constexpr auto kinked = [](const auto& x) { return max(3 * x[0] - x[1] / 2, 0); };
+  constexpr auto product = [](const auto& x) { return x[0] * x[1]; };
+  constexpr auto exponential = [](const auto& x) { return exp(x[0] - x[1]); };
+  constexpr auto curved_in_part = [](const auto& x) { return select(x[0] < 0, 1 / x[1], x[0]); };
+  CHECK_FALSE(is_curved<kinked>());
+  CHECK(is_curved<product>());
+  CHECK(is_curved<exponential>());
+  CHECK(is_curved<curved_in_part>());
 }
 
 TEST_CASE("the normal quantile is right far into the tails") {

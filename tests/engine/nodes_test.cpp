@@ -71,7 +71,29 @@ TEST_CASE("data beyond the grid are not compressed") {
   std::vector<double> memory(Nodes<double>::memory_size(grid.count));
   Nodes<double> nodes(memory);
   nodes.add_grid(grid, moments.data());
-  CHECK(nodes.empty());
+  CHECK_FALSE(nodes.usable());
+}
+
+TEST_CASE("nor are data that outliers squeeze into a point of a bin, though ties are") {
+  std::vector<double> values = testing::normal_sample(1000, 1);
+  std::ranges::sort(values);
+  std::vector<double> memory(Nodes<double>::memory_size(200));
+  const auto by_rank = [&] {
+    Nodes<double> nodes(memory);
+    nodes.add_sorted(values, 1);
+    return nodes.usable();
+  };
+  std::fill(values.begin(), values.begin() + 300, values[299]);
+  CHECK(by_rank());
+  std::fill(values.end() - 70, values.end(), 1e12);
+  CHECK_FALSE(by_rank());
+
+  const Grid grid = Grid::of_data(7e10, 2.6e11, 1);
+  std::vector<double> moments(bin_moment_count * grid.count);
+  add_bin_moments<double>(grid, values, moments.data());
+  Nodes<double> by_value(memory);
+  by_value.add_grid(grid, moments.data());
+  CHECK_FALSE(by_value.usable());
 }
 
 }  // namespace

@@ -11,7 +11,8 @@ Fits fit_with(const Batch<float>& batch, std::size_t threads, double share) {
   cpu::Backend backend(threads);
   const cpu::WorkspaceSize size = backend.workspace_size(batch);
   const auto spare = static_cast<double>(size.useful - size.minimum);
-  std::vector<std::byte> workspace(size.minimum + static_cast<std::size_t>(share * spare));
+  // A value that is read before it is written is then not a number.
+  std::vector workspace(size.minimum + static_cast<std::size_t>(share * spare), std::byte{0xFF});
   Fits fits(batch);
   CHECK_FALSE(backend.fit(batch, fits.results(), workspace));
   return fits;
@@ -37,6 +38,20 @@ TEST_SUITE("sanitised") {
           CHECK(same_bits(other.standard_errors, first.standard_errors));
         }
       }
+    }
+  }
+
+  TEST_CASE("a cache of any size holds only latents that were drawn") {
+    const auto x = draw<float>(portable_cpu, "normal", {1, 1}, 50, 1);
+    const Batch<float> batch{.problem = find_problem("normal-scale", "quadratic"),
+                             .n = 50,
+                             .m = 100'000,
+                             .x = x,
+                             .path = Path::exact};
+    const Fits first = fit_with(batch, 1, 1);
+    // These caches end on both sides of the first warm-up's 6,250 points.
+    for (int step = 0; step < 10; ++step) {
+      CHECK(same_bits(fit_with(batch, 1, 0.058 + 0.001 * step).estimates, first.estimates));
     }
   }
 
