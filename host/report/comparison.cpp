@@ -46,14 +46,14 @@ void take_results(ComparedCell& cell, const SavedCell& saved) {
   cell.variance = saved.total_variance;
   cell.squared_bias = saved.total_squared_bias;
   cell.asymptotic_variance = 0;
-  for (const SavedEstimate& each : saved.estimates) {
+  for (const Statistics& each : saved.estimates) {
     cell.asymptotic_variance += each.asymptotic_variance;
   }
   if (!cell.published.nll.empty()) {
     const Measured& mse = saved.estimates.front().mse;
     cell.nll = {expected_nll(mse.value), mse.error / 2};
   }
-  judge(cell, saved.converged);
+  judge(cell, saved.converged());
 }
 
 void take_likelihoods(ComparedCell& cell, const std::vector<double>& values) {
@@ -147,7 +147,7 @@ std::string comparison_csv(std::span<const Comparison> comparisons) {
       text += std::to_string(comparison.table->number);
       for (const std::string_view key : keys) text += ',' + key_in(key);
       for (const std::string& value :
-           {cell.saved ? std::to_string(comparison.run.cells[*cell.saved].converged) : "",
+           {cell.saved ? std::to_string(comparison.run.cells[*cell.saved].converged()) : "",
             cell.published.variance, field(cell.variance.value), field(cell.variance.error),
             field(cell.asymptotic_variance), field(cell.z), std::string(name(cell.verdict)),
             cell.published.squared_bias, field(cell.squared_bias.value),

@@ -101,7 +101,7 @@ Plot variance_plot(const SavedRun& run, const Panel& panel, const std::string& e
     Series theory{Mark::curve, colour++};
     const bool has_lambda = curve->cells.size() > 1;  // If not, its one value holds at each.
     for (const std::size_t cell : curve->cells) {
-      const SavedEstimate& saved = run.cells[cell].estimates[j];
+      const Statistics& saved = run.cells[cell].estimates[j];
       for (const double lambda : has_lambda ? std::set{lambda_of(grid.cells[cell])} : lambdas) {
         dots.points.push_back(variance_point(lambda, saved.variance));
         theory.points.push_back({lambda, saved.asymptotic_variance});
@@ -144,7 +144,7 @@ struct QuartileNormal {
   }
 };
 
-Plot histogram(std::span<const double> sorted, const SavedEstimate& saved, const std::string& title,
+Plot histogram(std::span<const double> sorted, const Statistics& saved, const std::string& title,
                const std::string& estimate) {
   const QuartileNormal normal(sorted);
   const auto count = static_cast<double>(sorted.size());
@@ -260,7 +260,7 @@ Figure variance_figure(const SavedRun& run) {
 
 Figure distribution_figure(const SavedRun& run, std::size_t estimate_count_max) {
   const std::vector<Pick> picks =
-      estimates_that(run, [](const SavedEstimate& saved) { return saved.robust_variance > 0; });
+      estimates_that(run, [](const Statistics& saved) { return saved.robust_variance > 0; });
   const std::size_t count = std::min(picks.size(), estimate_count_max);
   Figure figure{
       "Histograms of the converged fits, under the normal density that the theory gives where it "
@@ -290,7 +290,7 @@ Figure distribution_figure(const SavedRun& run, std::size_t estimate_count_max) 
 
 Figure coverage_figure(const SavedRun& run) {
   std::vector<Pick> picks = estimates_that(
-      run, [](const SavedEstimate& saved) { return !std::isnan(saved.coverage.value); });
+      run, [](const Statistics& saved) { return !std::isnan(saved.coverage.value); });
   const auto coverage = [&](const Pick& pick) {
     return run.cells[pick.cell].estimates[pick.estimate].coverage;
   };

@@ -90,7 +90,7 @@ void compare_cells(const SavedRun& run, std::size_t cell, std::size_t base,
   while (ours.next() && theirs.next()) {
     if (!ours.converged() || !theirs.converged()) continue;
     for (auto& [i, j, sums] : shared) {
-      const SavedEstimate& reference = run.cells[base].estimates[j];
+      const Statistics& reference = run.cells[base].estimates[j];
       const double unit = reference.mse.value;  // Keeps fourth powers in range.
       sums.add(std::pow(ours.estimates()[i] - run.cells[cell].estimates[i].target, 2) / unit,
                std::pow(theirs.estimates()[j] - reference.target, 2) / unit);

@@ -88,7 +88,7 @@ Table comparison_table(const Comparison& comparison) {
                                                {"theory", Content::number, group}});
   }
   const auto failed = [&](const ComparedCell& cell) {
-    return cell.saved ? ours.replications - comparison.run.cells[*cell.saved].converged : 0;
+    return cell.saved ? ours.replications - comparison.run.cells[*cell.saved].converged() : 0;
   };
   const bool any_failed = std::ranges::any_of(comparison.cells, failed);
   if (any_failed) table.columns.push_back({"failed", Content::number});

@@ -71,7 +71,7 @@ Table estimate_table(const SavedRun& run) {
        {"robust", Content::number, "variance"},
        {"theory", Content::number, "variance"},
        {"mean squared error", Content::number_and_error}},
-      [](const SavedEstimate& saved) {
+      [](const Statistics& saved) {
         const Entry target = entry(Measured{saved.target});
         Entry bias = entry({saved.mean.value - saved.target, saved.mean.error});
         if (std::isnan(saved.target) && !std::isnan(saved.mean.value)) {
@@ -95,7 +95,7 @@ Table coverage_table(const SavedRun& run) {
       {{"coverage, %", Content::number_and_error},
        {"standard error", Content::number_and_error},
        {"standard deviation", Content::number_and_error}},
-      [](const SavedEstimate& saved) {
+      [](const Statistics& saved) {
         const double sd = std::sqrt(saved.variance.value);
         return Row{entry({100 * saved.coverage.value, 100 * saved.coverage.error}),
                    entry(saved.standard_error), entry({sd, saved.variance.error / (2 * sd)})};
@@ -129,28 +129,21 @@ Table ratio_table(const SavedRun& run, std::span<const std::string> baseline) {
 }
 
 Block failures(const SavedRun& run) {
-  std::vector<std::size_t> seen;
-  std::vector<Column> columns{{"converged", Content::number}};
-  for (std::size_t i = 0; i < names(Status{}).size(); ++i) {
-    const auto status = static_cast<Status>(i);
-    const auto has_it = [&](const SavedCell& cell) { return cell.status_counts[i] > 0; };
-    if (status == Status::converged || std::ranges::none_of(run.cells, has_it)) continue;
-    seen.push_back(i);
-    columns.push_back({std::string(name(status)), Content::number, "failed"});
-  }
+  const std::vector<Status> seen = failures_in(run.cells);
   if (seen.empty()) return Paragraph{"Every fit converged."};
 
+  std::vector<Column> columns{{"converged", Content::number}};
   std::string caption = "Fits by status, in the cells where any failed.";
-  for (const std::size_t i : seen) {
-    const auto status = static_cast<Status>(i);
+  for (const Status status : seen) {
+    columns.push_back({std::string(name(status)), Content::number, "failed"});
     caption += fmt::format(" {}: {}.", name(status), advice(status));
   }
   Table table = keyed_table(run.grid, caption, columns);
   for (std::size_t index = 0; index < run.cells.size(); ++index) {
     const SavedCell& cell = run.cells[index];
-    if (cell.converged == run.grid.replications) continue;
-    Row counts{{std::to_string(cell.converged)}};
-    for (const std::size_t i : seen) counts.push_back({std::to_string(cell.status_counts[i])});
+    if (cell.converged() == run.grid.replications) continue;
+    Row counts{{std::to_string(cell.converged())}};
+    for (const Status status : seen) counts.push_back({std::to_string(cell.count(status))});
     table.rows.push_back(keyed_row(run.grid, run.grid.cells[index].keys, counts));
   }
   return table;

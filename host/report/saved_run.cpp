@@ -55,10 +55,10 @@ std::vector<SavedCell> read_summary(const std::filesystem::path& path, const Stu
       expect_row(csv, grid, cell, key_columns, csv.column("parameter"), "parameter", name);
       saved.estimates.push_back({.mean = with_error("mean"),
                                  .variance = with_error("variance"),
+                                 .robust_variance = number("robust_variance"),
                                  .mse = with_error("mse"),
                                  .coverage = with_error("coverage"),
                                  .standard_error = with_error("mean_standard_error"),
-                                 .robust_variance = number("robust_variance"),
                                  .target = number("target"),
                                  .asymptotic_variance = number("asymptotic_variance")});
     }
@@ -71,10 +71,10 @@ std::vector<SavedCell> read_summary(const std::filesystem::path& path, const Stu
 // the total spread, which keeps fourth powers in range.
 class Deviations {
  public:
-  explicit Deviations(std::span<const SavedEstimate> summary)
+  explicit Deviations(std::span<const Statistics> summary)
       : summary_(summary), p_(summary.size()), latest_(p_), sums_(p_), products_(p_ * p_) {
     double variance = 0;
-    for (const SavedEstimate& each : summary) variance += each.variance.value;
+    for (const Statistics& each : summary) variance += each.variance.value;
     if (variance > 0) unit_ = std::sqrt(variance);
   }
 
@@ -95,7 +95,7 @@ class Deviations {
     const auto near = [](double gap, const Measured& stated) {
       return std::abs(gap) <= std::fmax(0.05 * stated.error, 1e-9 * std::abs(stated.value));
     };
-    const SavedEstimate& stated = summary_[j];
+    const Statistics& stated = summary_[j];
     if (count_ == 0) return std::isnan(stated.mean.value);
     return near(unit_ * sums_[j] / count_, stated.mean) &&
            (count_ == 1 ||
@@ -137,7 +137,7 @@ class Deviations {
     return sum;
   }
 
-  std::span<const SavedEstimate> summary_;
+  std::span<const Statistics> summary_;
   std::size_t p_;
   double unit_ = 1;
   double count_ = 0;
@@ -164,7 +164,6 @@ void read_fits(SavedRun& run) {
           run.folder.string(), run.grid.cells[index].estimate_names[j],
           run.grid.describe(run.grid.cells[index]));
     }
-    cell.converged = cell.status_counts[static_cast<std::size_t>(Status::converged)];
     cell.total_variance = deviations.total_variance();
     cell.total_squared_bias = deviations.total_squared_bias();
     cell.end = fits.csv().position();

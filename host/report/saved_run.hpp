@@ -1,7 +1,6 @@
 // A run's folder, read back and checked. Memory does not grow with the number of replications.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -15,22 +14,7 @@
 
 namespace advest {
 
-// A row of summary.csv.
-struct SavedEstimate {
-  Measured mean;
-  Measured variance;
-  Measured mse;
-  Measured coverage;
-  Measured standard_error;
-  double robust_variance;
-  double target;
-  double asymptotic_variance;
-};
-
-struct SavedCell {
-  std::vector<SavedEstimate> estimates;
-  std::uint32_t converged = 0;
-  std::array<std::uint32_t, names(Status{}).size()> status_counts{};
+struct SavedCell : CellSummary {
   // Summed over the estimates. These errors allow for the estimates' correlation.
   Measured total_variance;
   Measured total_squared_bias;

@@ -97,11 +97,12 @@ StudyResult RunFolder::finish(const StudyGrid& grid, std::vector<Limit> limits, 
   std::vector<CellSummary> summaries;
   summaries.reserve(grid.cells.size());
   for (std::size_t cell = 0; cell < grid.cells.size(); ++cell) {
-    summaries.push_back(summarise(journal, plan_.part(cell), plan_.limits.at(cell)));
+    summaries.push_back(
+        summarise(journal, plan_.part(cell), plan_.limits.at(cell), grid.cells[cell].request.n));
   }
   StudyResult result{summary_table(grid, summaries),
                      {},
-                     summary_view(grid, summaries),
+                     summary_view(grid, summaries, plan_.limits),
                      "Results are in " + path_.string()};
   if (plan_.finished) return result;
 

@@ -77,7 +77,12 @@ class Averager {
   double squares_ = 0;
 };
 
-Accuracy measure_accuracy(const Journal& journal, Part part, std::size_t j, double target) {
+Statistics summarise_estimate(const Journal& journal, Part part, std::size_t j, double target) {
+  Statistics result = summarise([&](const auto& use) {
+    journal.for_each_row(part, [&](const Row& row) {
+      if (row.report.status == Status::converged) use(row.estimates[j]);
+    });
+  });
   constexpr double normal_quantile = 1.959963984540054;
   Averager squared_error;
   Averager standard_error;
@@ -93,9 +98,11 @@ Accuracy measure_accuracy(const Journal& journal, Part part, std::size_t j, doub
     covered += std::isnan(room) ? not_a_number : static_cast<double>(room >= 0);
   });
   const double share = covered / count;
-  return {.squared_error = squared_error.average(),
-          .coverage = {share, std::sqrt(share * (1 - share) / count)},
-          .standard_error = standard_error.average()};
+  result.mse = squared_error.average();
+  result.coverage = {share, std::sqrt(share * (1 - share) / count)};
+  result.standard_error = standard_error.average();
+  result.target = target;
+  return result;
 }
 
 }  // namespace
@@ -131,19 +138,14 @@ Statistics summarise(const ValueSource& values) {
           .robust_variance = std::pow(interquartile_range(values, count) / 1.349, 2)};
 }
 
-CellSummary summarise(const Journal& journal, Part part, const Limit& limit) {
+CellSummary summarise(const Journal& journal, Part part, const Limit& limit, std::uint32_t n) {
   CellSummary summary;
-  summary.limit = limit;
   journal.for_each_row(part, [&](const Row& row) {
     ++summary.status_counts.at(static_cast<std::size_t>(row.report.status));
   });
   for (std::size_t j = 0; j < limit.target.size(); ++j) {
-    summary.accuracies.push_back(measure_accuracy(journal, part, j, limit.target[j]));
-    summary.parameters.push_back(summarise([&](const auto& use) {
-      journal.for_each_row(part, [&](const Row& row) {
-        if (row.report.status == Status::converged) use(row.estimates[j]);
-      });
-    }));
+    summary.estimates.push_back(summarise_estimate(journal, part, j, limit.target[j]));
+    summary.estimates.back().asymptotic_variance = limit.n_variance[j] / n;
   }
   return summary;
 }

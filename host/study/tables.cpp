@@ -71,15 +71,13 @@ void add_replication(Table& table, const GridCell& cell, const Row& row) {
 Table summary_table(const StudyGrid& grid, std::span<const CellSummary> summaries) {
   const auto numbers = [&](std::size_t cell, std::size_t j) {
     const CellSummary& summary = summaries[cell];
-    const Statistics& of = summary.parameters[j];
-    const auto& [squared_error, coverage, standard_error] = summary.accuracies[j];
-    const double target = summary.limit.target[j];
-    return std::to_array<double>(
-        {1.0 * summary.replications(), 1.0 * summary.converged(), of.mean.value, of.mean.error,
-         of.variance.value, of.variance.error, of.robust_variance, target, of.mean.value - target,
-         squared_error.value, squared_error.error, coverage.value, coverage.error,
-         standard_error.value, standard_error.error,
-         summary.limit.n_variance[j] / grid.cells[cell].request.n});
+    const Statistics& of = summary.estimates[j];
+    return std::to_array<double>({1.0 * summary.replications(), 1.0 * summary.converged(),
+                                  of.mean.value, of.mean.error, of.variance.value,
+                                  of.variance.error, of.robust_variance, of.target,
+                                  of.mean.value - of.target, of.mse.value, of.mse.error,
+                                  of.coverage.value, of.coverage.error, of.standard_error.value,
+                                  of.standard_error.error, of.asymptotic_variance});
   };
   return by_estimate(
       grid,

@@ -44,7 +44,8 @@ std::string heading(const StudyGrid& grid, std::uint32_t replications) {
 
 }  // namespace
 
-std::string summary_view(const StudyGrid& grid, std::span<const CellSummary> summaries) {
+std::string summary_view(const StudyGrid& grid, std::span<const CellSummary> summaries,
+                         std::span<const Limit> limits) {
   page::Table table = table_by_cell(grid, {{"parameter"},
                                            {"mean", Content::number_and_error},
                                            {"target", Content::number},
@@ -52,23 +53,21 @@ std::string summary_view(const StudyGrid& grid, std::span<const CellSummary> sum
                                            {"theory", Content::number},
                                            {"coverage", Content::number},
                                            {"failed"}});
-  std::vector<Limit> limits;
   for (std::size_t index = 0; index < summaries.size(); ++index) {
     const GridCell& cell = grid.cells[index];
     const CellSummary& summary = summaries[index];
-    const Limit& limit = limits.emplace_back(summary.limit);
     const std::string failures = failure_list(summary.status_counts);
     for (std::size_t j = 0; j < cell.estimate_names.size(); ++j) {
-      const Statistics& of = summary.parameters[j];
-      const double coverage = summary.accuracies[j].coverage.value;
-      add_row(table, grid, index,
-              {{cell.estimate_names[j]},
-               measured(of.mean.value, of.mean.error),
-               measured(limit.target[j], of.mean.error),
-               measured(of.variance.value, of.variance.error),
-               measured(limit.n_variance[j] / cell.request.n, of.variance.error),
-               {std::isnan(coverage) ? "-" : fmt::format("{:.1f}%", 100 * coverage)},
-               {failures.empty() ? "0" : failures}});
+      const Statistics& of = summary.estimates[j];
+      add_row(
+          table, grid, index,
+          {{cell.estimate_names[j]},
+           measured(of.mean.value, of.mean.error),
+           measured(of.target, of.mean.error),
+           measured(of.variance.value, of.variance.error),
+           measured(of.asymptotic_variance, of.variance.error),
+           {std::isnan(of.coverage.value) ? "-" : fmt::format("{:.1f}%", 100 * of.coverage.value)},
+           {failures.empty() ? "0" : failures}});
     }
   }
   std::string text = heading(grid, summaries.front().replications()) + terminal_text(table) +
@@ -83,12 +82,8 @@ std::string summary_view(const StudyGrid& grid, std::span<const CellSummary> sum
         "Fits with a network have no sandwich errors, and so no coverage. On your own data, use "
         "advest fit --bootstrap.\n";
   }
-  for (std::size_t i = 0; i < names(Status{}).size(); ++i) {
-    const auto status = static_cast<Status>(i);
-    const auto occurs = [&](const CellSummary& summary) { return summary.status_counts[i] > 0; };
-    if (status != Status::converged && std::ranges::any_of(summaries, occurs))
-      text += fmt::format("{}: {}.\n", name(status), advice(status));
-  }
+  for (const Status status : failures_in(summaries))
+    text += fmt::format("{}: {}.\n", name(status), advice(status));
   return text;
 }
 

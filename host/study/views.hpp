@@ -11,7 +11,8 @@
 
 namespace advest {
 
-std::string summary_view(const StudyGrid& grid, std::span<const CellSummary> summaries);
+std::string summary_view(const StudyGrid& grid, std::span<const CellSummary> summaries,
+                         std::span<const Limit> limits);
 // A line for each reason why theory left a value out.
 std::string gaps_view(const StudyGrid& grid, std::span<const Limit> limits);
 std::string plan_view(const LoadedStudy& study, const Runner& runner, const Work& work,
