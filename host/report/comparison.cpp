@@ -17,13 +17,15 @@ namespace {
 
 constexpr std::uint32_t converged_min = 30;  // With fewer, a spread is itself a guess.
 
-// Of fresh data from N(1, 1) under N(theta, 1), where theta has this mean squared error.
+// The expected negative log-likelihood of a fresh point from N(1, 1) under N(theta, 1), where
+// theta has this mean squared error.
 double expected_nll(double mse) { return (std::log(2 * std::numbers::pi) + 1 + mse) / 2; }
 
-void judge(ComparedCell& cell, std::uint32_t converged) {
+// Applies `verdict_rule`.
+void judge(ComparedCell& cell) {
   constexpr double z_max = 3;
   cell.verdict = Verdict::inconclusive;
-  if (converged < converged_min) return;
+  if (cell.fits.converged() < converged_min) return;
 
   const std::string& printed = cell.published.variance;
   const double published = to_number(printed).value_or(not_a_number);
@@ -33,7 +35,7 @@ void judge(ComparedCell& cell, std::uint32_t converged) {
   const double nearest = std::clamp(ours, published - rounding, published + rounding);
   // If the paper ran this estimator, its relative error is ours, rescaled to its replications.
   const double noise =
-      error / ours * std::sqrt(1 + static_cast<double>(converged) / paper_replications);
+      error / ours * std::sqrt(1 + 1.0 * cell.fits.converged() / paper_replications);
   cell.z = std::log(ours / nearest) / noise;
   if (std::abs(cell.z) > z_max) {
     cell.verdict = Verdict::differs;
@@ -43,6 +45,7 @@ void judge(ComparedCell& cell, std::uint32_t converged) {
 }
 
 void take_results(ComparedCell& cell, const SavedCell& saved) {
+  cell.fits = saved;
   cell.variance = saved.total_variance;
   cell.squared_bias = saved.total_squared_bias;
   cell.asymptotic_variance = 0;
@@ -53,7 +56,7 @@ void take_results(ComparedCell& cell, const SavedCell& saved) {
     const Measured& mse = saved.estimates.front().mse;
     cell.nll = {expected_nll(mse.value), mse.error / 2};
   }
-  judge(cell, saved.converged());
+  judge(cell);
 }
 
 void take_likelihoods(ComparedCell& cell, const std::vector<double>& values) {
@@ -79,13 +82,16 @@ void compare_likelihoods(Comparison& result) {
       oracle_values.push_back(scores[0] - scores[1]);
     }
     if (oracle_values.size() > oracles.size()) oracles = oracle_values;
-    result.cells[index].saved = index;
+    result.cells[index].fits = result.run.cells[index];
     take_likelihoods(result.cells[index], values);
   }
-  result.oracle.published = published_figures(*result.table, [&](std::string_view column) {
-    if (column == "n") return std::to_string(result.whole.cells.front().request.n);
-    return std::string(column == "method" ? "oracle" : "");
-  });
+  // The oracle has no keys but its name. The paper's row for it is found by n as well.
+  const StudyGrid& grid = result.whole;
+  result.oracle.keys.resize(grid.key_columns.size());
+  result.oracle.keys[grid.key_index("method")] = "oracle";
+  GridCell row = result.oracle;
+  row.keys[grid.key_index("n")] = grid.key(grid.cells.front(), "n");
+  result.oracle.published = published_figures(*result.table, grid, row);
   take_likelihoods(result.oracle, oracles);
 }
 
@@ -104,30 +110,21 @@ Comparison compare_with_paper(const PaperTable& table, const std::filesystem::pa
                    (result.run.folder / "study.toml").string(), table.name());
   }
 
-  for (const GridCell& cell : result.whole.cells) {
-    const auto key = [&](std::string_view column) { return result.whole.key(cell, column); };
-    result.cells.push_back({published_figures(table, key)});
-  }
+  for (const GridCell& cell : result.whole.cells)
+    result.cells.push_back({cell, published_figures(table, result.whole, cell)});
   if (table.by_likelihood) {
     compare_likelihoods(result);
     return result;
   }
-  for (std::size_t index = 0; index < result.cells.size(); ++index) {
-    const GridCell& cell = result.whole.cells[index];
-    ComparedCell& compared = result.cells[index];
+  for (ComparedCell& cell : result.cells) {
     const auto saved = std::ranges::find(grid.cells, cell.keys, &GridCell::keys);
     if (saved == grid.cells.end()) {
-      const std::vector<double> n_variance =
-          find_limit(builtin_cell(result.whole, cell)).n_variance;
-      compared.asymptotic_variance =
-          std::reduce(n_variance.begin(), n_variance.end()) / cell.request.n;
+      const auto n_variance = find_limit(builtin_cell(result.whole, cell)).n_variance;
+      cell.asymptotic_variance = std::reduce(n_variance.begin(), n_variance.end()) / cell.request.n;
     } else {
-      compared.saved = saved - grid.cells.begin();
-      take_results(compared, result.run.cells[*compared.saved]);
+      take_results(cell, result.run.cells[saved - grid.cells.begin()]);
     }
-    if (!compared.published.nll.empty()) {
-      compared.asymptotic_nll = expected_nll(compared.asymptotic_variance);
-    }
+    if (!cell.published.nll.empty()) cell.asymptotic_nll = expected_nll(cell.asymptotic_variance);
   }
   return result;
 }
@@ -143,11 +140,11 @@ std::string comparison_csv(std::span<const Comparison> comparisons) {
       ",published_nll,nll,nll_se,asymptotic_nll,nll_low,nll_median,nll_high\n";
   const auto field = [](double value) { return std::isnan(value) ? "" : fmt::to_string(value); };
   for (const Comparison& comparison : comparisons) {
-    const auto add_row = [&](const ComparedCell& cell, const auto& key_in) {
+    const auto add_row = [&](const ComparedCell& cell) {
       text += std::to_string(comparison.table->number);
-      for (const std::string_view key : keys) text += ',' + key_in(key);
+      for (const std::string_view key : keys) text += ',' + comparison.whole.key(cell, key);
       for (const std::string& value :
-           {cell.saved ? std::to_string(comparison.run.cells[*cell.saved].converged()) : "",
+           {cell.fits.replications() > 0 ? std::to_string(cell.fits.converged()) : "",
             cell.published.variance, field(cell.variance.value), field(cell.variance.error),
             field(cell.asymptotic_variance), field(cell.z), std::string(name(cell.verdict)),
             cell.published.squared_bias, field(cell.squared_bias.value),
@@ -158,15 +155,8 @@ std::string comparison_csv(std::span<const Comparison> comparisons) {
       }
       text += '\n';
     };
-    if (comparison.table->by_likelihood) {
-      add_row(comparison.oracle,
-              [](std::string_view key) { return std::string(key == "method" ? "oracle" : ""); });
-    }
-    for (std::size_t index = 0; index < comparison.cells.size(); ++index) {
-      add_row(comparison.cells[index], [&](std::string_view key) {
-        return comparison.whole.key(comparison.whole.cells[index], key);
-      });
-    }
+    if (comparison.table->by_likelihood) add_row(comparison.oracle);
+    std::ranges::for_each(comparison.cells, add_row);
   }
   return text;
 }

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,10 +25,11 @@ inline constexpr std::string_view likelihood_rule =
     "Each published likelihood is from a single run, so it agrees if it lies within the central "
     "95% of our fits.";
 
-// Variances and squared biases are summed over the cell's estimates.
-struct ComparedCell {
+// A cell of the paper's grid. Its variances and squared biases are summed over its estimates, and
+// `nll` is the negative log-likelihood of fresh data.
+struct ComparedCell : GridCell {
   Published published;
-  std::optional<std::size_t> saved{};  // Among the run's cells.
+  CellSummary fits{};  // Empty if the cell was not run.
   Measured variance{};
   Measured squared_bias{};
   Measured nll{};
@@ -38,7 +38,7 @@ struct ComparedCell {
   double nll_high = not_a_number;
   double asymptotic_variance = not_a_number;
   double asymptotic_nll = not_a_number;
-  double z = not_a_number;
+  double z = not_a_number;  // The log ratio to the published variance, in standard errors.
   Verdict verdict = Verdict::not_run;
 };
 
@@ -47,7 +47,7 @@ struct Comparison {
   StudyGrid whole;  // The paper's grid, of which the run may hold a part.
   SavedRun run;
   std::vector<ComparedCell> cells{};  // Those of `whole`.
-  ComparedCell oracle{};              // In a comparison by likelihood.
+  ComparedCell oracle{};              // The true density, in a comparison by likelihood.
 };
 
 // Reads the table's run from a reproduction's folder. Throws BadInput if it is of another study.

@@ -9,18 +9,6 @@
 #include "host/report/pages.hpp"
 
 namespace advest::page {
-namespace {
-
-// The cells by method, and then by lambda.
-std::map<Method, std::vector<std::size_t>> by_method(const StudyGrid& grid) {
-  std::map<Method, std::vector<std::size_t>> cells;
-  for (std::size_t index = 0; index < grid.cells.size(); ++index) {
-    cells[grid.cells[index].request.estimator.method].push_back(index);
-  }
-  return cells;
-}
-
-}  // namespace
 
 Table likelihood_table(const Comparison& comparison) {
   const StudyGrid& grid = comparison.run.grid;
@@ -36,43 +24,40 @@ Table likelihood_table(const Comparison& comparison) {
                {"97.5%", Content::number, group},
                {"verdict"},
                {"failed", Content::number}}};
-  const auto add_row = [&](std::string estimator, std::string lambda, const ComparedCell& of,
-                           std::string failed) {
-    table.rows.push_back({{std::move(estimator)},
-                          {std::move(lambda)},
-                          {of.published.nll},
-                          entry(of.nll),
-                          entry(of.nll_median),
-                          entry(of.nll_low),
-                          entry(of.nll_high),
-                          verdict_entry(of.verdict),
-                          {std::move(failed)}});
+  const auto add_row = [&](const ComparedCell& cell, const char* without_failures) {
+    const std::string failures = failure_list(cell.fits.status_counts);
+    table.rows.push_back({{printed(grid.key(cell, "method"))},
+                          {grid.key(cell, "lambda")},
+                          {cell.published.nll},
+                          entry(cell.nll),
+                          entry(cell.nll_median),
+                          entry(cell.nll_low),
+                          entry(cell.nll_high),
+                          verdict_entry(cell.verdict),
+                          {failures.empty() ? without_failures : failures}});
   };
-  add_row("oracle", "", comparison.oracle, "");
-  const auto cells = by_method(grid);
+  add_row(comparison.oracle, "");
   for (const Method method : {Method::mle, Method::age, Method::local_gan}) {
-    for (const std::size_t index : cells.at(method)) {
-      const std::string failures = failure_list(comparison.run.cells[index].status_counts);
-      add_row(printed(name(method)), grid.key(grid.cells[index], "lambda"), comparison.cells[index],
-              failures.empty() ? "0" : failures);
+    for (const ComparedCell& cell : comparison.cells) {
+      if (cell.request.estimator.method == method) add_row(cell, "0");
     }
   }
   return table;
 }
 
 Figure likelihood_figure(const Comparison& comparison) {
-  const StudyGrid& grid = comparison.run.grid;
   Plot plot{comparison.table->subject, {"λ", true}, {"negative log-likelihood"}};
-  const auto cells = by_method(grid);
+  std::map<Method, std::vector<ComparedCell>> by_method;  // Each in order of lambda.
+  for (const ComparedCell& cell : comparison.cells)
+    by_method[cell.request.estimator.method].push_back(cell);
   std::size_t colour = 0;
-  for (const auto& [method, own] : cells) {
+  for (const auto& [method, own] : by_method) {
     Series published{Mark::rings, colour};
     Series ours{Mark::dots, colour++, printed(name(method))};
-    const std::vector<std::size_t>& with_lambda = cells.at(Method::local_gan);
+    const std::vector<ComparedCell>& with_lambda = by_method.at(Method::local_gan);
     for (std::size_t i = 0; i < with_lambda.size(); ++i) {  // The MLE is drawn at each.
-      const GridCell& place = grid.cells[with_lambda[i]];
-      const ComparedCell& of = comparison.cells[own[i % own.size()]];
-      const double lambda = place.request.estimator.lambda.value_or(0);
+      const ComparedCell& of = own[i % own.size()];
+      const double lambda = with_lambda[i].request.estimator.lambda.value_or(0);
       published.points.push_back({lambda, to_number(of.published.nll).value_or(not_a_number)});
       ours.points.push_back({lambda, of.nll_median, of.nll_low, of.nll_high});
     }

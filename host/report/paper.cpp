@@ -136,8 +136,7 @@ const PaperTable& find_table(std::string_view number) {
   throw BadInput("{:?} is not a table of results; choose from 4 to 11 and 14 to 21", number);
 }
 
-Published published_figures(const PaperTable& table,
-                            const std::function<std::string(std::string_view)>& key) {
+Published published_figures(const PaperTable& table, const StudyGrid& grid, const GridCell& cell) {
   constexpr std::array columns{"method", "divergence", "pilot_mean", "n", "lambda", "model_mean"};
   ResultsFile csv("published.csv", embedded::published);
   const auto field = [&](std::string_view column) {
@@ -145,7 +144,7 @@ Published published_figures(const PaperTable& table,
   };
   const auto matches = [&](std::string_view column) {
     const bool open = column == "divergence" || column == "lambda";
-    return (open && field(column).empty()) || same_field(field(column), key(column));
+    return (open && field(column).empty()) || same_field(field(column), grid.key(cell, column));
   };
   while (csv.next_row()) {
     if (field("table") == std::to_string(table.number) && std::ranges::all_of(columns, matches)) {

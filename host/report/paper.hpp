@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -41,8 +40,7 @@ struct Published {
   std::string nll;
 };
 
-// For the row whose keys are these. One that names no divergence or lambda stands for each.
-Published published_figures(const PaperTable& table,
-                            const std::function<std::string(std::string_view)>& key);
+// The paper's figures for a cell. A published row with no divergence or lambda stands for each.
+Published published_figures(const PaperTable& table, const StudyGrid& grid, const GridCell& cell);
 
 }  // namespace advest

@@ -15,22 +15,8 @@
 namespace advest::page {
 namespace {
 
-// Cells of the paper's grid by n, and then by estimator in the order of the table.
-using EstimatorCells = std::pair<std::string, std::vector<std::size_t>>;
-
-std::map<std::uint32_t, std::vector<EstimatorCells>> estimators_by_n(const StudyGrid& grid) {
-  std::map<std::uint32_t, std::vector<EstimatorCells>> result;
-  for (std::size_t index = 0; index < grid.cells.size(); ++index) {
-    const std::string label = estimator_label(grid, grid.cells[index]);
-    std::vector<EstimatorCells>& estimators = result[grid.cells[index].request.n];
-    auto found = std::ranges::find(estimators, label, &EstimatorCells::first);
-    if (found == estimators.end()) found = estimators.insert(found, {label, {}});
-    found->second.push_back(index);
-  }
-  return result;
-}
-
-void add_estimator(Plot& plot, const Comparison& comparison, const EstimatorCells& estimator,
+// Adds the cells of one estimator at one n. They differ only along the plot's x axis.
+void add_estimator(Plot& plot, const Comparison& comparison, const std::vector<ComparedCell>& cells,
                    std::size_t colour) {
   const StudyGrid& grid = comparison.whole;
   const auto position = [&](const GridCell& cell) {
@@ -38,10 +24,9 @@ void add_estimator(Plot& plot, const Comparison& comparison, const EstimatorCell
   };
   Series theory{Mark::curve, colour};
   Series published{Mark::rings, colour};
-  Series ours{Mark::dots, colour, estimator.first};
-  for (const std::size_t index : estimator.second) {
-    const ComparedCell& cell = comparison.cells[index];
-    const auto own = position(grid.cells[index]);
+  Series ours{Mark::dots, colour, estimator_label(grid, cells.front())};
+  for (const ComparedCell& cell : cells) {
+    const auto own = position(cell);
     std::set<double> positions;  // A method that has no lambda is drawn at each.
     for (const GridCell& other : grid.cells) {
       if (const auto x = own ? own : position(other)) positions.insert(*x);
@@ -52,9 +37,8 @@ void add_estimator(Plot& plot, const Comparison& comparison, const EstimatorCell
       ours.points.push_back(variance_point(x, cell.variance));
     }
   }
-  if (plot.x.logarithmic && estimator.second.size() > 1) {
-    theory.points = theory_curve(grid, grid.cells[estimator.second.front()], theory.points, {});
-  }
+  if (plot.x.logarithmic && cells.size() > 1)
+    theory.points = theory_curve(grid, cells.front(), theory.points, {});
   if (has_infinity(theory)) ours.label += " (limit ∞)";
   plot.series.insert(plot.series.end(), {theory, published, ours});
 }
@@ -111,13 +95,21 @@ Figure comparison_figure(const Comparison& comparison) {
       "Filled marks are our variances, with 95% Monte Carlo intervals. Hollow marks are the "
       "published ones, and curves are the asymptotic theory."};
   const std::string_view axis = comparison.table->axis;
-  for (const auto& [n, estimators] : estimators_by_n(comparison.whole)) {
+  std::map<std::uint32_t, std::vector<ComparedCell>> by_n;
+  for (const ComparedCell& cell : comparison.cells) by_n[cell.request.n].push_back(cell);
+  for (const auto& [n, cells] : by_n) {
     Plot plot{fmt::format("{}, n = {}", comparison.table->subject, n),
               {printed(axis), axis == "lambda"},
               {"variance", true}};
-    for (std::size_t i = 0; i < estimators.size(); ++i) {
-      add_estimator(plot, comparison, estimators[i], i);
+    std::map<std::string, std::vector<ComparedCell>> by_estimator;
+    std::vector<std::string> labels;  // In the order of the table.
+    for (const ComparedCell& cell : cells) {
+      const std::string label = estimator_label(comparison.whole, cell);
+      if (!by_estimator.contains(label)) labels.push_back(label);
+      by_estimator[label].push_back(cell);
     }
+    for (std::size_t i = 0; i < labels.size(); ++i)
+      add_estimator(plot, comparison, by_estimator[labels[i]], i);
     figure.plots.push_back(plot);
   }
   return figure;

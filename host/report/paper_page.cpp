@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
-#include <tuple>
+#include <map>
+#include <ranges>
 
 #include "host/base/bad_input.hpp"
 #include "host/base/wording.hpp"
@@ -87,35 +87,30 @@ Table comparison_table(const Comparison& comparison) {
                                                {"ours", Content::number_and_error, group},
                                                {"theory", Content::number, group}});
   }
-  const auto failed = [&](const ComparedCell& cell) {
-    return cell.saved ? ours.replications - comparison.run.cells[*cell.saved].converged() : 0;
+  const auto failed = [](const ComparedCell& cell) {
+    return cell.fits.replications() - cell.fits.converged();
   };
   const bool any_failed = std::ranges::any_of(comparison.cells, failed);
   if (any_failed) table.columns.push_back({"failed", Content::number});
 
-  std::vector<std::size_t> order(grid.cells.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::size_t index) {
-    const GridCell& cell = grid.cells[index];
-    return std::tuple(cell.request.n, to_number(grid.key(cell, axis)), index);
-  });
-  for (const std::size_t index : order) {
-    const GridCell& cell = grid.cells[index];
-    const ComparedCell& of = comparison.cells[index];
+  std::multimap<std::pair<std::uint32_t, std::optional<double>>, const ComparedCell&> in_order;
+  for (const ComparedCell& cell : comparison.cells)
+    in_order.emplace(std::pair(cell.request.n, to_number(grid.key(cell, axis))), cell);
+  for (const ComparedCell& cell : in_order | std::views::values) {
     Row row{{grid.key(cell, axis)},
             {estimator_label(grid, cell)},
-            as_printed(of.published.variance),
-            entry(of.variance),
-            entry(of.asymptotic_variance),
-            verdict_entry(of.verdict),
-            as_printed(of.published.squared_bias),
-            entry(of.squared_bias)};
+            as_printed(cell.published.variance),
+            entry(cell.variance),
+            entry(cell.asymptotic_variance),
+            verdict_entry(cell.verdict),
+            as_printed(cell.published.squared_bias),
+            entry(cell.squared_bias)};
     if (several_n) row.insert(row.begin(), {std::to_string(cell.request.n)});
     if (has_nll) {
-      row.insert(row.end(),
-                 {as_printed(of.published.nll), entry(of.nll), entry(Measured{of.asymptotic_nll})});
+      row.insert(row.end(), {as_printed(cell.published.nll), entry(cell.nll),
+                             entry(Measured{cell.asymptotic_nll})});
     }
-    if (any_failed) row.push_back({failed(of) > 0 ? std::to_string(failed(of)) : ""});
+    if (any_failed) row.push_back({failed(cell) > 0 ? std::to_string(failed(cell)) : ""});
     table.rows.push_back(row);
   }
   return table;
@@ -152,11 +147,10 @@ std::string omissions(std::span<const Comparison> comparisons) {
   std::string text;
   for (const Comparison& comparison : comparisons) {
     std::vector<std::string> lambdas;
-    for (std::size_t index = 0; index < comparison.cells.size(); ++index) {
-      const std::string lambda = comparison.whole.key(comparison.whole.cells[index], "lambda");
-      if (!comparison.cells[index].saved && std::ranges::count(lambdas, lambda) == 0) {
+    for (const ComparedCell& cell : comparison.cells) {
+      const std::string lambda = comparison.whole.key(cell, "lambda");
+      if (cell.verdict == Verdict::not_run && std::ranges::count(lambdas, lambda) == 0)
         lambdas.push_back(lambda);
-      }
     }
     if (lambdas.empty()) continue;
     text += fmt::format("{} {} at λ = {}", text.empty() ? "Not run:" : ";",
