@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "host/report/page.hpp"
-#include "host/report/paired.hpp"
+#include "host/study/grid.hpp"
+#include "host/study/summary.hpp"
 
 namespace advest::page {
 

@@ -13,6 +13,7 @@ namespace advest::page {
 
 Page run_page(const SavedRun& run, std::span<const std::string> baseline);
 
+// Each of `baseline` is KEY=VALUE. Throws BadInput if they leave nothing to compare.
 Table ratio_table(const SavedRun& run, std::span<const std::string> baseline);
 // A table by status, or a sentence if no fit failed.
 Block failures(const SavedRun& run);

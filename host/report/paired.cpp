@@ -1,5 +1,4 @@
-#include "host/report/paired.hpp"
-
+// The table of ratios of mean squared error between cells that were fitted to the same draws.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -7,8 +6,10 @@
 
 #include "host/base/bad_input.hpp"
 #include "host/base/spelling.hpp"
+#include "host/report/labels.hpp"
+#include "host/report/pages.hpp"
 
-namespace advest {
+namespace advest::page {
 namespace {
 
 // The values that mark a baseline cell; empty for the keys that --baseline does not name.
@@ -46,7 +47,7 @@ Keys baseline_keys(const StudyGrid& grid, std::span<const std::string> baseline)
   return keys;
 }
 
-// Of two squared errors, a and b.
+// Sums over replications of a cell's squared error a, its baseline's b, and their products.
 struct PairSums {
   double count = 0;
   double a = 0;
@@ -69,9 +70,8 @@ struct PairSums {
   }
 };
 
-// Adds a ratio for each estimate that the cell shares with its baseline.
-void compare_cells(const SavedRun& run, std::size_t cell, std::size_t base,
-                   std::vector<PairedRatio>& ratios) {
+// Adds a row for each estimate that the cell shares with its baseline.
+void compare_cells(const SavedRun& run, std::size_t cell, std::size_t base, Table& table) {
   struct Shared {
     std::size_t ours;
     std::size_t theirs;
@@ -98,25 +98,17 @@ void compare_cells(const SavedRun& run, std::size_t cell, std::size_t base,
   }
   const Keys keys = merged(run.grid.cells[cell].keys, run.grid.cells[base].keys);
   for (const auto& [i, j, sums] : shared) {
-    ratios.push_back({keys, our_names[i], static_cast<std::uint32_t>(sums.count), sums.ratio()});
+    Measured ratio = sums.ratio();
+    // Two routes to one estimate differ by rounding, which would print as a dozen digits.
+    if (ratio.error < 1e-5 * ratio.value) ratio.error = 0;
+    table.rows.push_back(
+        keyed_row(run.grid, keys, {{our_names[i]}, entry(ratio), {fmt::to_string(sums.count)}}));
   }
 }
 
 }  // namespace
 
-bool compatible(const Keys& a, const Keys& b) {
-  return std::ranges::equal(
-      a, b, [](const auto& x, const auto& y) { return x.empty() || y.empty() || x == y; });
-}
-
-Keys merged(Keys a, const Keys& b) {
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    if (a[i].empty()) a[i] = b[i];
-  }
-  return a;
-}
-
-std::vector<PairedRatio> paired_ratios(const SavedRun& run, std::span<const std::string> baseline) {
+Table ratio_table(const SavedRun& run, std::span<const std::string> baseline) {
   const std::vector<GridCell>& cells = run.grid.cells;
   const Keys marks = baseline_keys(run.grid, baseline);
   const auto is_base = [&](const GridCell& cell) { return merged(marks, cell.keys) == cell.keys; };
@@ -125,7 +117,14 @@ std::vector<PairedRatio> paired_ratios(const SavedRun& run, std::span<const std:
     if (is_base(cells[index])) bases.push_back(index);
   }
 
-  std::vector<PairedRatio> ratios;
+  Table table = keyed_table(
+      run.grid,
+      fmt::format(
+          "Each cell's mean squared error over that of the baseline, {}, on the same draws. "
+          "Above 1, the baseline is better. A pair is a replication in which both "
+          "converged, and each is measured from its own target.",
+          comma_list(baseline)),
+      {{"parameter"}, {"ratio", Content::number_and_error}, {"pairs", Content::number}});
   for (std::size_t index = 0; index < cells.size(); ++index) {
     if (is_base(cells[index])) continue;
     const Keys wanted = merged(marks, cells[index].keys);
@@ -133,16 +132,16 @@ std::vector<PairedRatio> paired_ratios(const SavedRun& run, std::span<const std:
         std::ranges::find_if(bases, [&](std::size_t base) { return cells[base].keys == wanted; });
     for (const std::size_t base : bases) {
       if (exact == bases.end() ? compatible(cells[base].keys, wanted) : base == *exact) {
-        compare_cells(run, index, base, ratios);
+        compare_cells(run, index, base, table);
       }
     }
   }
-  if (ratios.empty()) {
+  if (table.rows.empty()) {
     throw BadInput("--baseline {}: {}", fmt::join(baseline, " "),
                    bases.empty() ? "no cell has all of these"
                                  : "no other cell estimates the same thing, so there is no ratio");
   }
-  return ratios;
+  return table;
 }
 
-}  // namespace advest
+}  // namespace advest::page

@@ -109,25 +109,6 @@ Block figure_or(Figure figure, const char* excuse) {
 
 }  // namespace
 
-Table ratio_table(const SavedRun& run, std::span<const std::string> baseline) {
-  Table table = keyed_table(
-      run.grid,
-      fmt::format(
-          "Each cell's mean squared error over that of the baseline, {}, on the same draws. "
-          "Above 1, the baseline is better. A pair is a replication in which both "
-          "converged, and each is measured from its own target.",
-          comma_list(baseline)),
-      {{"parameter"}, {"ratio", Content::number_and_error}, {"pairs", Content::number}});
-  for (const PairedRatio& each : paired_ratios(run, baseline)) {
-    Measured ratio = each.ratio;
-    // Two routes to one estimate differ by rounding, which would print as a dozen digits.
-    if (ratio.error < 1e-5 * ratio.value) ratio.error = 0;
-    table.rows.push_back(keyed_row(run.grid, each.keys,
-                                   {{each.estimate}, entry(ratio), {std::to_string(each.pairs)}}));
-  }
-  return table;
-}
-
 Block failures(const SavedRun& run) {
   const std::vector<Status> seen = failures_in(run.cells);
   if (seen.empty()) return Paragraph{"Every fit converged."};

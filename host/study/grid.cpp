@@ -282,6 +282,18 @@ std::string model_files(const std::string& model, const std::string& features) {
   return names_header(model) ? model : "";
 }
 
+bool compatible(const Keys& a, const Keys& b) {
+  return std::ranges::equal(
+      a, b, [](const auto& x, const auto& y) { return x.empty() || y.empty() || x == y; });
+}
+
+Keys merged(Keys a, const Keys& b) {
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    if (a[i].empty()) a[i] = b[i];
+  }
+  return a;
+}
+
 std::string StudyGrid::describe(const GridCell& cell) const {
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < cell.keys.size(); ++i) {

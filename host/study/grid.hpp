@@ -36,8 +36,16 @@ using Outlines = std::map<std::string, ModelOutline>;
 // Such as "model.hpp", or "normal with features.hpp". Empty if neither is a header.
 std::string model_files(const std::string& model, const std::string& features);
 
+// A value for each key column of a grid. It is empty where a cell ignores that key.
+using Keys = TextList;
+
+// A cell that ignores a key, and so leaves it empty, goes with any value of it.
+bool compatible(const Keys& a, const Keys& b);
+// `a`, with its empty keys taken from `b`.
+Keys merged(Keys a, const Keys& b);
+
 struct GridCell {
-  std::vector<std::string> keys;  // A value for each key column; empty where the cell ignores it.
+  Keys keys;
   UserRequest request;
   std::vector<std::string> estimate_names;  // Those that are fitted, and then any scores.
   std::size_t score_count;
