@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -61,13 +63,12 @@ std::string html_text(std::string_view text) {
   });
 }
 
-std::string element(const std::string& tag, const std::string& attributes, std::string_view text) {
-  return "<" + tag + attributes + ">" + html_text(text) + "</" + tag + ">";
+std::string element(std::string_view tag, std::string_view attributes, std::string_view text) {
+  return fmt::format("<{0}{1}>{2}</{0}>", tag, attributes, html_text(text));
 }
 
 // As an image, a figure keeps its ids to itself, can run nothing, and can be saved from the page.
 std::string data_address(std::string_view svg) {
-  constexpr std::string_view digits = "0123456789ABCDEF";
   constexpr std::string_view reserved = "%#&\"<>?";
   std::string address = "data:image/svg+xml,";
   for (const char letter : svg) {
@@ -75,7 +76,7 @@ std::string data_address(std::string_view svg) {
     if (byte == '\n' || byte == '\t') {
       if (address.back() != ' ') address += ' ';
     } else if (byte < ' ' || byte > '~' || reserved.find(letter) != std::string_view::npos) {
-      address += {'%', digits[byte / 16], digits[byte % 16]};
+      address += fmt::format("%{:02X}", byte);
     } else {
       address += letter;
     }
@@ -83,110 +84,94 @@ std::string data_address(std::string_view svg) {
   return address;
 }
 
-class HtmlWriter {
- public:
-  explicit HtmlWriter(const Painter& paint) : paint_(paint) {}
-
-  std::string write(const Page& page) {
-    text_ = html_head;
-    text_ += element("title", "", page.title) + "\n</head>\n<body>\n";
-    text_ += element("h1", "", page.title) + '\n';
-    add(page.opening);
-    text_ += "<nav>\n";
-    for (std::size_t i = 0; i < page.sections.size(); ++i) {
-      text_ +=
-          element("a", " href=\"#part" + std::to_string(i) + '"', page.sections[i].name) + '\n';
-    }
-    text_ += "</nav>\n";
-    for (std::size_t i = 0; i < page.sections.size(); ++i) add(page.sections[i], i);
-    return text_ + "</body>\n</html>\n";
+std::string html_figure(const Figure& figure, const Painter& paint) {
+  std::string images;
+  for (const Plot& plot : figure.plots) {
+    const std::string svg = paint(plot);
+    if (svg.empty()) continue;
+    const std::string description = plot.title + (plot.title.empty() ? "" : ": ") + plot.y.label +
+                                    (plot.y.label.empty() ? "" : " against ") + plot.x.label;
+    images += plot.y.names.empty() ? "<img" : "<img class=\"wide\"";
+    images += " alt=\"" + html_text(description) + "\" src=\"" + data_address(svg) + "\">\n";
   }
+  if (images.empty()) return element("p", "", "(No figure could be drawn here.)");
+  return "<figure><div class=\"plots\">\n" + images + "</div>" +
+         element("figcaption", "", figure.caption) + "</figure>";
+}
 
- private:
-  void add(const Section& section, std::size_t index) {
-    text_ += "<h2 id=\"part" + std::to_string(index) + "\">" + html_text(section.name);
-    if (!section.subject.empty()) text_ += ' ' + element("span", "", section.subject);
-    text_ += "</h2>\n";
-    add(section.blocks);
-    if (section.folded.empty()) return;
-    text_ += "<details>" + element("summary", "", section.folded_name) + '\n';
-    add(section.folded);
-    text_ += "</details>\n";
+std::string html_headings(const Table& table) {
+  std::string text;
+  for (const auto& [heading, fields] : groups(table)) {
+    const std::string span = fmt::format(" colspan=\"{}\"", fields);
+    text += element("th", heading.empty() ? span : span + " class=\"group\"", heading);
   }
+  if (!text.empty()) text += "</tr>\n<tr>";
+  constexpr std::array attributes{"", " class=\"number\"", " colspan=\"2\""};  // By Content.
+  for (const Column& column : table.columns)
+    text += element("th", attributes.at(static_cast<std::size_t>(column.content)), column.heading);
+  return "<thead><tr>" + text + "</tr></thead>\n";
+}
 
-  void add(const Blocks& blocks) {
-    for (const Block& block : blocks) std::visit([this](const auto& each) { add(each); }, block);
+std::string html_row(const Table& table, const Row& row) {
+  constexpr std::array tones{"", "quiet", "good", "warning"};
+  std::string text;
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    const Content content = table.columns[i].content;
+    std::string classes = tones.at(static_cast<std::size_t>(row[i].tone));
+    if (content != Content::words) classes += classes.empty() ? "number" : " number";
+    text += element("td", classes.empty() ? "" : " class=\"" + classes + '"', row[i].text);
+    if (content == Content::number_and_error)
+      text += element("td", " class=\"error\"", row[i].error);
   }
+  return "<tr>" + text + "</tr>\n";
+}
 
-  void add(const Paragraph& paragraph) { text_ += element("p", "", paragraph.text) + '\n'; }
-  void add(const Listing& listing) { text_ += element("pre", "", listing.text) + '\n'; }
-
-  void add(const Figure& figure) {
-    std::string images;
-    for (const Plot& plot : figure.plots) {
-      const std::string svg = paint_(plot);
-      if (svg.empty()) continue;
-      const std::string description = plot.title + (plot.title.empty() ? "" : ": ") + plot.y.label +
-                                      (plot.y.label.empty() ? "" : " against ") + plot.x.label;
-      images += plot.y.names.empty() ? "<img" : "<img class=\"wide\"";
-      images += " alt=\"" + html_text(description) + "\" src=\"" + data_address(svg) + "\">\n";
-    }
-    if (images.empty()) return add(Paragraph{"(No figure could be drawn here.)"});
-    text_ += "<figure><div class=\"plots\">\n" + images + "</div>" +
-             element("figcaption", "", figure.caption) + "</figure>\n";
+std::string html_table(const Table& table) {
+  const std::size_t row_count = std::min(table.rows.size(), html_row_count_max);
+  std::string caption = table.caption;
+  if (row_count < table.rows.size()) {
+    caption += fmt::format(" These are the first {} of {} rows; tables.tex has them all.",
+                           row_count, table.rows.size());
   }
+  std::string text = "<figure>" + element("figcaption", "", caption);
+  text += "\n<div class=\"scroll\"><table>\n" + html_headings(table) + "<tbody>\n";
+  for (std::size_t i = 0; i < row_count; ++i) text += html_row(table, table.rows[i]);
+  return text + "</tbody></table></div></figure>";
+}
 
-  void add(const Table& table) {
-    const std::size_t row_count = std::min(table.rows.size(), html_row_count_max);
-    std::string caption = table.caption;
-    if (row_count < table.rows.size()) {
-      caption += " These are the first " + std::to_string(row_count) + " of " +
-                 std::to_string(table.rows.size()) + " rows; tables.tex has them all.";
-    }
-    text_ += "<figure>" + element("figcaption", "", caption) + "\n<div class=\"scroll\"><table>\n";
-    add_headings(table);
-    text_ += "<tbody>\n";
-    for (std::size_t i = 0; i < row_count; ++i) add_row(table, table.rows[i]);
-    text_ += "</tbody></table></div></figure>\n";
+std::string html_blocks(const Blocks& blocks, const Painter& paint) {
+  std::string text;
+  for (const Block& block : blocks) {
+    if (const auto* const prose = std::get_if<Paragraph>(&block))
+      text += element("p", "", prose->text);
+    if (const auto* const code = std::get_if<Listing>(&block))
+      text += element("pre", "", code->text);
+    if (const auto* const table = std::get_if<Table>(&block)) text += html_table(*table);
+    if (const auto* const figure = std::get_if<Figure>(&block)) text += html_figure(*figure, paint);
+    text += '\n';
   }
-
-  void add_headings(const Table& table) {
-    text_ += "<thead><tr>";
-    const std::vector<Group> above = groups(table);
-    for (const auto& [heading, fields] : above) {
-      const std::string span = " colspan=\"" + std::to_string(fields) + '"';
-      text_ += element("th", heading.empty() ? span : span + " class=\"group\"", heading);
-    }
-    if (!above.empty()) text_ += "</tr>\n<tr>";
-    constexpr std::array attributes{"", " class=\"number\"", " colspan=\"2\""};
-    for (const Column& column : table.columns) {
-      text_ +=
-          element("th", attributes.at(static_cast<std::size_t>(column.content)), column.heading);
-    }
-    text_ += "</tr></thead>\n";
-  }
-
-  void add_row(const Table& table, const Row& row) {
-    constexpr std::array tones{"", "quiet", "good", "warning"};
-    text_ += "<tr>";
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      const Content content = table.columns[i].content;
-      std::string classes = tones.at(static_cast<std::size_t>(row[i].tone));
-      if (content != Content::words) classes += classes.empty() ? "number" : " number";
-      text_ += element("td", classes.empty() ? "" : " class=\"" + classes + '"', row[i].text);
-      if (content == Content::number_and_error) {
-        text_ += element("td", " class=\"error\"", row[i].error);
-      }
-    }
-    text_ += "</tr>\n";
-  }
-
-  const Painter& paint_;
-  std::string text_;
-};
+  return text;
+}
 
 }  // namespace
 
-std::string html(const Page& page, const Painter& paint) { return HtmlWriter(paint).write(page); }
+std::string html(const Page& page, const Painter& paint) {
+  const std::string opening = html_blocks(page.opening, paint);
+  std::string links;
+  std::string body;
+  for (std::size_t i = 0; i < page.sections.size(); ++i) {
+    const Section& section = page.sections[i];
+    links += element("a", fmt::format(" href=\"#part{}\"", i), section.name) + '\n';
+    body += fmt::format("<h2 id=\"part{}\">{}", i, html_text(section.name));
+    if (!section.subject.empty()) body += ' ' + element("span", "", section.subject);
+    body += "</h2>\n" + html_blocks(section.blocks, paint);
+    if (section.folded.empty()) continue;
+    body += "<details>" + element("summary", "", section.folded_name) + '\n';
+    body += html_blocks(section.folded, paint) + "</details>\n";
+  }
+  return fmt::format("{}{}\n</head>\n<body>\n{}\n{}<nav>\n{}</nav>\n{}</body>\n</html>\n",
+                     html_head, element("title", "", page.title), element("h1", "", page.title),
+                     opening, links, body);
+}
 
 }  // namespace advest::page

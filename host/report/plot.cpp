@@ -5,6 +5,8 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <map>
+#include <stdexcept>
 
 #include "host/base/process.hpp"
 #include "host/report/page.hpp"
@@ -21,14 +23,12 @@ constexpr std::array shapes{7, 5, 9, 11, 13, 15};
 // Between single quotes gnuplot runs and expands nothing. It copies "&#x" and "]]>" into the SVG
 // as they are, where they would be markup, so a zero-width space follows & and ].
 std::string literal(std::string_view text) {
-  return "'" +
-         respell(text,
-                 [](char32_t letter, const std::string& bytes) -> std::string {
-                   if (letter == U'\n') return " ";
-                   if (letter == U'\'') return "''";
-                   return letter == U'&' || letter == U']' ? bytes + "\u200B" : bytes;
-                 }) +
-         "'";
+  const auto spell = [](char32_t letter, const std::string& bytes) -> std::string {
+    if (letter == U'\n') return " ";
+    if (letter == U'\'') return "''";
+    return letter == U'&' || letter == U']' ? bytes + "\u200B" : bytes;
+  };
+  return "'" + respell(text, spell) + "'";
 }
 
 struct Extent {
@@ -91,27 +91,19 @@ std::string axis_commands(char axis, const Scale& scale, Extent extent) {
 }
 
 std::string style(const Series& series, std::size_t point_count) {
+  static const std::map<Mark, std::string_view> styles{
+      {Mark::dots, "using 1:2:3:4 with yerrorbars pt {filled} ps 0.6 lw 1.2"},
+      {Mark::rings, "using 1:2 with points pt {hollow} ps 1.15"},
+      {Mark::curve, "using 1:2 {smooth}with lines lw 1.5"},
+      {Mark::line, "using 1:2 with lines lw 1.8"},
+      {Mark::dashes, "using 1:2 with lines lw 1.4 dt (6, 4)"},
+      {Mark::columns, "using 1:2 with boxes"},
+      {Mark::quantiles, "using (invnorm($1)):2 with points pt 7 ps 0.35"},
+      {Mark::ranges, "using 1:2:3:4 with xerrorbars pt 7 ps 0.55 lw 1.2"}};
   const int shape = shapes.at(series.colour % shapes.size());
-  switch (series.mark) {
-    case Mark::dots:
-      return fmt::format("using 1:2:3:4 with yerrorbars pt {} ps 0.6 lw 1.2", shape);
-    case Mark::rings:
-      return fmt::format("using 1:2 with points pt {} ps 1.15", shape - 1);
-    case Mark::curve:
-      return fmt::format("using 1:2 {}with lines lw 1.5",
-                         point_count > 2 ? "smooth mcsplines " : "");
-    case Mark::line:
-      return "using 1:2 with lines lw 1.8";
-    case Mark::dashes:
-      return "using 1:2 with lines lw 1.4 dt (6, 4)";
-    case Mark::columns:
-      return "using 1:2 with boxes";
-    case Mark::quantiles:
-      return "using (invnorm($1)):2 with points pt 7 ps 0.35";
-    case Mark::ranges:
-      return "using 1:2:3:4 with xerrorbars pt 7 ps 0.55 lw 1.2";
-  }
-  return "";
+  return fmt::format(fmt::runtime(styles.at(series.mark)), fmt::arg("filled", shape),
+                     fmt::arg("hollow", shape - 1),
+                     fmt::arg("smooth", point_count > 2 ? "smooth mcsplines " : ""));
 }
 
 // A line for each point that the axes can show: x, y and the ends of its bar. Widens the extents.
@@ -175,20 +167,15 @@ set zero 1e-300
       fmt::join(parts, ", "));
 }
 
-std::string run_gnuplot(std::string_view commands) {
-  const auto ran = run_program({"gnuplot", "--default-settings"}, commands);
-  if (!ran) throw NoGnuplot("gnuplot was not found");
-  if (!ran->succeeded || ran->output.rfind("</svg>") == std::string::npos) {
-    throw std::runtime_error("gnuplot failed: " + ran->messages.substr(0, 1000));
-  }
-  return ran->output;
-}
-
 }  // namespace
 
-std::string draw(const Plot& plot) {
+std::optional<std::string> draw(const Plot& plot) {
   const std::string commands = script(plot);
-  return commands.empty() ? "" : run_gnuplot(commands);
+  if (commands.empty()) return "";
+  const auto ran = run_program({"gnuplot", "--default-settings"}, commands);
+  if (!ran) return std::nullopt;
+  if (ran->succeeded && ran->output.rfind("</svg>") != std::string::npos) return ran->output;
+  throw std::runtime_error("gnuplot failed: " + ran->messages.substr(0, 1000));
 }
 
 }  // namespace advest::page

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <stdexcept>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -50,12 +50,8 @@ struct Plot {
   std::vector<Series> series{};
 };
 
-struct NoGnuplot : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-// As SVG; empty if there is no point to show. Throws NoGnuplot if it is not installed, and
-// std::runtime_error if it fails.
-std::string draw(const Plot& plot);
+// The plot as SVG, which is "" if there is no point to show. There is no value if gnuplot is not
+// installed. Throws std::runtime_error if it fails.
+std::optional<std::string> draw(const Plot& plot);
 
 }  // namespace advest::page

@@ -19,8 +19,8 @@ void write_page(const fs::path& path, const page::Page& page) {
   std::string failure;
   const auto paint = [&](const page::Plot& plot) -> std::string {
     try {
-      return missing ? "" : page::draw(plot);
-    } catch (const page::NoGnuplot&) {
+      const auto svg = missing ? std::nullopt : page::draw(plot);
+      if (svg) return *svg;
       missing = true;
     } catch (const std::runtime_error& error) {
       check_interrupt();
