@@ -20,9 +20,9 @@ namespace {
 constexpr std::size_t variance_plot_count_max = 24;
 constexpr std::size_t coverage_row_count_max = 48;
 constexpr std::size_t plotted_fit_count_max = 100'000;
-constexpr double interval_reach = 1.96;
+constexpr double z_95 = 1.96;  // Half the width of a 95% interval, in standard errors.
 
-// As it was fitted: m / n, where m is a whole number.
+// The cell's lambda as it was fitted, after m = lambda n was rounded to a whole number.
 double lambda_of(const GridCell& cell) {
   return std::round(cell.request.estimator.lambda.value_or(0) * cell.request.n) / cell.request.n;
 }
@@ -115,6 +115,7 @@ Plot variance_plot(const SavedRun& run, const Panel& panel, const std::string& e
   return plot;
 }
 
+// One estimate of one cell, by position.
 struct Pick {
   std::size_t cell;
   std::size_t estimate;
@@ -201,7 +202,7 @@ Plot quantile_plot(std::span<const double> sorted, const std::string& title,
 }  // namespace
 
 Point variance_point(double x, const Measured& variance) {
-  const double factor = std::exp(interval_reach * variance.error / variance.value);
+  const double factor = std::exp(z_95 * variance.error / variance.value);
   return {x, variance.value, variance.value / factor, variance.value * factor};
 }
 
@@ -311,8 +312,8 @@ Figure coverage_figure(const SavedRun& run) {
   for (const Pick& pick : picks) {
     const auto [share, error] = coverage(pick);
     dots.points.push_back({100 * share, static_cast<double>(rows.names.size()),
-                           100 * std::fmax(share - interval_reach * error, 0),
-                           100 * std::fmin(share + interval_reach * error, 1)});
+                           100 * std::fmax(share - z_95 * error, 0),
+                           100 * std::fmin(share + z_95 * error, 1)});
     const GridCell& cell = run.grid.cells[pick.cell];
     rows.names.push_back(
         comma_list(Keys{key_label(run.grid, cell.keys), cell.estimate_names[pick.estimate]}));

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <stdexcept>
 
 #include "host/base/bad_input.hpp"
@@ -23,57 +22,42 @@ std::string with_line(std::string text, const std::string& start, std::string_vi
   return text.replace(from, text.find('\n', from) - from, rest);
 }
 
-std::string remark_on(int table) {
-  static const std::string descent =
-      "The paper's largest f-GAN variances are not those of the estimator. Its descent can meet a "
-      "discriminator loss with no minimum, or overshoot; we solve for the root.";
-  static const std::string two_sample =
-      "With the second sample of latents held fixed, many variances are above the published ones.";
-  static const std::string infinite =
-      " Under KL the limit is infinite here for both methods, so a variance depends on rare draws.";
-  static const std::map<int, std::string> remarks{
-      {4,
-       "The limit of f-GAN with KL is infinite. The published variance of JS at mean 0.5, 0.6790, "
-       "is also an entry of Table 5, and may be a copying slip."},
-      {5,
-       "The paper does not state the generator's mean; 0.2 fits its figures. The limit of f-GAN "
-       "with KL is infinite."},
-      {6, descent + infinite},
-      {7, descent},
-      {9, descent},
-      {10, descent},
-      {11, "The paper prints these variances times 100, which is undone here."},
-      {14, descent + infinite + " " + two_sample},
-      {15, descent + " " + two_sample},
-      {16, two_sample},
-      {17, descent},
-      {18, descent},
-      {20,
-       "AGE and local GAN have the same root here, whose variance is exactly (1 + 1/λ) / n; the "
-       "published values at λ = 1 are below that. The published negative log-likelihood lacks "
-       "a term 0.5, which ours has."},
-      {21,
-       "The paper gives neither its flow's sizes, nor AGE's discriminator and λ, so its one figure "
-       "for AGE stands beside each λ. Our flow has 16 parameters, and starts 0.13 above the "
-       "oracle. AGE has KL and the default network. The MLE and local GAN are solved to their "
-       "roots, where the paper "
-       "ran 100 steps of Adam."}};
-  return remarks.contains(table) ? remarks.at(table) : "";
+// The known differences from the paper in a table of `add_scale_tables`.
+std::string scale_remark(int table, Divergence divergence, Scheme scheme, bool laplace) {
+  if (table == 11) return "The paper prints these variances times 100, which is undone here.";
+  std::vector<std::string_view> sentences;
+  if (divergence != Divergence::js) {
+    sentences.emplace_back(
+        "The paper's largest f-GAN variances are not those of the estimator. Its descent can meet "
+        "a discriminator loss with no minimum, or overshoot; we solve for the root.");
+  }
+  if (laplace && divergence == Divergence::kl) {
+    sentences.emplace_back(
+        "Under KL the limit is infinite here for both methods, so a variance depends on rare "
+        "draws.");
+  }
+  if (laplace && scheme == Scheme::two_sample) {
+    sentences.emplace_back(
+        "With the second sample of latents held fixed, many variances are above the published "
+        "ones.");
+  }
+  return fmt::to_string(fmt::join(sentences, " "));
 }
 
 // Three tables, one for each divergence.
-void add_scale_tables(std::vector<PaperTable>& tables, int first, Scheme scheme, bool laplace) {
+void add_scale_tables(std::vector<PaperTable>& tables, int number, Scheme scheme, bool laplace) {
   for (const Divergence divergence : {Divergence::kl, Divergence::reverse_kl, Divergence::js}) {
     std::string study(laplace ? embedded::laplace_gaussian : embedded::gaussian2);
     study = with_line(study, "divergence = ", fmt::format("{:?}", name(divergence)));
     study = with_line(study, "scheme = ", fmt::format("{:?}", name(scheme)));
     tables.push_back(
-        {first++,
+        {number,
          fmt::format("{}, {}, {}", laplace ? "Laplace data" : "Gaussian data",
                      page::printed(name(divergence)), name(scheme)),
          laplace ? "N(0, θ²) is fitted to a Laplace distribution of location 0 and scale 1.5."
                  : "N(0, θ²) is fitted to N(1, 1).",
-         study, "lambda"});
+         study, "lambda", scale_remark(number, divergence, scheme, laplace)});
+    ++number;
   }
 }
 
@@ -86,23 +70,36 @@ std::vector<PaperTable> make_tables() {
       {4, "The discriminator, as two Gaussians move apart",
        "The discriminator alone, between N(0, 0.1 I) and N((μ, μ), 0.05 I), where μ is model_mean; "
        "n = 10000 and λ = 10. Figures are summed over the six coefficients of ψ.",
-       by_mean, "model_mean"},
+       by_mean, "model_mean",
+       "The limit of f-GAN with KL is infinite. The published variance of JS at mean 0.5, 0.6790, "
+       "is also an entry of Table 5, and may be a copying slip."},
       {5, "The discriminator, as λ grows",
        "The discriminator alone, between N(0, 0.1 I) and N((0.2, 0.2), 0.05 I); n = 1000. Figures "
        "are summed over the six coefficients of ψ.",
-       by_lambda, "lambda"}};
+       by_lambda, "lambda",
+       "The paper does not state the generator's mean; 0.2 fits its figures. The limit of f-GAN "
+       "with KL is infinite."}};
   add_scale_tables(tables, 6, Scheme::one_sample, true);
   add_scale_tables(tables, 9, Scheme::one_sample, false);
   add_scale_tables(tables, 14, Scheme::two_sample, true);
   add_scale_tables(tables, 17, Scheme::two_sample, false);
-  tables.push_back({20, "A correct model: the MLE, AGE and local GAN",
-                    "N(θ, 1) is fitted to N(1, 1). Local GAN's pilot is AGE's estimate, or 0.5.",
-                    std::string(embedded::gaussian_mean), "lambda"});
-  tables.push_back({21, "A neural generator",
-                    "A spline flow is fitted to 512 points from N(0, I), and scored on 50,000 "
-                    "fresh ones. The oracle is the true density.",
-                    std::string(embedded::flow), "lambda", "", true});
-  for (PaperTable& table : tables) table.remark = remark_on(table.number);
+  tables.push_back(
+      {20, "A correct model: the MLE, AGE and local GAN",
+       "N(θ, 1) is fitted to N(1, 1). Local GAN's pilot is AGE's estimate, or 0.5.",
+       std::string(embedded::gaussian_mean), "lambda",
+       "AGE and local GAN have the same root here, whose variance is exactly (1 + 1/λ) / n; the "
+       "published values at λ = 1 are below that. The published negative log-likelihood lacks "
+       "a term 0.5, which ours has."});
+  tables.push_back(
+      {21, "A neural generator",
+       "A spline flow is fitted to 512 points from N(0, I), and scored on 50,000 "
+       "fresh ones. The oracle is the true density.",
+       std::string(embedded::flow), "lambda",
+       "The paper gives neither its flow's sizes, nor AGE's discriminator and λ, so its one figure "
+       "for AGE stands beside each λ. Our flow has 16 parameters, and starts 0.13 above the "
+       "oracle. AGE has KL and the default network. The MLE and local GAN are solved to their "
+       "roots, where the paper ran 100 steps of Adam.",
+       true});
   return tables;
 }
 
