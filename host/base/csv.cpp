@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <cmath>
 #include <fstream>
 #include <new>
@@ -184,10 +183,8 @@ Reading read_number(std::string_view field) {
     notation = grouped ? Notation::comma_or_thousands : Notation::comma;
     text[comma] = '.';
   }
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error == std::errc{} && end == text.data() + text.size() && std::isfinite(value))
-    return {notation, value};
+  if (const auto value = parsed<double>(text); value && std::isfinite(*value))
+    return {notation, *value};
   static const TextList tokens{"", "NA", "N/A", "#N/A", "NaN", "null", "None", "."};
   return {find_spelling(field, tokens) ? Notation::missing : Notation::text, 0};
 }

@@ -3,12 +3,14 @@
 
 #include <csv.h>
 
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <istream>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,8 +42,6 @@ class CsvReader {
 
   explicit CsvReader(const std::filesystem::path& path);
   CsvReader(std::string name, std::string_view text);
-  CsvReader(const CsvReader&) = delete;
-  CsvReader& operator=(const CsvReader&) = delete;
   ~CsvReader() { csv_free(&parser_); }
 
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -81,6 +81,15 @@ std::string csv_header(const Table& table);
 void write_csv_rows(const Table& table, const std::function<void(std::string_view)>& write,
                     std::string_view missing = "");
 std::string csv_text(const Table& table);
+
+// Empty unless the whole text is a number of this type.
+template <class Number>
+std::optional<Number> parsed(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
 
 // How a field is written.
 enum class Notation : std::uint8_t {

@@ -21,8 +21,6 @@ std::string duration_text(double seconds) {
 
 }  // namespace
 
-Progress::Progress(double total_cost) : total_cost_(total_cost) {}
-
 Progress::~Progress() {
   if (drawn_ != began_) tell("{}", erase_line);
 }

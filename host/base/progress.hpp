@@ -7,7 +7,7 @@ namespace advest {
 
 class Progress {
  public:
-  explicit Progress(double total_cost);
+  explicit Progress(double total_cost) : total_cost_(total_cost) {}
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();  // Erases the bar.

@@ -7,8 +7,6 @@
 #include <cmath>
 #include <utility>
 
-#include "host/fit/jumps.hpp"
-
 namespace advest {
 namespace {
 

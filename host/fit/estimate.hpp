@@ -31,6 +31,11 @@ Estimate estimate(Fitter& fitter, Task task);
 // finite.
 std::vector<std::vector<double>> find_starts(Fitter& fitter, const Task& whole);
 
+// The method's gradient is wrong for a simulator that jumps as theta moves. This looks within a few
+// `errors` of `theta`, or at every scale where an error is NaN. Its BadInput names the parameters.
+void refuse_jumps(const Task& task, const std::vector<double>& theta,
+                  const std::vector<double>& errors, cpu::InstructionSet instruction_set);
+
 struct Identification {
   std::vector<Standing> standings;
   std::uint64_t held = 0;  // The fewest parameters to hold, for the rest to be identified.

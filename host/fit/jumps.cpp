@@ -1,5 +1,4 @@
-#include "host/fit/jumps.hpp"
-
+// Finds the parameters in which a simulator jumps.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 
 #include "host/base/bad_input.hpp"
 #include "host/base/current_context.hpp"
+#include "host/fit/estimate.hpp"
 #include "host/model/points.hpp"
 
 namespace advest {
@@ -120,8 +120,7 @@ void refuse_jumps(const Task& task, const std::vector<double>& theta,
   if (culprits.empty()) return;
   throw BadInput(
       "the outcome of {} jumps as {} move{}, and this method's gradient is wrong for such a "
-      "simulator. "
-      "Smooth the jump, as examples/models/smoothed_probit.hpp does",
+      "simulator. Smooth the jump, as examples/models/smoothed_probit.hpp does",
       model.name, fmt::join(culprits, ", "), culprits.size() == 1 ? "s" : "");
 }
 

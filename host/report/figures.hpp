@@ -9,7 +9,7 @@
 
 namespace advest::page {
 
-// With a 95% interval that stays positive.
+// A variance with its 95% interval, which is taken on the log scale so that it stays positive.
 Point variance_point(double x, const Measured& variance);
 
 // Fills in the cell's limiting variance between the `known` values, which are at several lambda.

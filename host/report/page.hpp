@@ -47,7 +47,7 @@ struct Page {
 // Gives a plot as SVG, or nothing if it cannot be drawn.
 using Painter = std::function<std::string(const Plot&)>;
 
-// One file that refers to no other.
+// The page as one file, with its figures inside it.
 std::string html(const Page& page, const Painter& paint);
 // A document that holds the tables.
 std::string latex(const Page& page);
@@ -70,8 +70,8 @@ inline std::vector<Group> groups(const Table& table) {
   return result;
 }
 
-// Makes anyone's bytes fit to be escaped. It calls `spell(letter, its UTF-8)` for each letter and
-// joins the results. Drops what is not UTF-8, and every control character but the line feed.
+// Escapes text of any origin: it joins `spell(letter, its UTF-8)` over the letters. Bytes that are
+// not UTF-8 are dropped, and so is every control character but the line feed.
 std::string respell(std::string_view text, const auto& spell) {
   using boost::locale::conv::utf_to_utf;
   std::string result;

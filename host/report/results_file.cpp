@@ -1,7 +1,6 @@
 #include "host/report/results_file.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <limits>
 
@@ -16,10 +15,8 @@ constexpr std::string_view saving_advice =
 }  // namespace
 
 std::optional<double> to_number(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size() || std::isnan(value)) return {};
-  return value;
+  const auto value = parsed<double>(text);
+  return value && !std::isnan(*value) ? value : std::nullopt;
 }
 
 bool same_field(std::string_view a, std::string_view b) {

@@ -14,15 +14,6 @@
 namespace advest {
 namespace {
 
-// Empty unless the whole text is a number of this type.
-template <class Number>
-std::optional<Number> parsed(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
-
 // A list's items. Text is split at its commas.
 TextList items_of(const OptionValue& given) {
   if (const auto* const words = std::get_if<TextList>(&given)) return *words;

@@ -15,8 +15,8 @@ class CrossCheck {
   // Makes the CPU's fits: the first three replications of up to 16 cells, spread over the grid.
   CrossCheck(const Work& work, Runner& cpu, std::size_t budget);
 
-  // Throws on a second difference in one cell, or once most of all the checked fits differ. One
-  // alone may have several roots, or stand so near a tolerance that rounding decides its status.
+  // Throws on a second difference in one cell, or once most of the checked fits differ. One
+  // difference proves nothing: a fit may have several roots, or rounding may decide its status.
   void compare(const FinishedBatch& batch);
 
  private:

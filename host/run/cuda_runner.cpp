@@ -53,8 +53,6 @@ class Channel {
     require(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
     stream_.reset(stream);
   }
-  Channel(const Channel&) = delete;
-  Channel& operator=(const Channel&) = delete;
   // After an error elsewhere, this channel's work may still be using its buffers.
   ~Channel() { static_cast<void>(cudaStreamSynchronize(stream_.get())); }
 

@@ -1,6 +1,7 @@
 #include "host/run/execution.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 
 #include "host/base/bad_input.hpp"
@@ -62,12 +63,10 @@ double Execution::run(const Work& work, const Consumer& consume) const {
   if (work.parts.empty()) return 0;
   const std::size_t bytes = std::min(context().resources.memory, need(runner(), work).useful);
   FreshData fresh(work, context().resources);
-  if (!gpu_)
-    return cpu_->run(work, bytes,
-                     [&](const FinishedBatch& batch) { consume(fresh.scored(batch)); });
-  CrossCheck check(work, *cpu_, context().resources.memory);
-  return gpu_->run(work, bytes, [&](const FinishedBatch& batch) {
-    check.compare(batch);
+  std::optional<CrossCheck> check;
+  if (gpu_) check.emplace(work, *cpu_, context().resources.memory);
+  return runner().run(work, bytes, [&](const FinishedBatch& batch) {
+    if (check) check->compare(batch);
     consume(fresh.scored(batch));
   });
 }

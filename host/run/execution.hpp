@@ -16,8 +16,8 @@ class Execution {
 
   [[nodiscard]] Runner& runner() const { return gpu_ ? *gpu_ : *cpu_; }
 
-  // Any part of the constructor's work. Fits come with their scores on fresh data. Returns the
-  // seconds spent fitting.
+  // Runs all or part of the work that the constructor was given, and returns the seconds spent
+  // fitting. If a cell asks for likelihoods on fresh data, they follow each fit's estimates.
   double run(const Work& work, const Consumer& consume) const;
 
  private:

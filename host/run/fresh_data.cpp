@@ -50,7 +50,7 @@ std::array<ColumnMoments, 2> score(const Cell& cell, const Stream& stream, const
 
 FreshData::FreshData(const Work& work, const Resources& resources)
     : work_(work),
-      instruction_set_(std::min(resources.widest(), cpu::best_instruction_set())),
+      instruction_set_(resources.widest()),
       pool_(std::ranges::any_of(work.cells, &Cell::nll_points) ? resources.threads : 1,
             context().stop) {}
 

@@ -26,8 +26,6 @@ class RunFolder {
   // most as many replications. With `overwrite`, only this very run is kept, and only if it is
   // unfinished.
   RunFolder(std::filesystem::path path, RunPlan plan, bool overwrite);
-  RunFolder(const RunFolder&) = delete;
-  RunFolder& operator=(const RunFolder&) = delete;
   ~RunFolder();
 
   // From an earlier finish, or else empty.

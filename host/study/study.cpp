@@ -69,12 +69,46 @@ class StudyLoader {
     return std::move(study_);
   }
 
-  Cell make(const StudyGrid& grid, const GridCell& point) {
-    try {
-      return make_or_throw(grid.folder, point);
-    } catch (const BadOption& error) {
-      grid.refuse(point, error);
+  Cell make(const StudyGrid& grid, const GridCell& point) try {
+    const UserRequest& request = point.request;
+    const Estimator& estimator = request.estimator;
+    const ModelInfo& truth = load(grid.folder, request.truth, "");
+    const ModelInfo& model = load(grid.folder, request.model, estimator.features);
+    const auto parameters = all_values("truth.parameters", request.truth_parameters, truth);
+    const auto given = covariates(grid.folder, truth, request.simulation);
+    require_same_columns(model, truth);
+    const RealSample reference = reference_sample(truth, parameters, given.get());
+
+    Cell cell{specify(request, model, reference, request.n),
+              &truth,
+              parameters,
+              given,
+              point.estimate_names,
+              point.score_count,
+              request.nll_points};
+    // Unlike `fit`, a study has no checks that would need features or a generated sample.
+    if (!fits_features(estimator)) cell.problem = {&model};
+    if (!fits_features(estimator) && uses_likelihood(estimator.method)) cell.m = 0;
+    if (request.estimand == Estimand::discriminator && uses_features(estimator.method)) {
+      if (cell.problem.plan().by_quantiles()) {
+        throw BadOption("features",
+                        "soft steps and networks move with each sample, so psi would have no fixed "
+                        "meaning; choose other features");
+      }
+      cell.start = all_values("parameters", request.held_parameters, model);
     }
+    require_valid(cell);
+    if (request.nll_points > 0) require_likelihood(request, model);
+
+    std::vector<Parameter> fitted(cell.fitted_count());
+    for (std::size_t j = 0; j < fitted.size(); ++j) fitted[j].name = point.estimate_names[j];
+    cell.stated_target = some_values("target", request.target, fitted);
+    if (cell.precision == Precision::automatic)
+      cell.precision = suitable_precision(truth, reference);
+    if (names_header(request.model)) try_on_reference(cell, reference);
+    return cell;
+  } catch (const BadOption& error) {
+    grid.refuse(point, error);
   }
 
  private:
@@ -111,46 +145,6 @@ class StudyLoader {
     digests_["the content of " + file] +=
         digest({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     return rows;
-  }
-
-  Cell make_or_throw(const std::filesystem::path& folder, const GridCell& point) {
-    const UserRequest& request = point.request;
-    const Estimator& estimator = request.estimator;
-    const ModelInfo& truth = load(folder, request.truth, "");
-    const ModelInfo& model = load(folder, request.model, estimator.features);
-    const auto parameters = all_values("truth.parameters", request.truth_parameters, truth);
-    const auto given = covariates(folder, truth, request.simulation);
-    require_same_columns(model, truth);
-    const RealSample reference = reference_sample(truth, parameters, given.get());
-
-    Cell cell{specify(request, model, reference, request.n),
-              &truth,
-              parameters,
-              given,
-              point.estimate_names,
-              point.score_count,
-              request.nll_points};
-    // Unlike `fit`, a study has no checks that would need features or a generated sample.
-    if (!fits_features(estimator)) cell.problem = {&model};
-    if (!fits_features(estimator) && uses_likelihood(estimator.method)) cell.m = 0;
-    if (request.estimand == Estimand::discriminator && uses_features(estimator.method)) {
-      if (cell.problem.plan().by_quantiles()) {
-        throw BadOption("features",
-                        "soft steps and networks move with each sample, so psi would have no fixed "
-                        "meaning; choose other features");
-      }
-      cell.start = all_values("parameters", request.held_parameters, model);
-    }
-    require_valid(cell);
-    if (request.nll_points > 0) require_likelihood(request, model);
-
-    std::vector<Parameter> fitted(cell.fitted_count());
-    for (std::size_t j = 0; j < fitted.size(); ++j) fitted[j].name = point.estimate_names[j];
-    cell.stated_target = some_values("target", request.target, fitted);
-    if (cell.precision == Precision::automatic)
-      cell.precision = suitable_precision(truth, reference);
-    if (names_header(request.model)) try_on_reference(cell, reference);
-    return cell;
   }
 
   // Refuses a header's model that jumps, and finds a start for one that proposes none.
