@@ -31,7 +31,7 @@ void judge(ComparedCell& cell) {
   const double published = to_number(printed).value_or(not_a_number);
   const auto decimals = static_cast<double>(printed.size() - printed.find('.') - 1);
   const double rounding = std::pow(10, -decimals) / 2;
-  const auto [ours, error] = cell.variance;
+  const auto [ours, error] = cell.fits.total_variance;
   const double nearest = std::clamp(ours, published - rounding, published + rounding);
   // If the paper ran this estimator, its relative error is ours, rescaled to its replications.
   const double noise =
@@ -46,8 +46,6 @@ void judge(ComparedCell& cell) {
 
 void take_results(ComparedCell& cell, const SavedCell& saved) {
   cell.fits = saved;
-  cell.variance = saved.total_variance;
-  cell.squared_bias = saved.total_squared_bias;
   cell.asymptotic_variance = 0;
   for (const Statistics& each : saved.estimates) {
     cell.asymptotic_variance += each.asymptotic_variance;
@@ -82,7 +80,7 @@ void compare_likelihoods(Comparison& result) {
       oracle_values.push_back(scores[0] - scores[1]);
     }
     if (oracle_values.size() > oracles.size()) oracles = oracle_values;
-    result.cells[index].fits = result.run.cells[index];
+    result.cells[index].fits.status_counts = result.run.cells[index].status_counts;
     take_likelihoods(result.cells[index], values);
   }
   // The oracle has no keys but its name. The paper's row for it is found by n as well.
@@ -145,12 +143,13 @@ std::string comparison_csv(std::span<const Comparison> comparisons) {
       for (const std::string_view key : keys) text += ',' + comparison.whole.key(cell, key);
       for (const std::string& value :
            {cell.fits.replications() > 0 ? std::to_string(cell.fits.converged()) : "",
-            cell.published.variance, field(cell.variance.value), field(cell.variance.error),
-            field(cell.asymptotic_variance), field(cell.z), std::string(name(cell.verdict)),
-            cell.published.squared_bias, field(cell.squared_bias.value),
-            field(cell.squared_bias.error), cell.published.nll, field(cell.nll.value),
-            field(cell.nll.error), field(cell.asymptotic_nll), field(cell.nll_low),
-            field(cell.nll_median), field(cell.nll_high)}) {
+            cell.published.variance, field(cell.fits.total_variance.value),
+            field(cell.fits.total_variance.error), field(cell.asymptotic_variance), field(cell.z),
+            std::string(name(cell.verdict)), cell.published.squared_bias,
+            field(cell.fits.total_squared_bias.value), field(cell.fits.total_squared_bias.error),
+            cell.published.nll, field(cell.nll.value), field(cell.nll.error),
+            field(cell.asymptotic_nll), field(cell.nll_low), field(cell.nll_median),
+            field(cell.nll_high)}) {
         text += ',' + value;
       }
       text += '\n';

@@ -25,13 +25,11 @@ inline constexpr std::string_view likelihood_rule =
     "Each published likelihood is from a single run, so it agrees if it lies within the central "
     "95% of our fits.";
 
-// A cell of the paper's grid. Its variances and squared biases are summed over its estimates, and
+// A cell of the paper's grid. Its asymptotic variance is summed over its estimates, and
 // `nll` is the negative log-likelihood of fresh data.
 struct ComparedCell : GridCell {
   Published published;
-  CellSummary fits{};  // Empty if the cell was not run.
-  Measured variance{};
-  Measured squared_bias{};
+  SavedCell fits{};  // Empty if the cell was not run.
   Measured nll{};
   double nll_low = not_a_number;  // The fits' quantiles at 2.5%, 50% and 97.5%.
   double nll_median = not_a_number;

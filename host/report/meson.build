@@ -12,7 +12,6 @@ libreport = static_library(
   'html.cpp',
   'labels.cpp',
   'latex.cpp',
-  'likelihood_page.cpp',
   'paired.cpp',
   'paper.cpp',
   'paper_figures.cpp',

@@ -21,7 +21,7 @@ Block failures(const SavedRun& run);
 // The fit's table, and the data beside simulations from the fitted model.
 Page fit_page(const FitResult& result);
 
-Entry verdict_entry(Verdict verdict);
+// One of the paper's tables, with our figures beside the published ones.
 Table comparison_table(const Comparison& comparison);
 // The number of cells of each verdict.
 Table verdict_table(std::span<const Comparison> comparisons);
@@ -30,13 +30,10 @@ std::string omissions(std::span<const Comparison> comparisons);
 
 Page paper_page(std::span<const Comparison> comparisons, std::span<const std::string> baseline);
 
-Table likelihood_table(const Comparison& comparison);
-Figure likelihood_figure(const Comparison& comparison);
-
 // Such as "f-GAN, KL": what tells a cell of a table from the others in its row.
 std::string estimator_label(const StudyGrid& grid, const GridCell& cell);
 
-// A table's variances: published, ours and the theory's.
+// A table's variances or likelihoods: the published ones, ours, and the theory's if it has any.
 Figure comparison_figure(const Comparison& comparison);
 
 // The paper's Figures 1 and 2, which come from the theory alone.

@@ -34,13 +34,37 @@ void add_estimator(Plot& plot, const Comparison& comparison, const std::vector<C
     for (const double x : positions) {
       theory.points.push_back({x, cell.asymptotic_variance});
       published.points.push_back({x, to_number(cell.published.variance).value_or(not_a_number)});
-      ours.points.push_back(variance_point(x, cell.variance));
+      ours.points.push_back(variance_point(x, cell.fits.total_variance));
     }
   }
   if (plot.x.logarithmic && cells.size() > 1)
     theory.points = theory_curve(grid, cells.front(), theory.points, {});
   if (has_infinity(theory)) ours.label += " (limit ∞)";
   plot.series.insert(plot.series.end(), {theory, published, ours});
+}
+
+Figure likelihood_figure(const Comparison& comparison) {
+  Plot plot{comparison.table->subject, {"λ", true}, {"negative log-likelihood"}};
+  std::map<Method, std::vector<ComparedCell>> by_method;  // Each in order of lambda.
+  for (const ComparedCell& cell : comparison.cells)
+    by_method[cell.request.estimator.method].push_back(cell);
+  std::size_t colour = 0;
+  for (const auto& [method, own] : by_method) {
+    Series published{Mark::rings, colour};
+    Series ours{Mark::dots, colour++, printed(name(method))};
+    const std::vector<ComparedCell>& with_lambda = by_method.at(Method::local_gan);
+    for (std::size_t i = 0; i < with_lambda.size(); ++i) {  // The MLE is drawn at each.
+      const ComparedCell& of = own[i % own.size()];
+      const double lambda = with_lambda[i].request.estimator.lambda.value_or(0);
+      published.points.push_back({lambda, to_number(of.published.nll).value_or(not_a_number)});
+      ours.points.push_back({lambda, of.nll_median, of.nll_low, of.nll_high});
+    }
+    plot.series.insert(plot.series.end(), {published, ours});
+  }
+  return {
+      "Filled marks are our medians, with the central 95% of the converged fits. Hollow marks are "
+      "the published figures.",
+      {plot}};
 }
 
 Cell first_cell(const char* table, Method method) {
@@ -91,6 +115,7 @@ std::string estimator_label(const StudyGrid& grid, const GridCell& cell) {
 }
 
 Figure comparison_figure(const Comparison& comparison) {
+  if (comparison.table->by_likelihood) return likelihood_figure(comparison);
   Figure figure{
       "Filled marks are our variances, with 95% Monte Carlo intervals. Hollow marks are the "
       "published ones, and curves are the asymptotic theory."};

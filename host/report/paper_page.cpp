@@ -23,6 +23,45 @@ Entry as_printed(const std::string& figure) {
   return figure.empty() ? entry(not_a_number) : Entry{figure};
 }
 
+Entry verdict_entry(Verdict verdict) {
+  return {std::string(name(verdict)), "", verdict_tones.at(static_cast<std::size_t>(verdict))};
+}
+
+Table likelihood_table(const Comparison& comparison) {
+  const StudyGrid& grid = comparison.run.grid;
+  const char* const group = "negative log-likelihood";
+  Table table{fmt::format("{} Ours is from {} with seed {}. {}", comparison.table->setting,
+                          counted(grid.replications, "replication"), grid.seed, likelihood_rule),
+              {{"estimator"},
+               {"λ", Content::number},
+               {"paper", Content::number, group},
+               {"mean", Content::number_and_error, group},
+               {"median", Content::number, group},
+               {"2.5%", Content::number, group},
+               {"97.5%", Content::number, group},
+               {"verdict"},
+               {"failed", Content::number}}};
+  const auto add_row = [&](const ComparedCell& cell, const char* without_failures) {
+    const std::string failures = failure_list(cell.fits.status_counts);
+    table.rows.push_back({{printed(grid.key(cell, "method"))},
+                          {grid.key(cell, "lambda")},
+                          {cell.published.nll},
+                          entry(cell.nll),
+                          entry(cell.nll_median),
+                          entry(cell.nll_low),
+                          entry(cell.nll_high),
+                          verdict_entry(cell.verdict),
+                          {failures.empty() ? without_failures : failures}});
+  };
+  add_row(comparison.oracle, "");
+  for (const Method method : {Method::mle, Method::age, Method::local_gan}) {
+    for (const ComparedCell& cell : comparison.cells) {
+      if (cell.request.estimator.method == method) add_row(cell, "0");
+    }
+  }
+  return table;
+}
+
 // A baseline need not suit every table, but it must suit one.
 std::vector<Blocks> paired_tables(std::span<const Comparison> comparisons,
                                   std::span<const std::string> baseline) {
@@ -45,11 +84,8 @@ Section table_section(const Comparison& comparison, const Blocks& paired) {
   const PaperTable& table = *comparison.table;
   Section section{table.name(), table.subject, {comparison_table(comparison)}};
   if (!table.remark.empty()) section.blocks.emplace_back(Paragraph{table.remark});
-  if (table.by_likelihood) {
-    section.blocks.emplace_back(likelihood_figure(comparison));
-    return section;
-  }
   section.blocks.emplace_back(comparison_figure(comparison));
+  if (table.by_likelihood) return section;
   section.blocks.insert(section.blocks.end(), paired.begin(), paired.end());
   section.folded_name = "Failures, coverage and distribution";
   section.folded = {failures(comparison.run), coverage_figure(comparison.run),
@@ -58,10 +94,6 @@ Section table_section(const Comparison& comparison, const Blocks& paired) {
 }
 
 }  // namespace
-
-Entry verdict_entry(Verdict verdict) {
-  return {std::string(name(verdict)), "", verdict_tones.at(static_cast<std::size_t>(verdict))};
-}
 
 Table comparison_table(const Comparison& comparison) {
   if (comparison.table->by_likelihood) return likelihood_table(comparison);
@@ -100,11 +132,11 @@ Table comparison_table(const Comparison& comparison) {
     Row row{{grid.key(cell, axis)},
             {estimator_label(grid, cell)},
             as_printed(cell.published.variance),
-            entry(cell.variance),
+            entry(cell.fits.total_variance),
             entry(cell.asymptotic_variance),
             verdict_entry(cell.verdict),
             as_printed(cell.published.squared_bias),
-            entry(cell.squared_bias)};
+            entry(cell.fits.total_squared_bias)};
     if (several_n) row.insert(row.begin(), {std::to_string(cell.request.n)});
     if (has_nll) {
       row.insert(row.end(), {as_printed(cell.published.nll), entry(cell.nll),
