@@ -62,12 +62,13 @@ Execution::Execution(const Work& work, std::string_view subject)
 double Execution::run(const Work& work, const Consumer& consume) const {
   if (work.parts.empty()) return 0;
   const std::size_t bytes = std::min(context().resources.memory, need(runner(), work).useful);
-  FreshData fresh(work, context().resources);
+  const bool scores = std::ranges::any_of(work.cells, &Cell::nll_points);
+  cpu::Pool pool(scores ? context().resources.threads : 1, context().stop);
   std::optional<CrossCheck> check;
   if (gpu_) check.emplace(work, *cpu_, context().resources.memory);
   return runner().run(work, bytes, [&](const FinishedBatch& batch) {
     if (check) check->compare(batch);
-    consume(fresh.scored(batch));
+    score_on_fresh_data(work, batch, pool, consume);
   });
 }
 

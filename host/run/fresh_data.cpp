@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <vector>
 
 #include "engine/features/moments.hpp"
 #include "host/base/current_context.hpp"
@@ -48,42 +49,37 @@ std::array<ColumnMoments, 2> score(const Cell& cell, const Stream& stream, const
 
 }  // namespace
 
-FreshData::FreshData(const Work& work, const Resources& resources)
-    : work_(work),
-      instruction_set_(resources.widest()),
-      pool_(std::ranges::any_of(work.cells, &Cell::nll_points) ? resources.threads : 1,
-            context().stop) {}
-
-FinishedBatch FreshData::scored(const FinishedBatch& batch) {
-  const Cell& cell = work_.cells[batch.cell];
-  if (cell.nll_points == 0) return batch;
-  const Results& fits = batch.results;
+void score_on_fresh_data(const Work& work, FinishedBatch batch, cpu::Pool& pool,
+                         const Consumer& consume) {
+  const Cell& cell = work.cells[batch.cell];
+  if (cell.nll_points == 0) return consume(batch);
+  const cpu::InstructionSet instruction_set = context().resources.widest();
+  Results& fits = batch.results;
   const std::size_t p = cell.fitted_count();
   const std::size_t width = cell.estimate_names.size();
-  estimates_.assign(fits.reports.size() * width, not_a_number);
-  errors_ = estimates_;
-  pool_.for_each(fits.reports.size(), [&](std::size_t i, std::size_t) {
+  std::vector<double> estimates(fits.reports.size() * width, not_a_number);
+  std::vector<double> errors = estimates;
+  pool.for_each(fits.reports.size(), [&](std::size_t i, std::size_t) {
     const double* const theta = &fits.estimates[i * p];
     if (std::isnan(theta[0])) return;
-    const Stream stream{work_.seed, batch.first_replication + static_cast<std::uint32_t>(i),
+    const Stream stream{work.seed, batch.first_replication + static_cast<std::uint32_t>(i),
                         Role::real};
-    const auto scores = score(cell, stream, theta, pool_, instruction_set_);
+    const auto scores = score(cell, stream, theta, pool, instruction_set);
     if (!std::isfinite(scores[0].sd + scores[1].sd)) {
       fits.reports[i].status = Status::not_finite;
       return;
     }
-    std::copy_n(theta, p, &estimates_[i * width]);
-    std::copy_n(&fits.standard_errors[i * p], p, &errors_[i * width]);
+    std::copy_n(theta, p, &estimates[i * width]);
+    std::copy_n(&fits.standard_errors[i * p], p, &errors[i * width]);
     for (std::size_t j = p; j < width; ++j) {
-      estimates_[i * width + j] = scores[j - p].mean;
-      errors_[i * width + j] = scores[j - p].sd / std::sqrt(cell.nll_points - 1);
+      estimates[i * width + j] = scores[j - p].mean;
+      errors[i * width + j] = scores[j - p].sd / std::sqrt(cell.nll_points - 1);
     }
   });
   check_interrupt();
-  FinishedBatch result = batch;
-  result.results.estimates = estimates_;
-  result.results.standard_errors = errors_;
-  return result;
+  fits.estimates = estimates;
+  fits.standard_errors = errors;
+  consume(batch);
 }
 
 }  // namespace advest
