@@ -242,13 +242,10 @@ class DataFile final : public DataReader {
       marks_.note(reading.notation, record.line, record.field(c));
       row_.push_back(reading.value);
     }
-    std::optional<std::uint32_t> group;
-    if (selection.groups) {
-      const std::string label(record.field(*selection.groups));
-      if (label.empty() || label == "NA") return miss(*selection.groups);
-      group = labels_.emplace(label, labels_.size()).first->second;
-    }
-    add_row(row_, group);
+    if (!selection.groups) return add_row(row_, std::nullopt);
+    const std::string label(record.field(*selection.groups));
+    if (label.empty() || label == "NA") return miss(*selection.groups);
+    add_row(row_, labels_.emplace(label, labels_.size()).first->second);
   }
 
   static bool has_thousands(std::string_view field) {

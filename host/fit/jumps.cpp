@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "host/base/bad_input.hpp"
 #include "host/base/current_context.hpp"

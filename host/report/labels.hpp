@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/report/page.hpp"
+#include "host/base/text_table.hpp"
 #include "host/study/grid.hpp"
 #include "host/study/summary.hpp"
 

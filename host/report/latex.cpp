@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 
@@ -54,9 +54,7 @@ std::string latex_text(std::string_view text) {
 }
 
 std::string latex_row(const std::vector<std::string>& fields) {
-  std::string text;
-  for (const std::string& field : fields) text += (&field == fields.data() ? "" : " & ") + field;
-  return text + " \\\\\n";
+  return fmt::format("{} \\\\\n", fmt::join(fields, " & "));
 }
 
 std::string spanning(std::size_t fields, std::string_view text) {

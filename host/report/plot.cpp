@@ -14,10 +14,11 @@
 namespace advest::page {
 namespace {
 
-// Okabe and Ito's, which colour-blind readers can tell apart.
+// Okabe and Ito's colours, which colour-blind readers can tell apart.
 constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
                              "#e69f00", "#56b4e9", "#000000", "#777777"};
-// gnuplot's filled circle, square, triangles, diamond and pentagon. One less is the hollow shape.
+// gnuplot's numbers for a filled circle, square, two triangles, diamond and pentagon. The number
+// before each is the same shape, hollow.
 constexpr std::array shapes{7, 5, 9, 11, 13, 15};
 
 // Between single quotes gnuplot runs and expands nothing. It copies "&#x" and "]]>" into the SVG

@@ -1,5 +1,5 @@
 // The page on one run.
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

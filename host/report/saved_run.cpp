@@ -67,8 +67,9 @@ std::vector<SavedCell> read_summary(const std::filesystem::path& path, const Stu
   return cells;
 }
 
-// Sums over the converged fits of d, the estimates less the summary's means. They are in units of
-// the total spread, which keeps fourth powers in range.
+// Sums powers of d, a converged fit's estimates less the means in summary.csv. They check that file
+// against replications.csv, and give errors for the totals over a cell's estimates. The unit of d
+// is the total spread, which keeps its fourth powers in range.
 class Deviations {
  public:
   explicit Deviations(std::span<const Statistics> summary)
@@ -90,7 +91,7 @@ class Deviations {
     ++count_;
   }
 
-  // To a twentieth of a Monte Carlo error, so that rounding which changes nothing may pass.
+  // They need agree only to a twentieth of a Monte Carlo error, so harmless rounding passes.
   [[nodiscard]] bool match_summary(std::size_t j) const {
     const auto near = [](double gap, const Measured& stated) {
       return std::abs(gap) <= std::fmax(0.05 * stated.error, 1e-9 * std::abs(stated.value));
@@ -111,7 +112,8 @@ class Deviations {
     return {unit_ * unit_ * trace, unit_ * unit_ * std::sqrt(its_variance)};
   }
 
-  // The mean is nearly normal, so |b|^2 has variance 4 b'Cb + 2 tr(C^2), where C is the mean's.
+  // The bias b is nearly normal, with the mean's covariance C. So |b|^2 has variance
+  // 4 b'Cb + 2 tr(C^2).
   [[nodiscard]] Measured total_squared_bias() const {
     const auto bias = [&](std::size_t j) {
       return (summary_[j].mean.value - summary_[j].target) / unit_;

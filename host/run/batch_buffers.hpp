@@ -42,6 +42,7 @@ inline double fit_cost(const Cell& cell) {
          2.0 * cell.nll_points;
 }
 
+// `count` fits of one cell. This is all that the sizes of a batch's buffers depend on.
 struct BatchShape {
   const Work& work;
   const Cell& cell;

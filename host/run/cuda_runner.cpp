@@ -107,7 +107,7 @@ class Channel {
   std::optional<FinishedBatch> pending_;
 };
 
-// Tens of milliseconds on a large card, and enough fits to fill it several times.
+// A batch takes tens of milliseconds on a large card, and has enough fits to fill it several times.
 std::uint32_t best_batch_size(const Work& work, const Cell& cell) {
   const bool spans_grid = std::max(cell.n, cell.m) >= cuda::shared_fit_size_min;
   return std::min(batch_size(work, cell, 1e9, spans_grid ? 1 : 2048), 1U << 16);

@@ -25,6 +25,7 @@ struct Part {
   [[nodiscard]] std::uint32_t end() const { return first + count; }
 };
 
+// The fits that are to be made: some parts of some cells.
 struct Work {
   std::span<const Cell> cells;
   std::uint64_t seed = 0;
