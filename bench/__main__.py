@@ -15,12 +15,13 @@ XLA_CPU_FLAGS = (
     " --xla_cpu_fast_math_honor_infs=true --xla_cpu_prefer_vector_width=512"
     " --xla_cpu_multi_thread_eigen=false"
 )
-PARTS = ("scaling", "ranks", "fit", "wide", "network", "ceilings", "peers")
+PARTS = ("studies", "scaling", "ranks", "fit", "wide", "network", "ceilings", "peers")
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--advest", type=Path, required=True, help="the program")
+    parser.add_argument("--baseline", type=Path, help="an earlier build, to time beside it")
     parser.add_argument("--floor", type=Path, help="bench/floor.cpp, built for this machine")
     parser.add_argument("--product", type=Path, help="bench/product.cpp, likewise")
     parser.add_argument(
@@ -43,13 +44,13 @@ def main() -> None:
     os.environ["JAX_PLATFORMS"] = arguments.backend
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # advest shares the card.
 
-    from bench import measures, network, wide
+    from bench import measures, network, studies, wide
     from bench.command import Advest
     from bench.report import Table
     from bench.workload import WORKLOADS
 
     advest = Advest(arguments.advest, arguments.backend, processors)
-    hardware = advest.time(WORKLOADS[0], "newton", 1).hardware
+    hardware = advest.time(WORKLOADS[0].study("newton"), 1).hardware
     tables: list[Table] = []
 
     def show(new: list[Table]) -> None:
@@ -69,6 +70,9 @@ def main() -> None:
         print(
             f"JAX for {arguments.backend} is not installed, so it is left out.\n", file=sys.stderr
         )
+    if "studies" in arguments.only and on_cpu:
+        baseline = arguments.baseline and Advest(arguments.baseline, "cpu", processors)
+        show(studies.against_baseline(advest, baseline, rounds))
     if "scaling" in arguments.only:
         show(
             measures.cpu_scaling(advest, arguments.floor, rounds)
@@ -81,7 +85,7 @@ def main() -> None:
         show(measures.single_fits(advest, rounds))
     if "wide" in arguments.only and on_cpu:
         show(wide.many_features(advest, arguments.product, rounds))
-        show(wide.crossover(advest, rounds))
+        show(wide.accumulators(advest, rounds))
     if "network" in arguments.only:
         show(network.batched_fits(advest, rounds, with_jax=with_jax))
     try:

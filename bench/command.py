@@ -6,6 +6,7 @@ import os
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,13 +34,20 @@ class Advest:
     backend: str
     processors: frozenset[int]  # That this process could use before it was pinned to one.
 
-    def time(self, workload: Workload, solver: Solver, count: int, threads: int = 1) -> Timing:
-        return self.run(workload.study(solver), count, threads)[0]
+    def time(self, study: str, count: int, threads: int = 1) -> Timing:
+        return self.run(study, count, threads)[0]
+
+    def timer(self, study: str, count: int = 8) -> Callable[[], float]:
+        """Measures fits a second on `count` fits or, on a CPU, on enough to last half a second."""
+        if self.backend == "cpu":
+            for seconds in (0.1, 0.5):
+                count = max(count, int(seconds * self.time(study, count).rate))
+        return lambda: self.time(study, count).rate
 
     def fits(self, workload: Workload, solver: Solver, count: int) -> Floats:
-        """A row for each replication of seed 1: the estimates, their errors and the passes."""
+        """A row for each replication of seed 1: the estimates, and then their errors."""
         names = workload.parameters
-        columns = [*names, *(f"{name}_se" for name in names), "passes"]
+        columns = [*names, *(f"{name}_se" for name in names)]
         _, table = self.run(workload.study(solver), count)
         rows = csv.DictReader(table.splitlines())
         return np.array([[float(row[c] or "nan") for c in columns] for row in rows])

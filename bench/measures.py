@@ -1,5 +1,6 @@
 """What the benchmark measures. Each function returns its tables."""
 
+import csv
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from bench.command import Advest
 from bench.draws import Floats, samples
 from bench.peers.numpy_peer import NumpyPeer
 from bench.report import Figure, Table, interleave
-from bench.workload import WORKLOADS, Solver, Workload
+from bench.workload import WORKLOADS, Solver, Workload, exactly
 
 SOLVERS: tuple[Solver, ...] = ("descent", "newton")
 
@@ -25,22 +26,22 @@ class Peer(Protocol):
 
 
 def replications(advest: Advest, workload: Workload, solver: Solver) -> int:
-    """Up to a second's work for advest."""
+    """Up to a second's work for advest, without compression."""
     budget = (4e6 if solver == "descent" else 6e7) / len(workload.parameters) ** 2
     count = int(budget / (workload.n + workload.m))
     # On a GPU, enough to fill the card several times, but not so many that writing them dominates.
     return max(count, 2) if advest.backend == "cpu" else min(max(200 * count, 2112), 400_000)
 
 
-def rate(advest: Advest, workload: Workload, solver: Solver, count: int, threads: int = 1) -> float:
-    return advest.time(workload, solver, count, threads).rate
+def rate(advest: Advest, workload: Workload, count: int, threads: int = 1) -> float:
+    return advest.time(workload.study("newton"), count, threads).rate
 
 
 def check_agreement(advest: Advest, workload: Workload, solver: Solver, peer: Peer) -> None:
     """On the same samples, to a hundredth of a standard error."""
     p = len(workload.parameters)
-    errors = advest.fits(workload, "newton", 2)[:, p:-1]
-    for replication, ours in enumerate(advest.fits(workload, solver, 2)[:, :-1]):
+    errors = advest.fits(workload, "newton", 2)[:, p:]
+    for replication, ours in enumerate(advest.fits(workload, solver, 2)):
         theirs = peer.fit(*samples(workload, 1, replication))
         gaps = (theirs - ours).reshape(2, p)[: 2 if solver == "newton" else 1]
         if not np.all(np.abs(gaps) <= 0.01 * errors[replication]):
@@ -53,7 +54,10 @@ def against_peers(advest: Advest, rounds: int, *, with_jax: bool) -> list[Table]
         measures: dict[str, Callable[[], float]] = {}
         for solver in SOLVERS:
             count = replications(advest, workload, solver)
-            measures[f"advest {solver}"] = partial(rate, advest, workload, solver, count)
+            study = workload.study(solver)
+            measures[f"advest {solver}"] = advest.timer(study, count)
+            if advest.backend == "cpu":
+                measures[f"exact {solver}"] = advest.timer(exactly(study), count)
             peers: dict[str, Peer] = {}
             if with_jax:
                 from bench.peers.jax_peer import JaxPeer  # JAX is optional on a GPU machine.
@@ -68,18 +72,20 @@ def against_peers(advest: Advest, rounds: int, *, with_jax: bool) -> list[Table]
         rates.rows[str(workload)] = dict(figures)
         if with_jax:
             ratios.rows[str(workload)] = {
-                "descent": figures["advest descent"] / figures["JAX descent"],
-                "newton": figures["advest newton"] / figures["JAX newton"],
-                "newton against JAX's descent": figures["advest newton"] / figures["JAX descent"],
+                name: figure / figures[f"JAX {name.split()[1]}"]
+                for name, figure in figures.items()
+                if name.startswith(("advest", "exact"))
             }
     return [rates, ratios] if with_jax else [rates]
 
 
 def samples_per_second(advest: Advest, workload: Workload) -> Callable[[], float]:
-    """In descent, where all but three passes are gradient passes."""
+    """In exact descent, where all but three passes are gradient passes."""
     count = replications(advest, workload, "descent")
-    swept = advest.fits(workload, "descent", count)[:, -1].sum() * (workload.n + workload.m)
-    return lambda: float(swept / advest.time(workload, "descent", count).seconds)
+    study = exactly(workload.study("descent"))
+    rows = csv.DictReader(advest.run(study, count)[1].splitlines())
+    swept = sum(int(row["passes"]) for row in rows) * (workload.n + workload.m)
+    return lambda: swept / advest.time(study, count).seconds
 
 
 def cpu_scaling(advest: Advest, floor: Path, rounds: int) -> list[Table]:
@@ -87,19 +93,19 @@ def cpu_scaling(advest: Advest, floor: Path, rounds: int) -> list[Table]:
     tiny = Workload("gaussian2", 100, 1)
 
     def outside_fitting() -> float:
-        timing = advest.time(tiny, "newton", 10**6)
+        timing = advest.time(tiny.study("newton"), 10**6)
         return 1 - timing.seconds / timing.wall_seconds
 
     figures = interleave(
         {
             "floor": lambda: 1e9 / float(subprocess.check_output([floor])),
             "pass": samples_per_second(advest, base),
-            "few": partial(rate, advest, base, "newton", 1000),
-            "many": partial(rate, advest, base, "newton", 10_000),
-            "two threads": partial(rate, advest, base, "newton", 10_000, 2),
-            "m = 5e6": partial(rate, advest, Workload("gaussian2", 1000, 5000), "newton", 8),
-            "m = 5e7": partial(rate, advest, huge, "newton", 8),
-            "shared": partial(rate, advest, huge, "newton", 8, 2),
+            "few": partial(rate, advest, base, 2000),
+            "many": partial(rate, advest, base, 20_000),
+            "two threads": partial(rate, advest, base, 20_000, 2),
+            "m = 5e6": partial(rate, advest, Workload("gaussian2", 1000, 5000), 8),
+            "m = 5e7": partial(rate, advest, huge, 8),
+            "shared": partial(rate, advest, huge, 8, 2),
             "outside": outside_fitting,
         },
         rounds,
@@ -179,5 +185,5 @@ def gpu_ceilings(advest: Advest, rounds: int) -> list[Table]:
 
 def one_huge_fit(advest: Advest, rounds: int) -> list[Table]:
     workload = Workload("gaussian2", 1000, 50_000)
-    figures = interleave({"measured": partial(rate, advest, workload, "newton", 100)}, rounds)
+    figures = interleave({"measured": partial(rate, advest, workload, 100)}, rounds)
     return [Table("Fits a second, each on the whole card", {str(workload): dict(figures)})]

@@ -1,30 +1,15 @@
-"""The wide path: its rate with many features, and the size from which it beats fused kernels."""
+"""Sums by matrix products: their rate with many features, and beside sums in registers."""
 
 import csv
 import subprocess
-import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from bench.command import Advest
 from bench.report import Figure, Table, interleave
-
-# Fused kernels are compiled for it at any size.
-LOCATION = """#define ADVEST_FUSED_SUM_COUNT_MAX 1000
-struct Location {{
-  static constexpr std::array parameters{{{parameters}}};
-  static constexpr std::array<Latent, {size}> latents{{}};
-  static constexpr bool starts_at_moments = true;
-  static auto generate(const auto& theta, const auto& latent) {{
-    auto x = theta;
-    for (std::size_t i = 0; i < x.size(); ++i) x[i] += latent[i];
-    return x;
-  }}
-  static auto start(const auto& data) {{ return slice<double, {size}>(data.mean, 0); }}
-}};
-static_assert(Model<Location>);
-"""
+from bench.studies import STUDIES
+from bench.workload import exactly
 
 
 def location_study(header: Path, size: int, n: int, keys: str) -> str:
@@ -66,25 +51,13 @@ def many_features(advest: Advest, product: Path, rounds: int) -> list[Table]:
     return [Table("With 231 features", rows)]
 
 
-def crossover(advest: Advest, rounds: int) -> list[Table]:
-    def rate(study: str, count: int) -> float:
-        return advest.run(study, count)[0].rate
-
-    table = Table("Fits a second, a normal location with quadratic features")
-    with tempfile.TemporaryDirectory() as folder:
-        for size in (2, 3, 4):
-            header = Path(folder) / f"location{size}.hpp"
-            names = ", ".join(f'real("m{i + 1}")' for i in range(size))
-            header.write_text(LOCATION.format(parameters=names, size=size))
-            measures = {
-                name: partial(rate, location_study(header, size, 1000, f'path = "{path}"'), 100)
-                for name, path in (("fused", "auto"), ("wide", "wide"))
-            }
-            figures = interleave(measures, rounds)
-            k = (size + 1) * (size + 2) // 2
-            sums = (k + size) * (k + size + 3) // 2 + k * size
-            table.rows[f"{k} features, {sums} sums"] = {
-                **figures,
-                "ratio": figures["fused"] / figures["wide"],
-            }
+def accumulators(advest: Advest, rounds: int) -> list[Table]:
+    table = Table("Exact fits a second, at n = 1000")
+    for name in ("gaussian2, newton, λ = 10", "normal", "g-and-k"):
+        measures = {
+            "registers": advest.timer(exactly(STUDIES[name])),
+            "products": advest.timer(f'{STUDIES[name]}\npath = "wide"'),
+        }
+        figures = interleave(measures, rounds)
+        table.rows[name] = {**figures, "ratio": figures["registers"] / figures["products"]}
     return [table]

@@ -19,6 +19,11 @@ def inline_table(values: Mapping[str, float]) -> str:
     return "{ " + ", ".join(f"{name} = {value}" for name, value in values.items()) + " }"
 
 
+def exactly(study: str) -> str:
+    """The same study without compression. Its last table must be [estimator]."""
+    return f'{study}\npath = "exact"\n'
+
+
 @dataclass(frozen=True)
 class Workload:
     """gaussian2 runs AGE with KL, laplace-gaussian f-GAN with JS, and g-and-k the defaults."""

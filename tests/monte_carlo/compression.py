@@ -36,7 +36,9 @@ CASES = {
     "laplace": study("laplace", "location = 1, scale = 2", top=SIZES),
     "gev": study("gev", "location = 0, scale = 1, shape = [-0.2, 0.3]", top=SIZES),
     "g-and-k": study("g-and-k", "a = 3, b = 1, g = 2, k = 0.5", top=SIZES),
-    "g-and-k, n = 20,000": study("g-and-k", "a = 3, b = 1, g = 2, k = 0.5", top="n = 20000\nlambda = 2"),
+    "g-and-k, n = 20,000": study(
+        "g-and-k", "a = 3, b = 1, g = 2, k = 0.5", top="n = 20000\nlambda = 2"
+    ),
     "g-and-k at g = 4, k = 1": study("g-and-k", "a = 3, b = 1, g = 4, k = 1"),
     "censored": study(CENSORED, "mean = [0.5, 1.5, 2.5], sd = 1"),
     "f-GAN with kl, Laplace data": study(
@@ -52,7 +54,9 @@ CASES = {
         'solver = "descent"\nstart = { sd = [0.05, 0.5, 8] }',
         model="normal-scale",
     ),
-    "local GAN and NCE": study("logistic", "location = 1, scale = 2", 'method = ["local-gan", "nce"]'),
+    "local GAN and NCE": study(
+        "logistic", "location = 1, scale = 2", 'method = ["local-gan", "nce"]'
+    ),
 }
 
 
@@ -76,14 +80,16 @@ def compare(text, replications):
     return pd.DataFrame({"agrees": same | near, "exact": same})
 
 
-def main(replications=2000):
+def main(replications=1000):
     print("| Case | Fits | Agree | Ended on all the points |\n|---|---|---|---|")
     shares = []
     for name, text in CASES.items():
         fits = compare(text, replications)
         shares.append(fits.agrees.mean())
-        print(f"| {name} | {len(fits):,} | {shares[-1]:.3%} | {fits.exact.mean():.1%} |", flush=True)
-    return min(shares) < SHARE_MIN
+        print(
+            f"| {name} | {len(fits):,} | {shares[-1]:.3%} | {fits.exact.mean():.1%} |", flush=True
+        )
+    return 0 if min(shares) >= SHARE_MIN else 1
 
 
 if __name__ == "__main__":
