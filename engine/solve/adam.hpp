@@ -111,8 +111,7 @@ class LinearAdam {
   ADVEST_HD void begin(State& search, const Vector<dynamic>& start) {
     turns_.begin(search.scales);
     surveyed_ = false;
-    search.jump_to_start(start, Move::restart);
-    search.pass = Pass::jacobian;
+    search.start_at(start, Pass::jacobian);
     search.subsample_level = 0;
   }
 
@@ -134,8 +133,7 @@ class LinearAdam {
     } else if (turns_.stepping()) {
       turns_.step(search, search.theta.curvature, means.h());
     } else {
-      search.pass = Pass::jacobian;
-      search.move = Move::check;
+      search.check(Pass::jacobian);
     }
   }
 
@@ -147,8 +145,7 @@ class LinearAdam {
       return search.stop(Status::not_identified);
     }
     surveyed_ = true;
-    search.pass = Pass::gradient;
-    search.move = Move::check;
+    search.check(Pass::gradient);
   }
 
   Turns turns_;

@@ -46,8 +46,7 @@ class Descent {
   ADVEST_HD Descent(Size<K> k, Size<P> p) : reach_(p), trained_(k, p), best_(k, p) {}
 
   ADVEST_HD void begin(State& search, const Vector<P>& start) {
-    search.jump_to_start(start, Move::restart);
-    search.pass = Pass::jacobian;
+    search.start_at(start, Pass::jacobian);
     step_count_ = step_passes_ = 0;
     has_gradient_ = false;
   }

@@ -17,12 +17,7 @@ class Diagnosis {
   ADVEST_HD Diagnosis(Size<K> k, Size<P> p)
       : jacobian_(k, p), weighted_(k, p), least_noise_(k), gap_(k), change_(p) {}
 
-  ADVEST_HD void begin(State& search, const Vector<P>& theta) {
-    search.jump_to_start(theta, Move::restart);
-    search.pass = Pass::jacobian;
-  }
-
-  // Leaves the metric in `search.covariance`.
+  // The first pass is a Jacobian pass. Leaves the metric in `search.covariance`.
   ADVEST_OUTLINE void advance(State& search, const Means<K, P>& means) {
     if (search.pass == Pass::variance) return test(search, means);
     if (!search.linearise(means, 0)) return search.stop(diagnose_first_pass(means));
@@ -31,8 +26,7 @@ class Diagnosis {
     for (std::size_t i = 0; i < means.k; ++i) {
       least_noise_[i] = search.scales.pivot_min * means.psi_psi()(i, i) * means.per_real;
     }
-    search.pass = Pass::variance;
-    search.move = Move::check;
+    search.check(Pass::variance);
   }
 
   [[nodiscard]] ADVEST_HD Misfit misfit() const { return misfit_; }

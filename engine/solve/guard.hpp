@@ -20,8 +20,7 @@ class Guard {
     gradient_ = search.gradient;
     covariance_ = search.covariance;
     search.status = Status::not_run;
-    search.pass = Pass::variance;
-    search.move = Move::check;
+    search.check(Pass::variance);
   }
 
   // Whether the two rules agree on the root and on its errors. If so the fit ends as it had.

@@ -30,8 +30,7 @@ class Matching {
 
   // It ends once a step would move the means by less than `step_min` standard deviations.
   ADVEST_HD void begin(State& search, const Vector<P>& start, double step_min) {
-    search.jump_to_start(start, Move::restart);
-    search.pass = Pass::jacobian;
+    search.start_at(start, Pass::jacobian);
     origin_ = start;
     gain_min_ = step_min * step_min;
     passes_ = 0;

@@ -42,8 +42,7 @@ class NetworkAdam {
 
   ADVEST_HD void begin(State& search, const Vector<dynamic>& start) {
     turns_.begin(search.scales);
-    search.jump_to_start(start, Move::restart);
-    search.pass = Pass::training;
+    search.start_at(start, Pass::training);
   }
 
   ADVEST_OUTLINE void advance(State& search, const Means<dynamic, dynamic>& means) {

@@ -179,8 +179,7 @@ class Newton {
 
   // The first step on the whole sample makes do with the subsample's derivatives in theta.
   ADVEST_HD static void bridge(State& search, const Means<K, P>& means) {
-    search.pass = Pass::jacobian;
-    search.move = Move::check;
+    search.check(Pass::jacobian);
     if (!search.discriminate(means, 0, 0, search.scales.pivot_min)) return;
     search.update_gradient(means);
     if (search.joint_length() <= gate_max) take_short_step(search);
@@ -219,5 +218,20 @@ class Newton {
   bool tried_fallback_ = false;
   bool tried_ridge_ = false;
 };
+
+// One Newton step on the likelihood from a pilot estimate, and the standard errors where it lands.
+// The first pass, which is a Jacobian pass, is the one `at_pilot`.
+template <std::size_t K, std::size_t P>
+ADVEST_OUTLINE void advance_one_step(Search<K, P>& search, const Means<K, P>& means,
+                                     bool at_pilot) {
+  if (search.pass == Pass::variance) {
+    return search.stop(search.measure_noise(means) ? Status::converged : Status::not_finite);
+  }
+  if (!search.linearise(means, 0)) return search.stop(Status::not_finite);
+  if (!search.theta.stable) return search.stop(Status::bad_pilot);
+  if (!at_pilot) return search.check(Pass::variance);
+  search.jump_to_start(search.point.theta + search.theta_step, Move::generator);
+  if (!search.admits(search.point.theta)) search.stop(Status::bad_pilot);
+}
 
 }  // namespace advest

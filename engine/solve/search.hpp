@@ -111,6 +111,18 @@ struct Search {
     jump(point, why);
   }
 
+  // A solver's first pass, of this kind, at psi = 0.
+  ADVEST_HD void start_at(const Vector<P>& start, Pass first) {
+    jump_to_start(start, Move::restart);
+    pass = first;
+  }
+
+  // Stays at this point, to make another kind of pass.
+  ADVEST_HD void check(Pass next) {
+    pass = next;
+    move = Move::check;
+  }
+
   ADVEST_HD void step_in_psi() {
     last_step_.psi = psi.step;
     last_step_.theta.clear();

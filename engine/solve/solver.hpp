@@ -18,7 +18,6 @@
 #include "matching.hpp"
 #include "network_adam.hpp"
 #include "newton.hpp"
-#include "one_step.hpp"
 #include "results.hpp"
 #include "training.hpp"
 
@@ -183,9 +182,9 @@ class Solver {
 
     const Options& options = setup_.options;
     if constexpr (general) {
-      if (options.goal == Goal::diagnosis) return diagnosis_.begin(search_, start_);
+      if (options.goal == Goal::diagnosis) return search_.start_at(start_, Pass::jacobian);
       if (options.goal == Goal::approach) return approach(start_);
-      if (options.method == Method::one_step) return one_step_.begin(search_, start_);
+      if (options.method == Method::one_step) return search_.start_at(start_, Pass::jacobian);
       if (has_network()) return network_.begin(search_, start_);
     }
     if (options.estimand == Estimand::discriminator) {
@@ -210,7 +209,7 @@ class Solver {
     const Options& options = setup_.options;
     if constexpr (general) {
       if (options.goal == Goal::diagnosis) return diagnosis_.advance(search_, means);
-      if (options.method == Method::one_step) return one_step_.advance(search_, means);
+      if (options.method == Method::one_step) return advance_one_step(search_, means, passes_ == 0);
       if (has_network()) return network_.advance(search_, means);
     }
     if (options.estimand == Estimand::discriminator) return training_.advance(search_, means);
@@ -282,7 +281,6 @@ class Solver {
   Newton<K, P> newton_;
   Descent<K, P> descent_;
   Training<K, P> training_;
-  OneStep<K, P> one_step_;
   std::conditional_t<approaches, Matching<K, P>, Absent> matching_;
   std::conditional_t<general, Diagnosis<K, P>, Absent> diagnosis_;
   std::conditional_t<general, LinearAdam, Absent> linear_adam_;

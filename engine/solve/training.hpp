@@ -18,8 +18,7 @@ class Training {
 
   ADVEST_HD void begin(State& search, const Vector<P>& theta, std::uint32_t subsample_level) {
     search.subsample_level = subsample_level;
-    search.pass = Pass::gradient;
-    search.jump_to_start(theta, Move::restart);
+    search.start_at(theta, Pass::gradient);
     warmed_up_ = subsample_level > 0;
     fresh_ = true;
     sample_passes_ = 0;
