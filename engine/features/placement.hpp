@@ -69,11 +69,6 @@ class Placement {
   }
   [[nodiscard]] ADVEST_HD double offset() const { return offset_; }
 
-  template <class Psi>
-  ADVEST_HD void in_data_units(Psi& psi) const {
-    if (plan_.polynomial()) advest::in_data_units(plan_, table_.bases, psi);
-  }
-
   template <class Real>
   ADVEST_HD Fault survey(const Real* x, double* sorted) {
     for (std::uint32_t c = 0; c < plan_.columns(); ++c) {

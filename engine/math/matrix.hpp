@@ -30,10 +30,11 @@ struct Size<dynamic> {
   constexpr operator std::size_t() const { return count; }
 };
 
-// A fixed size stays as it is.
-template <std::size_t a>
-ADVEST_HD Size<a> resized(Size<a> size, [[maybe_unused]] std::size_t count) {
-  if constexpr (a == dynamic) size.count = count;
+// A size that takes its entries from the same arena as `like`. A fixed one needs no `count`.
+template <std::size_t to, std::size_t from>
+ADVEST_HD Size<to> resized([[maybe_unused]] Size<from> like, [[maybe_unused]] std::size_t count) {
+  Size<to> size{};
+  if constexpr (to == dynamic) size = {count, like.arena};
   return size;
 }
 

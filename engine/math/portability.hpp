@@ -1,29 +1,20 @@
 // The few words that differ between g++ and nvcc.
 #pragma once
 
+// ADVEST_HOST_OR_DEVICE comes before a function template whose callees are for the host alone or
+// the device alone, depending on its arguments. ADVEST_FLATTEN inlines a model's formula into its
+// caller, which lets the compiler drop derivatives that are zero.
 #ifdef __CUDACC__
 #define ADVEST_HD __host__ __device__
 #define ADVEST_INLINE __host__ __device__ __forceinline__
 #define ADVEST_OUTLINE __host__ __device__ __noinline__
+#define ADVEST_HOST_OR_DEVICE _Pragma("nv_exec_check_disable")
+#define ADVEST_FLATTEN
 #else
 #define ADVEST_HD
 #define ADVEST_INLINE [[gnu::always_inline]] inline
 #define ADVEST_OUTLINE [[gnu::noinline]]
-#endif
-
-// Comes before a function template whose callees are for the host alone or the device alone,
-// depending on its arguments.
-#ifdef __CUDACC__
-#define ADVEST_HOST_OR_DEVICE _Pragma("nv_exec_check_disable")
-#else
 #define ADVEST_HOST_OR_DEVICE
-#endif
-
-// Inlines a model's formula into its caller, which lets the compiler drop derivatives that are
-// zero.
-#ifdef __CUDACC__
-#define ADVEST_FLATTEN
-#else
 #define ADVEST_FLATTEN __attribute__((always_inline, flatten))
 #endif
 
@@ -36,17 +27,13 @@
 #define ADVEST_UNROLL _Pragma("GCC unroll 64")
 #endif
 
-// These loops have a fixed length on a GPU, but not on a CPU.
+// ADVEST_UNROLL_ON_GPU is for loops that have a fixed length on a GPU, but not on a CPU. A solver's
+// longer loops must not unroll, or their loads crowd a GPU thread's registers.
 #ifdef __CUDA_ARCH__
 #define ADVEST_UNROLL_ON_GPU _Pragma("unroll")
-#else
-#define ADVEST_UNROLL_ON_GPU
-#endif
-
-// A solver's longer loops must not unroll, or their loads crowd a GPU thread's registers.
-#ifdef __CUDA_ARCH__
 #define ADVEST_ROLLED _Pragma("unroll 1")
 #else
+#define ADVEST_UNROLL_ON_GPU
 #define ADVEST_ROLLED
 #endif
 

@@ -42,14 +42,11 @@ struct LayerRows {
       layer.outputs = layer.errors + layer.width + 1;
       if (l == index) return layer;
       next = layer.outputs + layer.width;
-      layer = {1 + layer.width,
-               layers.width(l + 1),
-               layer.first_weight + layer.input_count * layer.width,
-               layer.outputs - 1,
-               0,
-               0,
-               layer.errors,
-               0};
+      layer.first_weight += layer.input_count * layer.width;
+      layer.input_count = 1 + layer.width;
+      layer.width = layers.width(l + 1);
+      layer.inputs = layer.outputs - 1;
+      layer.input_errors = layer.errors;
     }
   }
 

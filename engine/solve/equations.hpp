@@ -159,7 +159,7 @@ class Sandwich {
   Matrix<P, both> influence;  // Theta's rows of A^-1.
 
   ADVEST_HD Sandwich(Size<K> k, Size<P> p)
-      : influence(p, joined(k, p)), through_psi_(k, p), weighted_(p) {}
+      : influence(p, resized<both>(k, k + p)), through_psi_(k, p), weighted_(p) {}
 
   // At a stable point, from a variance pass.
   ADVEST_OUTLINE void find(Matrix<P, P>& covariance, const Means<K, P>& means,
@@ -185,14 +185,6 @@ class Sandwich {
   }
 
  private:
-  ADVEST_HD static Size<both> joined([[maybe_unused]] Size<K> k, [[maybe_unused]] Size<P> p) {
-    if constexpr (K == dynamic) {
-      return resized(k, k + p);
-    } else {
-      return {};
-    }
-  }
-
   Matrix<K, P> through_psi_;
   Vector<P> weighted_;
 };

@@ -147,7 +147,7 @@ class Fit {
 
   ADVEST_HD void write(const Results& results, std::size_t fit) {
     solver_.write(results, fit, [&](Vector<dynamic>& psi) {
-      placement_.in_data_units(psi);
+      if (shape_.plan.polynomial()) in_data_units(shape_.plan, placement_.table().bases, psi);
       for (std::size_t i = 0; i < psi.size() && shape_.form == Form::scores; ++i)
         psi[i] *= view().unit;
     });

@@ -45,7 +45,7 @@ class Solver {
         matching_(k, p),
         diagnosis_(k, p),
         linear_adam_(setup.options, k, p),
-        network_(setup.options, resized(k, setup.weight_count), p),
+        network_(setup.options, resized<K>(k, setup.weight_count), p),
         guard_(p),
         start_(p),
         proposal_(p) {}
@@ -111,8 +111,8 @@ class Solver {
                               const Results& results, bool traced) {
     const std::uint32_t m = generated().size();
     const Means<K, P> means{
-        .k = resized(Size<K>{}, search_.point.psi.rows()),
-        .p = resized(Size<P>{}, search_.p()),
+        .k = resized<K>(Size<K>{}, search_.point.psi.rows()),
+        .p = resized<P>(Size<P>{}, search_.p()),
         .real = sums[0],
         .fake = sums[1],
         .generator = setup_.options.scheme == Scheme::two_sample ? sums[2] : sums[1],
