@@ -1,5 +1,5 @@
-// The work that a back end is handed. `Real`, float or double, is the precision of per-sample
-// terms; totals, the solver and the results are always double.
+// The work that a back end is handed, and what it runs on. `Real`, float or double, is the
+// precision of per-sample terms; totals, the solver and the results are always double.
 #pragma once
 
 #include <bit>
@@ -10,7 +10,18 @@
 #include "../engine/pass/options.hpp"
 #include "catalog.hpp"
 
+struct CUstream_st;  // Declared here, so that no header needs the CUDA toolkit for it.
+
 namespace advest {
+
+namespace cpu {
+enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
+constexpr Names<3> names(InstructionSet) { return {"baseline", "avx2", "avx512"}; }
+}  // namespace cpu
+
+namespace cuda {
+using StreamHandle = CUstream_st*;  // The same type as cudaStream_t.
+}  // namespace cuda
 
 inline constexpr std::uint32_t n_max = 100'000'000;
 inline constexpr std::uint32_t m_max = 1'000'000'000;

@@ -15,15 +15,15 @@ namespace advest {
 struct ModelEntries;
 
 struct ModelInfo {
-  std::string_view name;
-  std::string_view formula;
+  std::string_view name{};
+  std::string_view formula{};
   std::span<const Parameter> parameters;
   std::span<const Parameter> density_parameters;  // Those, and then any log_normaliser.
   std::span<const Latent> latents;
   std::size_t outcomes;
   std::size_t covariates;
-  std::span<const std::string_view> outcome_names;  // Empty if the model gives none.
-  std::span<const std::string_view> covariate_names;
+  std::span<const std::string_view> outcome_names{};  // Empty if the model gives none.
+  std::span<const std::string_view> covariate_names{};
   std::size_t own_features;  // Besides the constant.
   Density density;
   bool proposes_start;

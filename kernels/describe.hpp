@@ -35,15 +35,11 @@ ModelInfo describe() {
   }();
   static ModelEntries entries{propose_start<M>, requires { requires M::starts_at_moments; },
                               has_curvature<M, Scalar<double>>()};
-  ModelInfo info{.name = {},
-                 .formula = {},
-                 .parameters = M::parameters,
+  ModelInfo info{.parameters = M::parameters,
                  .density_parameters = density_parameters,
                  .latents = M::latents,
                  .outcomes = outcome_count_of<M>,
                  .covariates = covariate_count_of<M>,
-                 .outcome_names = {},
-                 .covariate_names = {},
                  .own_features = own_feature_count_of<M>,
                  .density = density_of<M>,
                  .proposes_start = ProposesStart<M>,

@@ -4,12 +4,11 @@
 #include <array>
 #include <cstddef>
 #include <span>
-#include <type_traits>
+#include <tuple>
 
 #include "../engine/model/simulator.hpp"
 #include "../engine/solve/fit.hpp"
 #include "batch.hpp"
-#include "devices.hpp"
 #include "error.hpp"
 
 namespace advest {
@@ -72,11 +71,7 @@ struct ModelEntries {
 
   template <class Real>
   Entries<Real>& of() {
-    if constexpr (std::is_same_v<Real, float>) {
-      return in_single;
-    } else {
-      return in_double;
-    }
+    return std::get<Entries<Real>&>(std::tie(in_single, in_double));
   }
 };
 

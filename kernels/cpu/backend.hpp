@@ -9,7 +9,6 @@
 
 #include "../../engine/solve/results.hpp"
 #include "../batch.hpp"
-#include "../devices.hpp"
 #include "../error.hpp"
 
 namespace advest::cpu {
@@ -37,8 +36,6 @@ class Backend {
   // Any thread may set `*stop`, which ends the call in progress with ErrorCode::interrupted.
   explicit Backend(std::size_t threads = 1, InstructionSet widest = InstructionSet::avx512,
                    const std::atomic<bool>* stop = nullptr);
-  Backend(const Backend&) = delete;
-  Backend& operator=(const Backend&) = delete;
   ~Backend();
 
   [[nodiscard]] std::size_t threads() const;

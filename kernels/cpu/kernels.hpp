@@ -28,13 +28,9 @@ inline constexpr std::size_t register_features_count = std::tuple_size_v<Registe
 
 // The features' place in that list, or its length.
 inline std::size_t register_features_index(const FeaturePlan& plan) {
-  return std::apply(
-      [&](auto... each) {
-        std::size_t index = 0;
-        static_cast<void>(((each.match(plan) || (++index, false)) || ...));
-        return index;
-      },
-      RegisterFeatures{});
+  const auto match_all = [&](auto... each) { return std::array{each.match(plan)...}; };
+  const auto matches = std::apply(match_all, RegisterFeatures{});
+  return static_cast<std::size_t>(std::ranges::find(matches, true) - matches.begin());
 }
 
 inline constexpr std::uint32_t sorted_run_max = 4096;

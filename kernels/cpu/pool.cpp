@@ -11,14 +11,14 @@ Pool::Pool(std::size_t threads, const std::atomic<bool>* stop) : stop_(stop) {
   }
 }
 
-void Pool::run(const Task& task) {
-  if (helpers_.empty() || task.count == 1) {
-    for (std::size_t index = 0; index < task.count && !stopped(); ++index)
-      task.call(task.body, index, 0);
+void Pool::run(std::size_t count, const Task& task) {
+  if (helpers_.empty() || count == 1) {
+    for (std::size_t index = 0; index < count && !stopped(); ++index) task(index, 0);
     return;
   }
   std::unique_lock lock(mutex_);
-  task_ = task;
+  task_ = &task;
+  count_ = count;
   next_index_ = 0;
   busy_count_ = helpers_.size();
   ++task_number_;
@@ -31,12 +31,11 @@ void Pool::run(const Task& task) {
 
 void Pool::work(std::size_t worker) {
   // Runs of indices keep threads off each other's cache lines, and are short enough to end level.
-  const std::size_t run_length = std::max<std::size_t>(task_.count / (64 * size()), 1);
-  for (std::size_t first = next_index_.fetch_add(run_length); first < task_.count;
+  const std::size_t run_length = std::max<std::size_t>(count_ / (64 * size()), 1);
+  for (std::size_t first = next_index_.fetch_add(run_length); first < count_;
        first = next_index_.fetch_add(run_length)) {
-    const std::size_t end = std::min(first + run_length, task_.count);
-    for (std::size_t index = first; index < end && !stopped(); ++index)
-      task_.call(task_.body, index, worker);
+    const std::size_t end = std::min(first + run_length, count_);
+    for (std::size_t index = first; index < end && !stopped(); ++index) (*task_)(index, worker);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -17,8 +18,6 @@ class Pool {
  public:
   // Once `*stop` is true, no further index is begun.
   explicit Pool(std::size_t threads, const std::atomic<bool>* stop = nullptr);
-  Pool(const Pool&) = delete;
-  Pool& operator=(const Pool&) = delete;
 
   [[nodiscard]] std::size_t size() const { return helpers_.size() + 1; }
   [[nodiscard]] bool stopped() const {
@@ -33,19 +32,13 @@ class Pool {
   // The caller is worker 0.
   template <class Body>
   void for_each(std::size_t count, const Body& body) {
-    run({count, &body, [](const void* erased, std::size_t index, std::size_t worker) {
-           (*static_cast<const Body*>(erased))(index, worker);
-         }});
+    run(count, std::cref(body));  // A std::function holds a reference without allocating.
   }
 
  private:
-  struct Task {
-    std::size_t count = 0;
-    const void* body = nullptr;
-    void (*call)(const void* body, std::size_t index, std::size_t worker) = nullptr;
-  };
+  using Task = std::function<void(std::size_t index, std::size_t worker)>;
 
-  void run(const Task& task);
+  void run(std::size_t count, const Task& task);
   void work(std::size_t worker);
   void serve(const std::stop_token& stop, std::size_t worker);
 
@@ -53,7 +46,8 @@ class Pool {
   std::mutex mutex_;
   std::condition_variable_any posted_;
   std::condition_variable finished_;
-  Task task_;
+  const Task* task_ = nullptr;
+  std::size_t count_ = 0;
   std::uint64_t task_number_ = 0;
   std::size_t busy_count_ = 0;
   std::atomic<std::size_t> next_index_ = 0;

@@ -14,7 +14,6 @@
 
 #include "../../engine/solve/results.hpp"
 #include "../batch.hpp"
-#include "../devices.hpp"
 #include "../error.hpp"
 
 namespace advest::cuda {
