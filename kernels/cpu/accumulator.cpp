@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "../../engine/pass/assembler.hpp"
-#include "blas.hpp"
 
 namespace advest::cpu {
 namespace {
@@ -159,11 +158,6 @@ template <class Real>
 void Accumulator<Real>::simulate(int order) {
   if (order == 2 && !tile_.fit.curved) return;
   if (!kernels_.model.simulator(tile_.fit.theta, tile_.block(order))) failed_ = true;
-}
-
-template <class Real>
-void Accumulator<Real>::mix(const RowMix& rows) {
-  multiply(rows, tile_.values, padded_count(tile_.count));
 }
 
 template class Accumulator<float>;

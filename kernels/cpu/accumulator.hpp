@@ -8,6 +8,7 @@
 #include "../../engine/math/arena.hpp"
 #include "../../engine/pass/sample.hpp"
 #include "../../engine/solve/fit.hpp"
+#include "blas.hpp"
 #include "kernels.hpp"
 #include "pool.hpp"
 
@@ -50,7 +51,7 @@ class Accumulator {
   void simulate(int order);
   void run_formulas(const Sweep& sweep) { kernels_.model.run_formulas(sweep, tile_); }
   void run(Stage stage, const Sweep& sweep) { kernels_.common.run_stage(stage, sweep, tile_); }
-  void mix(const RowMix& rows);
+  void mix(const RowMix& rows) { multiply(rows, tile_.values, padded_count(tile_.count)); }
 
  private:
   void sum_in_registers(const Sweep& sweep, Slice slice, double* sums);

@@ -3,6 +3,7 @@
 #include <cblas.h>
 
 #include <cstdlib>
+#include <utility>
 
 extern "C" void gotoblas_init();  // OpenBLAS's own constructor, which does nothing a second time.
 
@@ -19,52 +20,44 @@ namespace {
   if (added) unsetenv(variable);
 }
 
-template <class Real, class General, class Symmetric>
-void multiply_with(General gemm, Symmetric syrk, const RowProduct& product, const Real* values,
-                   std::uint32_t count, Real* products) {
-  const auto height = static_cast<blasint>(product.left_count);
-  const auto depth = static_cast<blasint>(count);
-  const Real* const left = values + std::size_t{product.left} * tile_stride;
-  // syrk does half the arithmetic, but has no fast way with a small matrix.
-  if (product.symmetric() && height >= 48) {
-    syrk(CblasColMajor, CblasUpper, CblasTrans, height, depth, 1, left, tile_stride, 0,
-         products + product.offset, height);
-  } else {
-    gemm(CblasColMajor, CblasTrans, CblasNoTrans, height, static_cast<blasint>(product.right_count),
-         depth, 1, left, tile_stride, values + std::size_t{product.right} * tile_stride,
-         tile_stride, 0, products + product.offset, height);
-  }
-}
-
-template <class Real, class General>
-void mix_with(General gemm, const RowMix& mix, Real* values, std::uint32_t count) {
-  gemm(CblasColMajor, CblasNoTrans, mix.transposed ? CblasTrans : CblasNoTrans,
-       static_cast<blasint>(count), static_cast<blasint>(mix.to_count),
-       static_cast<blasint>(mix.from_count), 1, values + std::size_t{mix.from} * tile_stride,
-       tile_stride, values + mix.matrix, tile_stride, 0, values + std::size_t{mix.to} * tile_stride,
-       tile_stride);
-}
+template <class Real>
+constexpr auto gemm = std::get<std::is_same_v<Real, double>>(std::pair(&cblas_sgemm, &cblas_dgemm));
+template <class Real>
+constexpr auto syrk = std::get<std::is_same_v<Real, double>>(std::pair(&cblas_ssyrk, &cblas_dsyrk));
 
 }  // namespace
 
 const char* blas_kernels() { return openblas_get_corename(); }
 
-void multiply(const RowProduct& product, const float* values, std::uint32_t count,
-              float* products) {
-  multiply_with(cblas_sgemm, cblas_ssyrk, product, values, count, products);
+template <class Real>
+void multiply(const RowProduct& product, const Real* values, std::uint32_t count, Real* products) {
+  const auto height = static_cast<blasint>(product.left_count);
+  const auto depth = static_cast<blasint>(count);
+  const Real* const left = values + std::size_t{product.left} * tile_stride;
+  // syrk does half the arithmetic, but has no fast way with a small matrix.
+  if (product.symmetric() && height >= 48) {
+    syrk<Real>(CblasColMajor, CblasUpper, CblasTrans, height, depth, 1, left, tile_stride, 0,
+               products + product.offset, height);
+  } else {
+    gemm<Real>(CblasColMajor, CblasTrans, CblasNoTrans, height,
+               static_cast<blasint>(product.right_count), depth, 1, left, tile_stride,
+               values + std::size_t{product.right} * tile_stride, tile_stride, 0,
+               products + product.offset, height);
+  }
 }
 
-void multiply(const RowProduct& product, const double* values, std::uint32_t count,
-              double* products) {
-  multiply_with(cblas_dgemm, cblas_dsyrk, product, values, count, products);
+template <class Real>
+void multiply(const RowMix& mix, Real* values, std::uint32_t count) {
+  gemm<Real>(CblasColMajor, CblasNoTrans, mix.transposed ? CblasTrans : CblasNoTrans,
+             static_cast<blasint>(count), static_cast<blasint>(mix.to_count),
+             static_cast<blasint>(mix.from_count), 1, values + std::size_t{mix.from} * tile_stride,
+             tile_stride, values + mix.matrix, tile_stride, 0,
+             values + std::size_t{mix.to} * tile_stride, tile_stride);
 }
 
-void multiply(const RowMix& mix, float* values, std::uint32_t count) {
-  mix_with(cblas_sgemm, mix, values, count);
-}
-
-void multiply(const RowMix& mix, double* values, std::uint32_t count) {
-  mix_with(cblas_dgemm, mix, values, count);
-}
+template void multiply(const RowProduct&, const float*, std::uint32_t, float*);
+template void multiply(const RowProduct&, const double*, std::uint32_t, double*);
+template void multiply(const RowMix&, float*, std::uint32_t);
+template void multiply(const RowMix&, double*, std::uint32_t);
 
 }  // namespace advest::cpu

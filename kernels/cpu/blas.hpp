@@ -11,10 +11,9 @@ namespace advest::cpu {
 const char* blas_kernels();
 
 // Over the first `count` samples of the tile whose rows are `values`.
-void multiply(const RowProduct& product, const float* values, std::uint32_t count, float* products);
-void multiply(const RowProduct& product, const double* values, std::uint32_t count,
-              double* products);
-void multiply(const RowMix& mix, float* values, std::uint32_t count);
-void multiply(const RowMix& mix, double* values, std::uint32_t count);
+template <class Real>
+void multiply(const RowProduct& product, const Real* values, std::uint32_t count, Real* products);
+template <class Real>
+void multiply(const RowMix& mix, Real* values, std::uint32_t count);
 
 }  // namespace advest::cpu

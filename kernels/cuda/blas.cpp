@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 
 #include <array>
+#include <utility>
 
 #include "runtime.hpp"
 
@@ -60,33 +61,10 @@ struct ThreadHandles {
 };
 thread_local ThreadHandles handles;
 
-// cuBLAS reads a tile as a column-major matrix whose columns are our rows.
-template <class Gemm, class Real>
-Error multiply_with(Gemm gemm, const RowProduct& product, Strided<const Real> tiles,
-                    std::size_t count, Strided<Real> products) {
-  const Real one = 1;
-  const Real zero = 0;
-  const auto height = static_cast<int>(product.left_count);
-  const auto apart = static_cast<long long>(tiles.stride);
-  return checked(gemm(handles.current, CUBLAS_OP_T, CUBLAS_OP_N, height,
-                      static_cast<int>(product.right_count), tile_size, &one,
-                      tiles.first + std::size_t{product.left} * tile_stride, tile_stride, apart,
-                      tiles.first + std::size_t{product.right} * tile_stride, tile_stride, apart,
-                      &zero, products.first + product.offset, height,
-                      static_cast<long long>(products.stride), static_cast<int>(count)));
-}
-
-template <class Gemm, class Real>
-Error mix_with(Gemm gemm, const RowMix& mix, Strided<Real> tiles, std::size_t count) {
-  const Real one = 1;
-  const Real zero = 0;
-  const auto apart = static_cast<long long>(tiles.stride);
-  return checked(gemm(handles.current, CUBLAS_OP_N, mix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
-                      tile_size, static_cast<int>(mix.to_count), static_cast<int>(mix.from_count),
-                      &one, tiles.first + std::size_t{mix.from} * tile_stride, tile_stride, apart,
-                      tiles.first + mix.matrix, tile_stride, apart, &zero,
-                      tiles.first + std::size_t{mix.to} * tile_stride, tile_stride, apart,
-                      static_cast<int>(count)));
+template <class Real>
+auto gemm() {
+  return std::get<std::is_same_v<Real, double>>(
+      std::pair(library().in_single, library().in_double));
 }
 
 }  // namespace
@@ -119,22 +97,39 @@ Error begin_products(std::span<std::byte> workspace, StreamHandle stream) {
   return checked(library().set_workspace(handles.current, workspace.data(), workspace.size()));
 }
 
-Error multiply(const RowProduct& product, Strided<const float> tiles, std::size_t count,
-               Strided<float> products) {
-  return multiply_with(library().in_single, product, tiles, count, products);
+// cuBLAS reads a tile as a column-major matrix whose columns are our rows.
+template <class Real>
+Error multiply(const RowProduct& product, Columns<Real> tiles, std::size_t count,
+               Columns<Real> products) {
+  const Real one = 1;
+  const Real zero = 0;
+  const auto height = static_cast<int>(product.left_count);
+  const auto apart = static_cast<long long>(tiles.stride);
+  return checked(gemm<Real>()(handles.current, CUBLAS_OP_T, CUBLAS_OP_N, height,
+                              static_cast<int>(product.right_count), tile_size, &one,
+                              tiles.first + std::size_t{product.left} * tile_stride, tile_stride,
+                              apart, tiles.first + std::size_t{product.right} * tile_stride,
+                              tile_stride, apart, &zero, products.first + product.offset, height,
+                              static_cast<long long>(products.stride), static_cast<int>(count)));
 }
 
-Error multiply(const RowProduct& product, Strided<const double> tiles, std::size_t count,
-               Strided<double> products) {
-  return multiply_with(library().in_double, product, tiles, count, products);
+template <class Real>
+Error multiply(const RowMix& mix, Columns<Real> tiles, std::size_t count) {
+  const Real one = 1;
+  const Real zero = 0;
+  const auto apart = static_cast<long long>(tiles.stride);
+  return checked(gemm<Real>()(handles.current, CUBLAS_OP_N,
+                              mix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N, tile_size,
+                              static_cast<int>(mix.to_count), static_cast<int>(mix.from_count),
+                              &one, tiles.first + std::size_t{mix.from} * tile_stride, tile_stride,
+                              apart, tiles.first + mix.matrix, tile_stride, apart, &zero,
+                              tiles.first + std::size_t{mix.to} * tile_stride, tile_stride, apart,
+                              static_cast<int>(count)));
 }
 
-Error multiply(const RowMix& mix, Strided<float> tiles, std::size_t count) {
-  return mix_with(library().in_single, mix, tiles, count);
-}
-
-Error multiply(const RowMix& mix, Strided<double> tiles, std::size_t count) {
-  return mix_with(library().in_double, mix, tiles, count);
-}
+template Error multiply(const RowProduct&, Columns<float>, std::size_t, Columns<float>);
+template Error multiply(const RowProduct&, Columns<double>, std::size_t, Columns<double>);
+template Error multiply(const RowMix&, Columns<float>, std::size_t);
+template Error multiply(const RowMix&, Columns<double>, std::size_t);
 
 }  // namespace advest::cuda

@@ -99,8 +99,8 @@ class WideBatch {
         evaluate_tile(job_.plan.setup, shape, sweep, *this);
         products.for_each([&](const RowProduct& product) {
           attempt([&] {
-            return multiply(product, strided_tiles<const Real>(), wave_.size(),
-                            Strided<Real>{work_.products.data(), products.size()});
+            return multiply(product, tile_values(), wave_.size(),
+                            Columns<Real>{work_.products.data(), products.size()});
           });
         });
         on_threads(add_tile_products<Real>, fit_count * products.size(), block_size_max, work_.fits,
@@ -125,12 +125,11 @@ class WideBatch {
     on_tiles(run_tile_stage<Real>, stage, sweep, work_.tiles.data());
   }
   void mix(const RowMix& rows) {
-    attempt([&] { return multiply(rows, strided_tiles<Real>(), wave_.size()); });
+    attempt([&] { return multiply(rows, tile_values(), wave_.size()); });
   }
 
  private:
-  template <class Entry>
-  [[nodiscard]] Strided<Entry> strided_tiles() const {
+  [[nodiscard]] Columns<Real> tile_values() const {
     return {work_.values.data(), std::size_t{job_.plan.shape.rows.count} * tile_stride};
   }
 
