@@ -70,7 +70,6 @@ class Fit {
     return *new (memory) Fit(plan, arena);
   }
 
-  [[nodiscard]] ADVEST_HD const Shape& shape() const { return shape_; }
   [[nodiscard]] ADVEST_HD Rule rule() const { return solver_.rule(); }
   [[nodiscard]] ADVEST_HD bool running() const { return solver_.running(); }
   [[nodiscard]] ADVEST_HD const Search<dynamic, dynamic>& search() const {

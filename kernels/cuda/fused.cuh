@@ -85,7 +85,7 @@ struct FusedWorkspace {
   std::span<double> grid_sums;
 
   static FusedWorkspace carve(Arena& arena, const Plan& plan) {
-    return {arena.take<double>(plan.regime == Regime::grid ? sum_count_max<P> * grid_size_max : 0)};
+    return {arena.take<double>(plan.spans_grid ? sum_count_max<P> * grid_size_max : 0)};
   }
 };
 
@@ -100,17 +100,14 @@ Error count_resident_blocks(Kernel kernel, const cudaLaunchConfig_t& config, uns
   int device = 0;
   int multiprocessors = 0;
   int blocks_each = 0;
-  if (const Error error = check(cudaGetDevice(&device))) return error;
-  if (const Error error =
-          check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device))) {
-    return error;
-  }
-  if (const Error error = check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-          &blocks_each, kernel, static_cast<int>(config.blockDim.x), config.dynamicSmemBytes))) {
-    return error;
-  }
+  cudaError_t result = cudaGetDevice(&device);
+  if (result == cudaSuccess)
+    result = cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
+  if (result == cudaSuccess)
+    result = cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        &blocks_each, kernel, static_cast<int>(config.blockDim.x), config.dynamicSmemBytes);
   blocks = std::min(static_cast<unsigned>(multiprocessors * blocks_each), grid_size_max);
-  return {};
+  return check(result);
 }
 
 template <class P, class Real>
@@ -124,8 +121,7 @@ Error fit_fused(const Batch<Real>& batch, const Results& results, std::span<std:
 
   const auto job = Job<Real>::of(batch, results);
   const std::size_t role_bytes = P::latents * batch.m * sizeof(Real);
-  const std::size_t cache_room =
-      plan.regime == Regime::grid ? 0 : shared_bytes_max - sizeof(BlockState<P>);
+  const std::size_t cache_room = plan.spans_grid ? 0 : shared_bytes_max - sizeof(BlockState<P>);
   const auto cached_roles =
       std::min(job.drawn_count(), static_cast<std::uint32_t>(cache_room / role_bytes));
 
@@ -138,13 +134,13 @@ Error fit_fused(const Batch<Real>& batch, const Results& results, std::span<std:
   config.blockDim = dim3(plan.block_size);
   config.dynamicSmemBytes = sizeof(BlockState<P>) + cached_roles * role_bytes;
   config.stream = stream;
-  if (plan.regime == Regime::grid) {
+  if (plan.spans_grid) {
     if (const Error error = count_resident_blocks(kernel, config, config.gridDim.x)) return error;
     config.attrs = &cooperative;
     config.numAttrs = 1;
   }
 
-  const std::uint32_t launches = plan.regime == Regime::grid ? batch.count : 1;
+  const std::uint32_t launches = plan.spans_grid ? batch.count : 1;
   for (std::uint32_t first_fit = 0; first_fit < launches; ++first_fit) {
     if (const Error error = check(cudaLaunchKernelEx(&config, kernel, job, first_fit, cached_roles,
                                                      workspace.grid_sums.data()))) {

@@ -15,20 +15,15 @@ inline constexpr std::uint32_t grid_size_max = 1024;  // When one fit spans the 
 // What a block may have on every supported card without opting in.
 inline constexpr std::uint32_t shared_bytes_max = 48 * 1024;
 
-enum class Regime : std::uint8_t {
-  warp,   // A block of one warp for each fit.
-  block,  // A block of several warps for each fit.
-  grid,   // Every resident block on one fit, and a launch for each fit.
-};
-
+// A fit has a block of one warp or of several, unless it spans the grid. Then every resident block
+// works on it, and each fit has a launch of its own.
 struct Plan {
-  Regime regime;
+  bool spans_grid;
   std::uint32_t block_size;
 
   static constexpr Plan of(std::uint32_t n, std::uint32_t m) {
     const std::uint32_t size = std::max(n, m);
-    if (size <= 2048) return {Regime::warp, warp_size};
-    return {size < shared_fit_size_min ? Regime::block : Regime::grid, block_size_max};
+    return {size >= shared_fit_size_min, size <= 2048 ? warp_size : block_size_max};
   }
 };
 

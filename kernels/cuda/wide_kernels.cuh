@@ -111,8 +111,8 @@ __global__ void __launch_bounds__(warp_size)
       const Sweep sweep{fit.search().pass, static_cast<Role>(role)};
       if (!plan.setup.needs(sweep)) continue;
       double* const products = fits.products_of(index, sweep.role);
-      Assembler(fit.shape(), fit.view()).assemble(sweep, products, fit.sums(sweep.role));
-      for (std::size_t i = Products(fit.shape(), sweep).size(); i-- > 0;) products[i] = 0;
+      Assembler(plan.shape, fit.view()).assemble(sweep, products, fit.sums(sweep.role));
+      for (std::size_t i = Products(plan.shape, sweep).size(); i-- > 0;) products[i] = 0;
     }
     fit.advance(results, index == 0);
   }

@@ -9,10 +9,17 @@
 namespace advest::testing {
 namespace {
 
+enum class Regime : std::uint8_t { warp, block, grid };
+
+Regime regime_of(const cuda::Plan& plan) {
+  if (plan.spans_grid) return Regime::grid;
+  return plan.block_size == cuda::warp_size ? Regime::warp : Regime::block;
+}
+
 template <class Real>
-void check_against_cpu(Batch<Real> batch, std::optional<cuda::Regime> regime) {
+void check_against_cpu(Batch<Real> batch, std::optional<Regime> regime) {
   REQUIRE(cuda::takes_wide_path(batch) == !regime);
-  if (regime) REQUIRE(cuda::Plan::of(batch.n, batch.m).regime == *regime);
+  if (regime) REQUIRE(regime_of(cuda::Plan::of(batch.n, batch.m)) == *regime);
   const auto x = draw<Real>(gpu, "normal", {0.5, 1}, batch.n, batch.count);
   batch.x = x;
   const Fits expected = fit(portable_cpu, batch);
@@ -31,32 +38,30 @@ constexpr Options two_sample{.scheme = Scheme::two_sample};
 TEST_SUITE("sanitised") {
   TEST_CASE_TEMPLATE("a warp for each fit agrees with the CPU", Real, float, double) {
     check_against_cpu<Real>(
-        {.problem = scale(), .options = two_sample, .count = 4, .n = 101, .m = 333},
-        cuda::Regime::warp);
+        {.problem = scale(), .options = two_sample, .count = 4, .n = 101, .m = 333}, Regime::warp);
   }
 
   TEST_CASE("descent on a warp agrees with the CPU") {
     const Options options{.divergence = Divergence::kl, .solver = Algorithm::descent, .steps = 12};
     check_against_cpu<double>({.problem = scale(), .options = options, .n = 101, .m = 333},
-                              cuda::Regime::warp);
+                              Regime::warp);
   }
 
   TEST_CASE("a block agrees with the CPU, with its latents in shared memory or drawn again") {
     // Shared memory holds both samples, the first alone, and neither.
     for (const std::uint32_t m : {3001U, 9001U, 40'001U}) {
       check_against_cpu<float>({.problem = scale(), .options = two_sample, .n = 300, .m = m},
-                               cuda::Regime::block);
+                               Regime::block);
     }
   }
 
   TEST_CASE("a block agrees with the CPU when only one sample is given") {
     const auto given = normal_sample(2100, 5);
     check_against_cpu<double>(
-        {.problem = scale(), .options = two_sample, .n = 99, .m = 2100, .z = given},
-        cuda::Regime::block);
+        {.problem = scale(), .options = two_sample, .n = 99, .m = 2100, .z = given}, Regime::block);
     check_against_cpu<double>(
         {.problem = scale(), .options = two_sample, .n = 99, .m = 2100, .z2 = given},
-        cuda::Regime::block);
+        Regime::block);
   }
 
   TEST_CASE_TEMPLATE("the wide path agrees with the CPU, when its fits end at different times",
@@ -100,7 +105,7 @@ TEST_SUITE("sanitised") {
                               .count = 2,
                               .n = 1000,
                               .m = cuda::shared_fit_size_min + 3},
-                             cuda::Regime::grid);
+                             Regime::grid);
   }
 }
 
