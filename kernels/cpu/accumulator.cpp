@@ -58,7 +58,7 @@ template <class Real>
   const int order = std::min(sweep.order(Form::features), tile_.fit.curved ? 2 : 1);
   const std::size_t count = plan_.layout().used(sweep.pass, sweep.real());
   for (std::uint32_t piece = slice.first; piece < slice.end && !pool_.stopped();) {
-    move_to(sweep, piece++);
+    piece_ = Piece::of(sample_of(sweep).extent, piece++);
     load(sweep);
     if (!sweep.real()) simulate(order);
     kernels_.common.add_in_registers[features_index_](sweep, tile_, buffers_.running.data());
@@ -75,7 +75,7 @@ void Accumulator<Real>::sum_by_products(const Sweep& sweep, Slice slice, double*
   std::fill_n(buffers_.products.begin(), products.size(), 0.0);
   std::fill_n(own, products.size(), Real(0));  // syrk leaves half of its result alone.
   for (std::uint32_t piece = slice.first; piece < slice.end && !pool_.stopped(); ++piece) {
-    move_to(sweep, piece);
+    piece_ = Piece::of(sample_of(sweep).extent, piece);
     evaluate_tile(plan_.setup, plan_.shape, sweep, *this);
     products.for_each(
         [&](const RowProduct& each) { multiply(each, tile_.values, tile_.count, own); });
@@ -107,14 +107,9 @@ const Tile<Real>& Accumulator<Real>::evaluate(const Sweep& sweep, const FitView&
 }
 
 template <class Real>
-void Accumulator<Real>::move_to(const Sweep& sweep, std::uint32_t piece) {
-  piece_ = Piece::of((*samples_)[static_cast<std::size_t>(sweep.role)].extent, piece);
-}
-
-template <class Real>
 void Accumulator<Real>::load(const Sweep& sweep) {
   const Shape& shape = plan_.shape;
-  const Sample<Real>& sample = (*samples_)[static_cast<std::size_t>(sweep.role)];
+  const Sample<Real>& sample = sample_of(sweep);
   const Piece piece{sweep.joins ? sweep.copy : piece_.copy, piece_.row, piece_.count};
   tile_.count = piece.count;
   tile_.latents = fetch(sample, piece, sweep.real());

@@ -56,7 +56,9 @@ class Accumulator {
  private:
   void sum_in_registers(const Sweep& sweep, Slice slice, double* sums);
   void sum_by_products(const Sweep& sweep, Slice slice, double* sums);
-  void move_to(const Sweep& sweep, std::uint32_t piece);
+  [[nodiscard]] const Sample<Real>& sample_of(const Sweep& sweep) const {
+    return (*samples_)[static_cast<std::size_t>(sweep.role)];
+  }
   Columns<const Real> fetch(const Sample<Real>& sample, Piece piece, bool real);
 
   const FitPlan& plan_;
