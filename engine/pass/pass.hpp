@@ -116,11 +116,9 @@ struct Layout {
 
   // Equation i's derivative in unknown j; in a variance pass, the product of terms i <= j.
   [[nodiscard]] constexpr std::size_t entry(std::size_t i, std::size_t j) const {
-    const std::size_t low = i < j ? i : j;
-    const std::size_t high = i < j ? j : i;
-    if (high < k) return k + triangle(high) + low;
-    if (low >= k) return theta_theta() + triangle(high - k) + low - k;
-    return (i < k ? psi_theta() : theta_psi()) + low * p + high - k;
+    if (i < k && j < k) return k + in_triangle(i, j);
+    if (i >= k && j >= k) return theta_theta() + in_triangle(i - k, j - k);
+    return i < k ? psi_theta() + i * p + j - k : theta_psi() + j * p + i - k;
   }
 
   // With the constant alone, no feature can measure a step in theta, so the scores' products do.
