@@ -136,9 +136,7 @@ const PaperTable& find_table(std::string_view number) {
 Published published_figures(const PaperTable& table, const StudyGrid& grid, const GridCell& cell) {
   constexpr std::array columns{"method", "divergence", "pilot_mean", "n", "lambda", "model_mean"};
   ResultsFile csv("published.csv", embedded::published);
-  const auto field = [&](std::string_view column) {
-    return std::string(csv.text(csv.column(column)));
-  };
+  const auto field = [&](std::string_view column) { return std::string(csv.text(column)); };
   const auto matches = [&](std::string_view column) {
     const bool open = column == "divergence" || column == "lambda";
     return (open && field(column).empty()) || same_field(field(column), grid.key(cell, column));

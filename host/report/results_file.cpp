@@ -1,6 +1,5 @@
 #include "host/report/results_file.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -29,33 +28,32 @@ bool same_field(std::string_view a, std::string_view b) {
 
 void ResultsFile::read_headings() {
   if (!next()) throw BadInput("{} is empty", name());
-  header_ = record();
-}
-
-std::size_t ResultsFile::column(std::string_view heading) const {
-  const std::vector<std::string>& headings = header_.fields;
-  const auto count = std::ranges::count(headings, heading);
-  if (count > 1) throw BadInput("{}: there are {} columns named {}", name(), count, heading);
-  if (count == 0) {
-    const bool unsplit = std::ranges::count(headings, "") + 1 >= std::ssize(headings);
-    throw BadInput("{}: the first row has no column named {}{}", name(), heading,
-                   unsplit ? fmt::format("; {}, and the header on top", saving_advice) : "");
-  }
-  return static_cast<std::size_t>(std::ranges::find(headings, heading) - headings.begin());
+  if (record().fields.size() < 2)
+    throw BadInput("{}: the first row has one column; {}, and the header on top", name(),
+                   saving_advice);
+  for (std::size_t c = 0; c < record().width; ++c) columns_.emplace(record().field(c), c);
 }
 
 bool ResultsFile::next_row() {
   if (!next()) return false;
-  if (record().width == header_.width) return true;
-  refuse(
-      fmt::format("this row has {} fields, and the header has {}", record().width, header_.width));
+  if (record().width == columns_.size()) return true;
+  refuse(fmt::format("this row has {} fields, and the header has {}", record().width,
+                     columns_.size()));
 }
 
-double ResultsFile::number(std::size_t column) const {
-  if (text(column).empty()) return std::numeric_limits<double>::quiet_NaN();
-  if (const auto value = to_number(text(column))) return *value;
-  refuse(fmt::format("{} is {:?}, which is not a plain number; {}", header_.fields[column],
-                     text(column).substr(0, 40), saving_advice));
+std::string_view ResultsFile::text(std::string_view heading) const {
+  const std::size_t count = columns_.count(heading);
+  if (count == 0) throw BadInput("{}: the first row has no column named {}", name(), heading);
+  if (count > 1) throw BadInput("{}: there are {} columns named {}", name(), count, heading);
+  return record().field(columns_.find(heading)->second);
+}
+
+double ResultsFile::number(std::string_view heading) const {
+  const std::string_view field = text(heading);
+  if (field.empty()) return std::numeric_limits<double>::quiet_NaN();
+  if (const auto value = to_number(field)) return *value;
+  refuse(fmt::format("{} is {:?}, which is not a plain number; {}", heading, field.substr(0, 40),
+                     saving_advice));
 }
 
 void ResultsFile::refuse(std::string_view reason) const {

@@ -1,6 +1,7 @@
 // A table of results that advest wrote, and that a spreadsheet may since have saved again.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string_view>
 
@@ -18,20 +19,18 @@ class ResultsFile : public CsvReader {
  public:
   explicit ResultsFile(const auto&... source) : CsvReader(source...) { read_headings(); }
 
-  [[nodiscard]] std::size_t column(std::string_view heading) const;
-
   // Like `next`, but the row must be as wide as the header.
   bool next_row();
-  [[nodiscard]] std::string_view text(std::size_t column) const { return record().field(column); }
+  [[nodiscard]] std::string_view text(std::string_view heading) const;
   // NaN for an empty field.
-  [[nodiscard]] double number(std::size_t column) const;
+  [[nodiscard]] double number(std::string_view heading) const;
 
   [[noreturn]] void refuse(std::string_view reason) const;
 
  private:
   void read_headings();
 
-  Record header_;
+  std::multimap<std::string, std::size_t, std::less<>> columns_;
 };
 
 }  // namespace advest

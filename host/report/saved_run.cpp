@@ -8,31 +8,21 @@
 namespace advest {
 namespace {
 
-std::vector<std::size_t> find_columns(const ResultsFile& csv,
-                                      std::span<const std::string> headings) {
-  std::vector<std::size_t> columns;
-  for (const std::string& heading : headings) columns.push_back(csv.column(heading));
-  return columns;
-}
-
-// Moves to the next row, which must be the cell's, with `value` in the column after the keys.
+// Moves to the next row, which must be the cell's, with `value` under `heading`.
 void expect_row(ResultsFile& csv, const StudyGrid& grid, const GridCell& cell,
-                std::span<const std::size_t> key_columns, std::size_t column,
                 std::string_view heading, std::string_view value) {
   const auto expected = [&] {
     return fmt::format("{}, {} {}", grid.describe(cell), heading, value);
   };
   if (!csv.next_row()) csv.refuse("the file ends before the row for " + expected());
-  const auto check = [&](std::size_t at, std::string_view name, std::string_view wanted) {
-    if (same_field(csv.text(at), wanted)) return;
+  const auto check = [&](std::string_view name, std::string_view wanted) {
+    if (same_field(csv.text(name), wanted)) return;
     csv.refuse(fmt::format(
         "{} is {:?}, but study.toml puts the row for {} here; rows were sorted, removed or edited",
-        name, csv.text(at).substr(0, 40), expected()));
+        name, csv.text(name).substr(0, 40), expected()));
   };
-  for (std::size_t i = 0; i < key_columns.size(); ++i) {
-    check(key_columns[i], grid.key_columns[i], cell.keys[i]);
-  }
-  check(column, heading, value);
+  for (std::size_t i = 0; i < cell.keys.size(); ++i) check(grid.key_columns[i], cell.keys[i]);
+  check(heading, value);
 }
 
 void expect_end(ResultsFile& csv) {
@@ -41,10 +31,8 @@ void expect_end(ResultsFile& csv) {
 
 std::vector<SavedCell> read_summary(const std::filesystem::path& path, const StudyGrid& grid) {
   ResultsFile csv(path);
-  const auto key_columns = find_columns(csv, grid.key_columns);
-  const auto number = [&](std::string_view heading) { return csv.number(csv.column(heading)); };
   const auto with_error = [&](const std::string& heading) {
-    const Measured result{number(heading), number(heading + "_se")};
+    const Measured result{csv.number(heading), csv.number(heading + "_se")};
     if (std::isinf(result.value) || result.error < 0) csv.refuse(heading + " is out of range");
     return result;
   };
@@ -52,15 +40,15 @@ std::vector<SavedCell> read_summary(const std::filesystem::path& path, const Stu
   for (const GridCell& cell : grid.cells) {
     SavedCell& saved = cells.emplace_back();
     for (const std::string& name : cell.estimate_names) {
-      expect_row(csv, grid, cell, key_columns, csv.column("parameter"), "parameter", name);
+      expect_row(csv, grid, cell, "parameter", name);
       saved.estimates.push_back({.mean = with_error("mean"),
                                  .variance = with_error("variance"),
-                                 .robust_variance = number("robust_variance"),
+                                 .robust_variance = csv.number("robust_variance"),
                                  .mse = with_error("mse"),
                                  .coverage = with_error("coverage"),
                                  .standard_error = with_error("mean_standard_error"),
-                                 .target = number("target"),
-                                 .asymptotic_variance = number("asymptotic_variance")});
+                                 .target = csv.number("target"),
+                                 .asymptotic_variance = csv.number("asymptotic_variance")});
     }
   }
   expect_end(csv);
@@ -191,31 +179,23 @@ SavedRun read_run(const std::filesystem::path& folder) {
 }
 
 FitReader::FitReader(const SavedRun& run, std::size_t cell)
-    : grid_(run.grid),
-      cell_(run.grid.cells[cell]),
-      csv_(run.folder / "replications.csv"),
-      key_columns_(find_columns(csv_, grid_.key_columns)),
-      replication_column_(csv_.column("replication")),
-      status_column_(csv_.column("status")),
-      estimate_columns_(find_columns(csv_, cell_.estimate_names)),
-      estimates_(estimate_columns_.size()) {
+    : grid_(run.grid), cell_(run.grid.cells[cell]), csv_(run.folder / "replications.csv") {
   if (cell > 0) csv_.seek(run.cells[cell - 1].end);
 }
 
 bool FitReader::next() {
   if (replication_ == grid_.replications) return false;
-  expect_row(csv_, grid_, cell_, key_columns_, replication_column_, "replication",
-             std::to_string(replication_++));
+  expect_row(csv_, grid_, cell_, "replication", std::to_string(replication_++));
   constexpr auto statuses = names(Status{});
-  const std::string_view status = csv_.text(status_column_);
+  const std::string_view status = csv_.text("status");
   const auto* const found = std::ranges::find(statuses, status);
   if (found == statuses.end()) csv_.refuse(fmt::format("{:?} is no status", status.substr(0, 40)));
   status_ = static_cast<Status>(found - statuses.begin());
-  for (std::size_t j = 0; converged() && j < estimates_.size(); ++j) {
-    estimates_[j] = csv_.number(estimate_columns_[j]);
-    if (!std::isfinite(estimates_[j])) {
-      csv_.refuse("a converged fit has no value for " + cell_.estimate_names[j]);
-    }
+  estimates_.clear();
+  if (!converged()) return true;
+  for (const std::string& name : cell_.estimate_names) {
+    estimates_.push_back(csv_.number(name));
+    if (!std::isfinite(estimates_.back())) csv_.refuse("a converged fit has no value for " + name);
   }
   return true;
 }

@@ -50,10 +50,6 @@ class FitReader {
   const StudyGrid& grid_;
   const GridCell& cell_;
   ResultsFile csv_;
-  std::vector<std::size_t> key_columns_;
-  std::size_t replication_column_;
-  std::size_t status_column_;
-  std::vector<std::size_t> estimate_columns_;
   std::uint32_t replication_ = 0;
   Status status_ = Status::not_run;
   std::vector<double> estimates_;
