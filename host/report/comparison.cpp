@@ -99,9 +99,8 @@ Comparison compare_with_paper(const PaperTable& table, const std::filesystem::pa
   Comparison result{&table, table.grid(), read_run(folder / table.folder())};
   const StudyGrid& grid = result.run.grid;
   double lambda_max = lambda_max_least;
-  for (const GridCell& cell : grid.cells) {
-    lambda_max = std::fmax(lambda_max, to_number(grid.key(cell, "lambda")).value_or(0));
-  }
+  for (const std::string& lambda : grid.values("lambda"))
+    lambda_max = std::fmax(lambda_max, to_number(lambda).value_or(0));
   const RunOptions overrides{.replications = grid.replications, .seed = grid.seed};
   if (read_grid(table.up_to(lambda_max), overrides, {}).text != grid.text) {
     throw BadInput("{} is not the study of {}; run advest reproduce again",

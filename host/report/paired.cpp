@@ -29,15 +29,10 @@ Keys baseline_keys(const StudyGrid& grid, std::span<const std::string> baseline)
     std::string& key = keys[*column];
     if (!key.empty()) throw BadInput("--baseline {}: {} is given twice", option, columns[*column]);
     const std::string typed = option.substr(equals + 1);
-    std::vector<std::string_view> values;
-    for (const GridCell& cell : grid.cells) {
-      const std::string_view value = cell.keys[*column];
-      if (value.empty() || std::ranges::count(values, value) > 0) continue;
-      values.push_back(value);
+    const TextList values = grid.values(columns[*column]);
+    for (const std::string& value : values) {
       // Spelling ignores hyphens, so it would take -1 for 1.
-      if (to_number(value) ? same_field(typed, value) : same_spelling(typed, value)) {
-        key = value;
-      }
+      if (to_number(value) ? same_field(typed, value) : same_spelling(typed, value)) key = value;
     }
     if (key.empty()) {
       throw BadInput("--baseline {}: the values of {} in this study are [{}]", option,

@@ -106,19 +106,10 @@ std::vector<PaperTable> make_tables() {
 }  // namespace
 
 Study PaperTable::up_to(double lambda_max) const {
-  const StudyGrid whole = grid();
-  std::vector<std::string> kept;
-  bool all_kept = true;
-  for (const GridCell& cell : whole.cells) {
-    const std::string lambda = whole.key(cell, "lambda");
-    if (to_number(lambda).value_or(0) > lambda_max) {
-      all_kept = false;
-    } else if (!lambda.empty() && std::ranges::count(kept, lambda) == 0) {
-      kept.push_back(lambda);
-    }
-  }
-  return {name(),
-          all_kept ? study : with_line(study, "lambda = ", "[" + page::comma_list(kept) + "]")};
+  TextList kept = grid().values("lambda");
+  const auto too_large = [&](const std::string& lambda) { return to_number(lambda) > lambda_max; };
+  if (std::erase_if(kept, too_large) == 0) return {name(), study};
+  return {name(), with_line(study, "lambda = ", "[" + page::comma_list(kept) + "]")};
 }
 
 std::span<const PaperTable> paper_tables() {

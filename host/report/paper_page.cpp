@@ -178,12 +178,8 @@ Table verdict_table(std::span<const Comparison> comparisons) {
 std::string omissions(std::span<const Comparison> comparisons) {
   std::string text;
   for (const Comparison& comparison : comparisons) {
-    std::vector<std::string> lambdas;
-    for (const ComparedCell& cell : comparison.cells) {
-      const std::string lambda = comparison.whole.key(cell, "lambda");
-      if (cell.verdict == Verdict::not_run && std::ranges::count(lambdas, lambda) == 0)
-        lambdas.push_back(lambda);
-    }
+    TextList lambdas = comparison.whole.values("lambda");
+    for (const std::string& done : comparison.run.grid.values("lambda")) std::erase(lambdas, done);
     if (lambdas.empty()) continue;
     text += fmt::format("{} {} at λ = {}", text.empty() ? "Not run:" : ";",
                         comparison.table->name(), comma_list(lambdas));

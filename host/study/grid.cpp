@@ -302,6 +302,15 @@ std::string StudyGrid::describe(const GridCell& cell) const {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+TextList StudyGrid::values(std::string_view column) const {
+  TextList found;
+  for (const GridCell& cell : cells) {
+    const std::string value = key(cell, column);
+    if (!value.empty() && std::ranges::count(found, value) == 0) found.push_back(value);
+  }
+  return found;
+}
+
 std::vector<std::pair<std::string, std::string>> StudyGrid::constant_keys() const {
   std::vector<std::pair<std::string, std::string>> constants;
   for (std::size_t i = 0; i < key_columns.size(); ++i) {

@@ -79,6 +79,8 @@ struct StudyGrid : Axes {
   [[nodiscard]] std::string key(const GridCell& cell, std::string_view column) const {
     return key_index(column) < cell.keys.size() ? cell.keys[key_index(column)] : "";
   }
+  // The distinct values in a key column, in order, without the empty one.
+  [[nodiscard]] TextList values(std::string_view column) const;
   // The other key columns that are not empty, each with its one value.
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> constant_keys() const;
   // Throws `error` again, with the file, the line and the key of the option at fault.
