@@ -27,8 +27,14 @@ using Row = std::vector<Entry>;
 
 struct Table {
   std::string caption;
-  std::vector<Column> columns;
+  std::vector<Column> columns{};
   std::vector<Row> rows{};
+
+  // Extends the last row. The first row sets the columns, so every row must have the same ones.
+  void add(const Column& column, const Entry& entry) {
+    if (rows.size() == 1) columns.push_back(column);
+    rows.back().push_back(entry);
+  }
 };
 
 // A number and its error take two fields.

@@ -1,11 +1,10 @@
 #include "host/report/labels.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <map>
-#include <utility>
 
 #include "host/base/wording.hpp"
+#include "host/report/results_file.hpp"
 
 namespace advest::page {
 namespace {
@@ -30,26 +29,13 @@ std::string printed(std::string_view key) {
   return std::string(spellings.contains(key) ? spellings.at(key) : key);
 }
 
-Table keyed_table(const StudyGrid& grid, std::string caption, const std::vector<Column>& rest) {
-  Table result{std::move(caption), {}};
+void begin_row(Table& table, const StudyGrid& grid, const Keys& keys) {
+  table.rows.emplace_back();
   for (const std::size_t i : grid.varying_keys) {
-    const auto is_number = [&](const GridCell& cell) {
-      return to_number(cell.keys[i]).has_value();
-    };
-    result.columns.push_back(
-        {printed(grid.key_columns[i]),
-         std::ranges::any_of(grid.cells, is_number) ? Content::number : Content::words});
+    const bool is_number = to_number(keys[i]) || grid.key_columns[i] == "lambda";
+    table.add({printed(grid.key_columns[i]), is_number ? Content::number : Content::words},
+              {with_minus_sign(printed(keys[i]))});
   }
-  result.columns.insert(result.columns.end(), rest.begin(), rest.end());
-  return result;
-}
-
-Row keyed_row(const StudyGrid& grid, const Keys& keys, const Row& rest) {
-  Row result;
-  for (const std::size_t i : grid.varying_keys)
-    result.push_back({with_minus_sign(printed(keys[i]))});
-  result.insert(result.end(), rest.begin(), rest.end());
-  return result;
 }
 
 std::string key_label(const StudyGrid& grid, const Keys& keys) {

@@ -4,7 +4,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "host/base/text_table.hpp"
 #include "host/study/grid.hpp"
@@ -15,9 +14,8 @@ namespace advest::page {
 // As the paper writes it: "f-GAN" for fgan. Any other text is unchanged.
 std::string printed(std::string_view key);
 
-// These show only the keys in which a grid's cells differ, and then `rest`.
-Table keyed_table(const StudyGrid& grid, std::string caption, const std::vector<Column>& rest);
-Row keyed_row(const StudyGrid& grid, const Keys& keys, const Row& rest);
+// These show only the keys in which a grid's cells differ.
+void begin_row(Table& table, const StudyGrid& grid, const Keys& keys);
 // Such as "f-GAN, KL, n = 100".
 std::string key_label(const StudyGrid& grid, const Keys& keys);
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "host/base/bad_input.hpp"
 #include "host/base/spelling.hpp"
@@ -67,17 +68,12 @@ struct PairSums {
 
 // Adds a row for each estimate that the cell shares with its baseline.
 void compare_cells(const SavedRun& run, std::size_t cell, std::size_t base, Table& table) {
-  struct Shared {
-    std::size_t ours;
-    std::size_t theirs;
-    PairSums sums{};
-  };
   const auto& our_names = run.grid.cells[cell].estimate_names;
   const auto& their_names = run.grid.cells[base].estimate_names;
-  std::vector<Shared> shared;
+  std::vector<std::tuple<std::size_t, std::size_t, PairSums>> shared;  // By both positions.
   for (std::size_t i = 0; i < our_names.size(); ++i) {
     for (std::size_t j = 0; j < their_names.size(); ++j) {
-      if (our_names[i] == their_names[j]) shared.push_back({i, j});
+      if (our_names[i] == their_names[j]) shared.emplace_back(i, j, PairSums{});
     }
   }
   FitReader ours(run, cell);
@@ -96,8 +92,10 @@ void compare_cells(const SavedRun& run, std::size_t cell, std::size_t base, Tabl
     Measured ratio = sums.ratio();
     // Two routes to one estimate differ by rounding, which would print as a dozen digits.
     if (ratio.error < 1e-5 * ratio.value) ratio.error = 0;
-    table.rows.push_back(
-        keyed_row(run.grid, keys, {{our_names[i]}, entry(ratio), {fmt::to_string(sums.count)}}));
+    begin_row(table, run.grid, keys);
+    table.add({"parameter"}, {our_names[i]});
+    table.add({"ratio", Content::number_and_error}, entry(ratio));
+    table.add({"pairs", Content::number}, {fmt::to_string(sums.count)});
   }
 }
 
@@ -112,14 +110,11 @@ Table ratio_table(const SavedRun& run, std::span<const std::string> baseline) {
     if (is_base(cells[index])) bases.push_back(index);
   }
 
-  Table table = keyed_table(
-      run.grid,
-      fmt::format(
-          "Each cell's mean squared error over that of the baseline, {}, on the same draws. "
-          "Above 1, the baseline is better. A pair is a replication in which both "
-          "converged, and each is measured from its own target.",
-          comma_list(baseline)),
-      {{"parameter"}, {"ratio", Content::number_and_error}, {"pairs", Content::number}});
+  Table table{fmt::format(
+      "Each cell's mean squared error over that of the baseline, {}, on the same draws. "
+      "Above 1, the baseline is better. A pair is a replication in which both "
+      "converged, and each is measured from its own target.",
+      comma_list(baseline))};
   for (std::size_t index = 0; index < cells.size(); ++index) {
     if (is_base(cells[index])) continue;
     const Keys wanted = merged(marks, cells[index].keys);

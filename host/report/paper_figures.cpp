@@ -111,7 +111,8 @@ std::string estimator_label(const StudyGrid& grid, const GridCell& cell) {
     return other.request.estimator.method == cell.request.estimator.method &&
            grid.key(other, "divergence") != divergence;
   };
-  return std::ranges::any_of(grid.cells, is_other) ? label + ", " + printed(divergence) : label;
+  return comma_list(
+      Keys{label, std::ranges::any_of(grid.cells, is_other) ? printed(divergence) : ""});
 }
 
 Figure comparison_figure(const Comparison& comparison) {

@@ -27,66 +27,36 @@ Entry verdict_entry(Verdict verdict) {
   return {std::string(name(verdict)), "", verdict_tones.at(static_cast<std::size_t>(verdict))};
 }
 
-Table likelihood_table(const Comparison& comparison) {
-  const StudyGrid& grid = comparison.run.grid;
+void add_variances(Table& table, const ComparedCell& cell) {
+  table.add({"paper", Content::number, "variance"}, as_printed(cell.published.variance));
+  table.add({"ours", Content::number_and_error, "variance"}, entry(cell.fits.total_variance));
+  table.add({"theory", Content::number, "variance"}, entry(cell.asymptotic_variance));
+  table.add({"verdict", Content::words, "variance"}, verdict_entry(cell.verdict));
+  table.add({"paper", Content::number, "squared bias"}, as_printed(cell.published.squared_bias));
+  table.add({"ours", Content::number_and_error, "squared bias"},
+            entry(cell.fits.total_squared_bias));
+}
+
+void add_likelihoods(Table& table, const ComparedCell& cell, bool judged) {
   const char* const group = "negative log-likelihood";
-  Table table{fmt::format("{} Ours is from {} with seed {}. {}", comparison.table->setting,
-                          counted(grid.replications, "replication"), grid.seed, likelihood_rule),
-              {{"estimator"},
-               {"λ", Content::number},
-               {"paper", Content::number, group},
-               {"mean", Content::number_and_error, group},
-               {"median", Content::number, group},
-               {"2.5%", Content::number, group},
-               {"97.5%", Content::number, group},
-               {"verdict"},
-               {"failed", Content::number}}};
-  const auto add_row = [&](const ComparedCell& cell, const char* without_failures) {
-    const std::string failures = failure_list(cell.fits.status_counts);
-    table.rows.push_back({{printed(grid.key(cell, "method"))},
-                          {grid.key(cell, "lambda")},
-                          {cell.published.nll},
-                          entry(cell.nll),
-                          entry(cell.nll_median),
-                          entry(cell.nll_low),
-                          entry(cell.nll_high),
-                          verdict_entry(cell.verdict),
-                          {failures.empty() ? without_failures : failures}});
-  };
-  add_row(comparison.oracle, "");
-  for (const Method method : {Method::mle, Method::age, Method::local_gan}) {
-    for (const ComparedCell& cell : comparison.cells) {
-      if (cell.request.estimator.method == method) add_row(cell, "0");
-    }
+  table.add({"paper", Content::number, group}, as_printed(cell.published.nll));
+  table.add({"our mean", Content::number_and_error, group}, entry(cell.nll));
+  if (judged) {
+    table.add({"median", Content::number, group}, entry(cell.nll_median));
+    table.add({"2.5%", Content::number, group}, entry(cell.nll_low));
+    table.add({"97.5%", Content::number, group}, entry(cell.nll_high));
+    table.add({"verdict"}, verdict_entry(cell.verdict));
+  } else {
+    table.add({"theory", Content::number, group}, entry(Measured{cell.asymptotic_nll}));
   }
-  return table;
 }
 
-// A baseline need not suit every table, but it must suit one.
-std::vector<Blocks> paired_tables(std::span<const Comparison> comparisons,
-                                  std::span<const std::string> baseline) {
-  std::vector<Blocks> tables(comparisons.size());
-  std::size_t refusals = 0;
-  for (std::size_t i = 0; !baseline.empty() && i < comparisons.size(); ++i) {
-    const SavedRun& run = comparisons[i].run;
-    try {
-      if (comparisons[i].table->by_likelihood)
-        throw BadInput("--baseline: Table 21 has no mean squared errors");
-      tables[i].emplace_back(ratio_table(run, baseline));
-    } catch (const BadInput&) {
-      if (++refusals == comparisons.size()) throw;
-    }
-  }
-  return tables;
-}
-
-Section table_section(const Comparison& comparison, const Blocks& paired) {
+Section table_section(const Comparison& comparison) {
   const PaperTable& table = *comparison.table;
   Section section{table.name(), table.subject, {comparison_table(comparison)}};
   if (!table.remark.empty()) section.blocks.emplace_back(Paragraph{table.remark});
   section.blocks.emplace_back(comparison_figure(comparison));
   if (table.by_likelihood) return section;
-  section.blocks.insert(section.blocks.end(), paired.begin(), paired.end());
   section.folded_name = "Failures, coverage and distribution";
   section.folded = {failures(comparison.run), coverage_figure(comparison.run),
                     distribution_figure(comparison.run, histograms_for_a_table)};
@@ -96,82 +66,50 @@ Section table_section(const Comparison& comparison, const Blocks& paired) {
 }  // namespace
 
 Table comparison_table(const Comparison& comparison) {
-  if (comparison.table->by_likelihood) return likelihood_table(comparison);
+  const PaperTable& paper = *comparison.table;
   const StudyGrid& grid = comparison.whole;
   const StudyGrid& ours = comparison.run.grid;
-  const std::string_view axis = comparison.table->axis;
-  const bool several_n = grid.cells.front().request.n != grid.cells.back().request.n;
-  const bool has_nll = !comparison.cells.front().published.nll.empty();
-  Table table{fmt::format("{} Ours is from {} with seed {}.", comparison.table->setting,
-                          counted(ours.replications, "replication"), ours.seed),
-              {{printed(axis), Content::number},
-               {"estimator"},
-               {"paper", Content::number, "variance"},
-               {"ours", Content::number_and_error, "variance"},
-               {"theory", Content::number, "variance"},
-               {"verdict", Content::words, "variance"},
-               {"paper", Content::number, "squared bias"},
-               {"ours", Content::number_and_error, "squared bias"}}};
-  if (several_n) table.columns.insert(table.columns.begin(), {"n", Content::number});
-  if (has_nll) {
-    const char* const group = "negative log-likelihood";
-    table.columns.insert(table.columns.end(), {{"paper", Content::number, group},
-                                               {"ours", Content::number_and_error, group},
-                                               {"theory", Content::number, group}});
-  }
+  Table table{fmt::format("{} Ours is from {} with seed {}.", paper.setting,
+                          counted(ours.replications, "replication"), ours.seed)};
+  if (paper.by_likelihood) table.caption += fmt::format(" {}", likelihood_rule);
   const auto failed = [](const ComparedCell& cell) {
-    return cell.fits.replications() - cell.fits.converged();
+    return failure_list(cell.fits.status_counts);
   };
-  const bool any_failed = std::ranges::any_of(comparison.cells, failed);
-  if (any_failed) table.columns.push_back({"failed", Content::number});
+  const bool any_failed = !std::ranges::all_of(comparison.cells, &std::string::empty, failed);
 
   std::multimap<std::pair<std::uint32_t, std::optional<double>>, const ComparedCell&> in_order;
+  if (paper.by_likelihood) in_order.emplace(std::pair(0, std::nullopt), comparison.oracle);
   for (const ComparedCell& cell : comparison.cells)
-    in_order.emplace(std::pair(cell.request.n, to_number(grid.key(cell, axis))), cell);
+    in_order.emplace(std::pair(cell.request.n, to_number(grid.key(cell, paper.axis))), cell);
   for (const ComparedCell& cell : in_order | std::views::values) {
-    Row row{{grid.key(cell, axis)},
-            {estimator_label(grid, cell)},
-            as_printed(cell.published.variance),
-            entry(cell.fits.total_variance),
-            entry(cell.asymptotic_variance),
-            verdict_entry(cell.verdict),
-            as_printed(cell.published.squared_bias),
-            entry(cell.fits.total_squared_bias)};
-    if (several_n) row.insert(row.begin(), {std::to_string(cell.request.n)});
-    if (has_nll) {
-      row.insert(row.end(), {as_printed(cell.published.nll), entry(cell.nll),
-                             entry(Measured{cell.asymptotic_nll})});
-    }
-    if (any_failed) row.push_back({failed(cell) > 0 ? std::to_string(failed(cell)) : ""});
-    table.rows.push_back(row);
+    table.rows.emplace_back();
+    if (grid.values("n").size() > 1) table.add({"n", Content::number}, {grid.key(cell, "n")});
+    table.add({printed(paper.axis), Content::number}, {grid.key(cell, paper.axis)});
+    table.add({"estimator"}, {estimator_label(grid, cell)});
+    if (!paper.by_likelihood) add_variances(table, cell);
+    if (!comparison.cells[0].published.nll.empty())
+      add_likelihoods(table, cell, paper.by_likelihood);
+    if (any_failed) table.add({"failed"}, {failed(cell)});
   }
   return table;
 }
 
 Table verdict_table(std::span<const Comparison> comparisons) {
-  constexpr auto verdicts = names(Verdict{});
   Table table{std::string(verdict_rule), {{"table", Content::number}, {"subject"}}};
-  for (const std::string_view verdict : verdicts) {
-    table.columns.push_back({std::string(verdict), Content::number, "cells"});
-  }
-  using Counts = std::array<std::size_t, verdicts.size()>;
-  const auto add_row = [&](Row row, const Counts& counts) {
-    for (std::size_t i = 0; i < counts.size(); ++i) {
-      row.push_back(
-          {std::to_string(counts[i]), "", counts[i] > 0 ? verdict_tones[i] : Tone::quiet});
+  const auto add_row = [&](const Row& start, std::span<const Comparison> which) {
+    table.rows.push_back(start);
+    for (std::size_t i = 0; i < verdict_tones.size(); ++i) {
+      const auto verdict = static_cast<Verdict>(i);
+      std::ptrdiff_t count = 0;
+      for (const Comparison& each : which)
+        count += std::ranges::count(each.cells, verdict, &ComparedCell::verdict);
+      table.add({std::string(name(verdict)), Content::number, "cells"},
+                {std::to_string(count), "", count > 0 ? verdict_tones[i] : Tone::quiet});
     }
-    table.rows.push_back(row);
   };
-  Counts totals{};
-  for (const Comparison& comparison : comparisons) {
-    Counts counts{};
-    for (const ComparedCell& cell : comparison.cells) {
-      ++counts.at(static_cast<std::size_t>(cell.verdict));
-      ++totals.at(static_cast<std::size_t>(cell.verdict));
-    }
-    add_row({{std::to_string(comparison.table->number)}, {comparison.table->subject}}, counts);
-  }
-  if (comparisons.size() > 1) add_row({{"all"}, {""}}, totals);
+  for (const Comparison& each : comparisons)
+    add_row({{std::to_string(each.table->number)}, {each.table->subject}}, {&each, 1});
+  if (comparisons.size() > 1) add_row({{"all"}, {""}}, comparisons);
   return table;
 }
 
@@ -188,7 +126,6 @@ std::string omissions(std::span<const Comparison> comparisons) {
 }
 
 Page paper_page(std::span<const Comparison> comparisons, std::span<const std::string> baseline) {
-  const std::vector<Blocks> paired = paired_tables(comparisons, baseline);
   const SavedRun& first = comparisons.front().run;
   Page page{"A reproduction of “Asymptotic Statistical Analysis of f-divergence GAN”"};
   page.opening = {
@@ -206,8 +143,18 @@ Page paper_page(std::span<const Comparison> comparisons, std::span<const std::st
   if (const std::string left_out = omissions(comparisons); !left_out.empty()) {
     page.opening.emplace_back(Paragraph{left_out});
   }
-  for (std::size_t i = 0; i < comparisons.size(); ++i) {
-    page.sections.push_back(table_section(comparisons[i], paired[i]));
+  std::size_t refusals = 0;
+  for (const Comparison& comparison : comparisons) {
+    Section& section = page.sections.emplace_back(table_section(comparison));
+    if (baseline.empty()) continue;
+    try {
+      if (comparison.table->by_likelihood)
+        throw BadInput("--baseline: Table 21 has no mean squared errors");
+      section.blocks.emplace_back(ratio_table(comparison.run, baseline));
+    } catch (const BadInput&) {
+      // A baseline need not suit every table, but it must suit one.
+      if (++refusals == comparisons.size()) throw;
+    }
   }
   page.sections.push_back(
       {"Figure 1", "What the two-sample scheme removes", {scheme_covariance_figure()}});

@@ -45,61 +45,46 @@ Blocks opening(const SavedRun& run) {
                     "errors are in brackets, and failed fits are left out of every statistic."}};
 }
 
-Table estimate_rows(const SavedRun& run, std::string caption, std::vector<Column> columns,
-                    const auto& entries) {
-  columns.insert(columns.begin(), {"parameter"});
-  Table table = keyed_table(run.grid, std::move(caption), columns);
+// A row for each cell and estimate, which `add_entries` completes.
+Table estimate_rows(const SavedRun& run, Table table, const auto& add_entries) {
   for (std::size_t index = 0; index < run.cells.size(); ++index) {
     const GridCell& cell = run.grid.cells[index];
     for (std::size_t j = 0; j < cell.estimate_names.size(); ++j) {
-      Row row = entries(run.cells[index].estimates[j]);
-      row.insert(row.begin(), {cell.estimate_names[j]});
-      table.rows.push_back(keyed_row(run.grid, cell.keys, row));
+      begin_row(table, run.grid, cell.keys);
+      table.add({"parameter"}, {cell.estimate_names[j]});
+      add_entries(table, run.cells[index].estimates[j]);
     }
   }
   return table;
 }
 
-Table estimate_table(const SavedRun& run) {
-  return estimate_rows(
-      run,
-      "The target is what the estimate tends to as n grows. The robust variance is (IQR / 1.349)², "
-      "and theory is the limit of n times the variance, over n; ∞ marks an integral that diverges.",
-      {{"target", Content::number},
-       {"bias", Content::number_and_error},
-       {"observed", Content::number_and_error, "variance"},
-       {"robust", Content::number, "variance"},
-       {"theory", Content::number, "variance"},
-       {"mean squared error", Content::number_and_error}},
-      [](const Statistics& saved) {
-        const Entry target = entry(Measured{saved.target});
-        Entry bias = entry({saved.mean.value - saved.target, saved.mean.error});
-        if (std::isnan(saved.target) && !std::isnan(saved.mean.value)) {
-          bias = entry(saved.mean);
-          bias.text = "mean " + bias.text;
-        }
-        return Row{target,
-                   bias,
-                   entry(saved.variance),
-                   entry(saved.robust_variance),
-                   entry(saved.asymptotic_variance),
-                   entry(saved.mse)};
-      });
+constexpr const char* moments_caption =
+    "The target is what the estimate tends to as n grows. The robust variance is (IQR / 1.349)², "
+    "and theory is the limit of n times the variance, over n; ∞ marks an integral that diverges.";
+
+void add_moments(Table& table, const Statistics& of) {
+  Entry bias = entry({of.mean.value - of.target, of.mean.error});
+  if (std::isnan(of.target) && !std::isnan(of.mean.value))
+    bias = {"mean " + entry(of.mean).text, entry(of.mean).error};
+  table.add({"target", Content::number}, entry(Measured{of.target}));
+  table.add({"bias", Content::number_and_error}, bias);
+  table.add({"observed", Content::number_and_error, "variance"}, entry(of.variance));
+  table.add({"robust", Content::number, "variance"}, entry(of.robust_variance));
+  table.add({"theory", Content::number, "variance"}, entry(of.asymptotic_variance));
+  table.add({"mean squared error", Content::number_and_error}, entry(of.mse));
 }
 
-Table coverage_table(const SavedRun& run) {
-  return estimate_rows(
-      run,
-      "Coverage of the 95% intervals, and the mean reported standard error beside the standard "
-      "deviation that it estimates.",
-      {{"coverage, %", Content::number_and_error},
-       {"standard error", Content::number_and_error},
-       {"standard deviation", Content::number_and_error}},
-      [](const Statistics& saved) {
-        const double sd = std::sqrt(saved.variance.value);
-        return Row{entry({100 * saved.coverage.value, 100 * saved.coverage.error}),
-                   entry(saved.standard_error), entry({sd, saved.variance.error / (2 * sd)})};
-      });
+constexpr const char* coverage_caption =
+    "Coverage of the 95% intervals, and the mean reported standard error beside the standard "
+    "deviation that it estimates.";
+
+void add_coverage(Table& table, const Statistics& of) {
+  const double sd = std::sqrt(of.variance.value);
+  table.add({"coverage, %", Content::number_and_error},
+            entry({100 * of.coverage.value, 100 * of.coverage.error}));
+  table.add({"standard error", Content::number_and_error}, entry(of.standard_error));
+  table.add({"standard deviation", Content::number_and_error},
+            entry({sd, of.variance.error / (2 * sd)}));
 }
 
 Block figure_or(Figure figure, const char* excuse) {
@@ -113,19 +98,18 @@ Block failures(const SavedRun& run) {
   const std::vector<Status> seen = failures_in(run.cells);
   if (seen.empty()) return Paragraph{"Every fit converged."};
 
-  std::vector<Column> columns{{"converged", Content::number}};
-  std::string caption = "Fits by status, in the cells where any failed.";
-  for (const Status status : seen) {
-    columns.push_back({std::string(name(status)), Content::number, "failed"});
-    caption += fmt::format(" {}: {}.", name(status), advice(status));
-  }
-  Table table = keyed_table(run.grid, caption, columns);
+  Table table{"Fits by status, in the cells where any failed."};
+  for (const Status status : seen)
+    table.caption += fmt::format(" {}: {}.", name(status), advice(status));
   for (std::size_t index = 0; index < run.cells.size(); ++index) {
     const SavedCell& cell = run.cells[index];
     if (cell.converged() == run.grid.replications) continue;
-    Row counts{{std::to_string(cell.converged())}};
-    for (const Status status : seen) counts.push_back({std::to_string(cell.count(status))});
-    table.rows.push_back(keyed_row(run.grid, run.grid.cells[index].keys, counts));
+    begin_row(table, run.grid, run.grid.cells[index].keys);
+    table.add({"converged", Content::number}, {std::to_string(cell.converged())});
+    for (const Status status : seen) {
+      table.add({std::string(name(status)), Content::number, "failed"},
+                {std::to_string(cell.count(status))});
+    }
   }
   return table;
 }
@@ -135,17 +119,15 @@ Page run_page(const SavedRun& run, std::span<const std::string> baseline) {
   const auto add = [&](const char* name, const Blocks& blocks) {
     page.sections.push_back({.name = name, .blocks = blocks});
   };
-  add("Estimates", {estimate_table(run)});
-  if (!baseline.empty()) {
-    add("Paired comparison", {ratio_table(run, baseline)});
-  }
+  add("Estimates", {estimate_rows(run, {moments_caption}, add_moments)});
+  if (!baseline.empty()) add("Paired comparison", {ratio_table(run, baseline)});
   add("Variance against λ",
       {figure_or(variance_figure(run), "To see this figure, give the study a list of λ.")});
   add("Distribution", {figure_or(distribution_figure(run, histogram_count_max),
                                  "Too few fits converged to show a distribution.")});
   add("Coverage",
       {figure_or(coverage_figure(run), "No cell has both a target and standard errors."),
-       coverage_table(run)});
+       estimate_rows(run, {coverage_caption}, add_coverage)});
   add("Failures", {failures(run)});
   add("Study", {Paragraph{fmt::format("Run by advest {} on {}, from this file:", run.plan.version,
                                       run.plan.hardware.device)},

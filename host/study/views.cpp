@@ -1,12 +1,10 @@
 #include "host/study/views.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <ranges>
 #include <vector>
 
 #include "host/base/wording.hpp"
@@ -16,20 +14,14 @@ namespace {
 
 using page::Content;
 
-// The keys that vary are a table's first columns, and `rest` follow them.
-page::Table table_by_cell(const StudyGrid& grid, std::vector<page::Column> rest) {
-  for (const std::size_t i : grid.varying_keys | std::views::reverse) {
+// The keys that vary are a table's first columns.
+void begin_row(page::Table& table, const StudyGrid& grid, const GridCell& cell) {
+  table.rows.emplace_back();
+  for (const std::size_t i : grid.varying_keys) {
     const std::string& key = grid.key_columns[i];
-    rest.insert(rest.begin(),
-                {key, key == "n" || key == "lambda" ? Content::number : Content::words});
+    const bool is_number = key == "n" || key == "lambda";
+    table.add({key, is_number ? Content::number : Content::words}, {cell.keys[i]});
   }
-  return {"", rest};
-}
-
-void add_row(page::Table& table, const StudyGrid& grid, std::size_t cell, const page::Row& rest) {
-  page::Row& row = table.rows.emplace_back();
-  for (const std::size_t i : grid.varying_keys) row.push_back({grid.cells[cell].keys[i]});
-  row.insert(row.end(), rest.begin(), rest.end());
 }
 
 // The keys that do not vary are given once, above the table.
@@ -46,36 +38,31 @@ std::string heading(const StudyGrid& grid, std::uint32_t replications) {
 
 std::string summary_view(const StudyGrid& grid, std::span<const CellSummary> summaries,
                          std::span<const Limit> limits) {
-  page::Table table = table_by_cell(grid, {{"parameter"},
-                                           {"mean", Content::number_and_error},
-                                           {"target", Content::number},
-                                           {"variance", Content::number_and_error},
-                                           {"theory", Content::number},
-                                           {"coverage", Content::number},
-                                           {"failed"}});
+  page::Table table;
   for (std::size_t index = 0; index < summaries.size(); ++index) {
     const GridCell& cell = grid.cells[index];
     const CellSummary& summary = summaries[index];
     const std::string failures = failure_list(summary.status_counts);
     for (std::size_t j = 0; j < cell.estimate_names.size(); ++j) {
       const Statistics& of = summary.estimates[j];
-      add_row(
-          table, grid, index,
-          {{cell.estimate_names[j]},
-           measured(of.mean.value, of.mean.error),
-           measured(of.target, of.mean.error),
-           measured(of.variance.value, of.variance.error),
-           measured(of.asymptotic_variance, of.variance.error),
-           {std::isnan(of.coverage.value) ? "-" : fmt::format("{:.1f}%", 100 * of.coverage.value)},
-           {failures.empty() ? "0" : failures}});
+      const double coverage = 100 * of.coverage.value;
+      begin_row(table, grid, cell);
+      table.add({"parameter"}, {cell.estimate_names[j]});
+      table.add({"mean", Content::number_and_error}, measured(of.mean.value, of.mean.error));
+      table.add({"target", Content::number}, measured(of.target, of.mean.error));
+      table.add({"variance", Content::number_and_error},
+                measured(of.variance.value, of.variance.error));
+      table.add({"theory", Content::number}, measured(of.asymptotic_variance, of.variance.error));
+      table.add({"coverage", Content::number},
+                {std::isnan(coverage) ? "-" : fmt::format("{:.1f}%", coverage)});
+      table.add({"failed"}, {failures.empty() ? "0" : failures});
     }
   }
   std::string text = heading(grid, summaries.front().replications()) + terminal_text(table) +
                      "\nMonte Carlo standard errors are in brackets. Failed fits are left out.\n" +
                      gaps_view(grid, limits);
   const auto has_network = [](const GridCell& cell) {
-    return cell.request.estimator.features == name(Features::mlp) &&
-           uses_features(cell.request.estimator.method);
+    return trains_network(cell.request.estimator) && uses_features(cell.request.estimator.method);
   };
   if (std::ranges::any_of(grid.cells, has_network)) {
     text +=
@@ -104,18 +91,15 @@ std::string gaps_view(const StudyGrid& grid, std::span<const Limit> limits) {
 std::string plan_view(const LoadedStudy& study, const Runner& runner, const Work& work,
                       std::size_t budget) {
   const StudyGrid& grid = study.grid;
-  page::Table table = table_by_cell(grid, {{"m", Content::number},
-                                           {"arithmetic"},
-                                           {"least memory", Content::number},
-                                           {"fastest with", Content::number}});
+  page::Table table;
   for (std::size_t index = 0; index < study.cells.size(); ++index) {
     const Cell& cell = study.cells[index];
     const MemoryNeed memory = runner.need(work, cell);
-    add_row(table, grid, index,
-            {{cell.m > 0 ? fmt::to_string(cell.m) : ""},
-             {std::string(name(cell.precision))},
-             {format_bytes(memory.minimum)},
-             {format_bytes(memory.useful)}});
+    begin_row(table, grid, grid.cells[index]);
+    table.add({"m", Content::number}, {cell.m > 0 ? fmt::to_string(cell.m) : ""});
+    table.add({"arithmetic"}, {std::string(name(cell.precision))});
+    table.add({"least memory", Content::number}, {format_bytes(memory.minimum)});
+    table.add({"fastest with", Content::number}, {format_bytes(memory.useful)});
   }
   const MemoryNeed memory = need(runner, work);
   return fmt::format(

@@ -183,5 +183,5 @@ def test_table_21_stands_beside_the_papers_figures(tmp_path):
         assert [float(row["nll"]), float(row["nll_median"])] == pytest.approx(
             [statistics.mean(own)] * 2
         )
-    assert "failed" in printed
-    assert [row[0] for row in Page(tmp_path).tables["Table 21"][0]][:3] == ["oracle", "MLE", "AGE"]
+    assert "median" in printed
+    assert [row[1] for row in Page(tmp_path).tables["Table 21"][0]][:3] == ["oracle", "MLE", "AGE"]
