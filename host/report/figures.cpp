@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/math/distributions/normal.hpp>
 #include <cmath>
 #include <map>
 #include <numbers>
@@ -21,11 +22,6 @@ constexpr std::size_t variance_plot_count_max = 24;
 constexpr std::size_t coverage_row_count_max = 48;
 constexpr std::size_t plotted_fit_count_max = 100'000;
 constexpr double z_95 = 1.96;  // Half the width of a 95% interval, in standard errors.
-
-// The cell's lambda as it was fitted, after m = lambda n was rounded to a whole number.
-double lambda_of(const GridCell& cell) {
-  return std::round(cell.request.estimator.lambda.value_or(0) * cell.request.n) / cell.request.n;
-}
 
 // Cells that differ only in lambda.
 struct Curve {
@@ -87,11 +83,6 @@ Plot variance_plot(const SavedRun& run, const Panel& panel, const std::string& e
   const StudyGrid& grid = run.grid;
   Plot plot{key_label(grid, panel.setting), {"λ", true}, {"variance of " + estimate, true}};
   if (plot.title.empty()) plot.title = run.name;
-  std::set<double> lambdas;
-  for (const Curve* const curve : panel.curves) {
-    if (curve->cells.size() < 2) continue;
-    for (const std::size_t cell : curve->cells) lambdas.insert(lambda_of(grid.cells[cell]));
-  }
   std::size_t colour = 0;
   for (const Curve* const curve : panel.curves) {
     const auto& names = grid.cells[curve->cells[0]].estimate_names;
@@ -99,15 +90,14 @@ Plot variance_plot(const SavedRun& run, const Panel& panel, const std::string& e
     if (j == names.size()) continue;
     Series dots{Mark::dots, colour, curve_label(grid, panel, *curve)};
     Series theory{Mark::curve, colour++};
-    const bool has_lambda = curve->cells.size() > 1;  // If not, its one value holds at each.
     for (const std::size_t cell : curve->cells) {
       const Statistics& saved = run.cells[cell].estimates[j];
-      for (const double lambda : has_lambda ? std::set{lambda_of(grid.cells[cell])} : lambdas) {
+      for (const double lambda : positions(grid, grid.cells[cell], "lambda")) {
         dots.points.push_back(variance_point(lambda, saved.variance));
         theory.points.push_back({lambda, saved.asymptotic_variance});
       }
     }
-    if (has_lambda)
+    if (curve->cells.size() > 1)
       theory.points = theory_curve(grid, grid.cells[curve->cells[0]], theory.points, j);
     if (has_infinity(theory)) dots.label += " (limit ∞)";
     plot.series.insert(plot.series.end(), {theory, dots});
@@ -131,75 +121,19 @@ std::vector<Pick> estimates_that(const SavedRun& run, const auto& qualify) {
   return picks;
 }
 
-// The normal distribution that has a sorted sample's quartiles.
-struct QuartileNormal {
-  double centre;
-  double sd;
-
-  explicit QuartileNormal(std::span<const double> sorted) {
-    const std::size_t quarter = sorted.size() / 4;
-    const double low = sorted[quarter];
-    const double high = sorted[sorted.size() - 1 - quarter];
-    centre = (low + high) / 2;
-    sd = (high - low) / 1.349;
-  }
-};
-
-Plot histogram(std::span<const double> sorted, const Statistics& saved, const std::string& title,
-               const std::string& estimate) {
-  const QuartileNormal normal(sorted);
-  const auto count = static_cast<double>(sorted.size());
-  const double low = std::fmax(sorted.front(), normal.centre - 5 * normal.sd);
-  const double high = std::fmin(sorted.back(), normal.centre + 5 * normal.sd);
-  const auto bin_count = static_cast<std::size_t>(std::clamp(3 * std::cbrt(count), 5.0, 60.0));
-  const double width = (high - low) / static_cast<double>(bin_count);
-  Series columns{Mark::columns, 0};
-  for (std::size_t bin = 0; bin < bin_count; ++bin) {
-    columns.points.push_back({low + (static_cast<double>(bin) + 0.5) * width, 0});
-  }
-  std::size_t outside = 0;
-  for (const double value : sorted) {
-    if (value < low || value > high || !(width > 0)) {
-      ++outside;
-      continue;
-    }
-    const auto bin = std::min(static_cast<std::size_t>((value - low) / width), bin_count - 1);
-    columns.points[bin].y += 1 / (count * width);
-  }
-  Series theory{Mark::line, 1};
-  const double sd = std::sqrt(saved.asymptotic_variance);
-  for (int step = 0; std::isfinite(sd) && step <= 80; ++step) {
-    const double x = std::lerp(low - width / 2, high + width / 2, step / 80.0);
-    theory.points.push_back({x, normal_density(x, saved.target, sd)});
-  }
-  const std::string beyond = outside > 0 ? fmt::format(" ({} more beyond the axis)", outside) : "";
-  return {title, {estimate + beyond}, {"density"}, {columns, theory}};
-}
-
-Plot quantile_plot(std::span<const double> sorted, const std::string& title,
-                   const std::string& estimate) {
-  const QuartileNormal normal(sorted);
-  const auto count = static_cast<double>(sorted.size());
-  // Ranks at even steps of the normal quantile, which keeps the tails whole.
-  std::set<std::size_t> ranks{0, sorted.size() - 1};
-  for (int step = -90; step <= 90; ++step) {
-    ranks.insert(
-        static_cast<std::size_t>(count * std::erfc(step / 20.0 / std::numbers::sqrt2) / 2));
-  }
-  Series dots{Mark::quantiles, 0};
-  for (const std::size_t rank : ranks) {
-    dots.points.push_back({(static_cast<double>(rank) + 0.5) / count, sorted[rank]});
-  }
-  const double reach = std::sqrt(2 * std::log(count));  // Beyond the last normal quantile.
-  const Series line{
-      Mark::dashes,
-      grey,
-      "",
-      {{-reach, normal.centre - reach * normal.sd}, {reach, normal.centre + reach * normal.sd}}};
-  return {title, {"normal quantile"}, {estimate}, {line, dots}};
-}
-
 }  // namespace
+
+std::vector<double> positions(const StudyGrid& grid, const GridCell& cell, std::string_view key) {
+  const std::string own = grid.key(cell, key);
+  std::vector<double> result;
+  for (const std::string& value : own.empty() ? grid.values(key) : TextList{own}) {
+    const double x = to_number(value).value_or(not_a_number);
+    // Lambda is drawn as it was fitted, after m = lambda n was rounded to a whole number.
+    result.push_back(key == "lambda" ? std::round(x * cell.request.n) / cell.request.n : x);
+  }
+  std::ranges::sort(result);
+  return result;
+}
 
 Point variance_point(double x, const Measured& variance) {
   const double factor = std::exp(z_95 * variance.error / variance.value);
@@ -238,6 +172,57 @@ double normal_density(double x, double mean, double sd) {
   return std::exp(-std::pow((x - mean) / sd, 2) / 2) / (sd * std::sqrt(2 * std::numbers::pi));
 }
 
+Series traced(Series series, double low, double high, const Function& function) {
+  for (int step = 0; step <= 160; ++step) {
+    const double x = std::lerp(low, high, step / 160.0);
+    series.points.push_back({x, function(x)});
+  }
+  return series;
+}
+
+double quantile_of(std::span<const double> sorted, double share) {
+  return sorted[static_cast<std::size_t>(share * static_cast<double>(sorted.size()))];
+}
+
+double density_of(std::span<const double> sorted, double x, double width) {
+  const auto count = std::ranges::lower_bound(sorted, x + width / 2) -
+                     std::ranges::lower_bound(sorted, x - width / 2);
+  return static_cast<double>(count) / (static_cast<double>(sorted.size()) * width);
+}
+
+Plot histogram(std::span<const double> sorted, const std::string& title, const std::string& name) {
+  const double spread = quantile_of(sorted, 0.75) - quantile_of(sorted, 0.25);
+  const double reach = spread > 0 ? 4 * spread : infinity;
+  const double low = std::fmax(sorted.front(), quantile_of(sorted, 0.25) - reach);
+  const double high = std::fmin(sorted.back(), quantile_of(sorted, 0.75) + reach);
+  const int bin_count = std::clamp(static_cast<int>(3 * std::cbrt(sorted.size())), 5, 60);
+  const double width = (high - low) / (bin_count - 1);
+  Series columns{Mark::columns, 0};
+  for (int bin = 0; bin < bin_count; ++bin)
+    columns.points.push_back({low + bin * width, density_of(sorted, low + bin * width, width)});
+  const auto outside = std::ranges::count_if(
+      sorted, [&](double x) { return x < low - width / 2 || x >= high + width / 2; });
+  const std::string beyond = outside > 0 ? fmt::format(" ({} more beyond the axis)", outside) : "";
+  return {title, {name + beyond}, {"density"}, {columns}};
+}
+
+Plot quantile_plot(std::span<const double> sorted, const std::string& title,
+                   const std::string& name, const std::string& other, const Function& quantile) {
+  const auto count = static_cast<double>(sorted.size());
+  // Ranks at even steps of the normal quantile, which keeps the tails whole.
+  std::set<double> ranks{0, count - 1};
+  for (int step = -90; step <= 90; ++step)
+    ranks.insert(std::floor(count * cdf(boost::math::normal(), step / 20.0)));
+  Series dots{Mark::specks, 0};
+  for (const double rank : ranks)
+    dots.points.push_back(
+        {quantile((rank + 0.5) / count), quantile_of(sorted, (rank + 0.5) / count)});
+  const double low = dots.points.front().x;
+  const double high = dots.points.back().x;
+  const Series line{Mark::dashes, grey, "", {{low, low}, {high, high}}};
+  return {title, {"quantile of " + other}, {name}, {line, dots}};
+}
+
 Figure variance_figure(const SavedRun& run) {
   Figure figure{
       "Dots are the variances of the converged fits, with 95% Monte Carlo intervals. Curves are "
@@ -265,7 +250,7 @@ Figure distribution_figure(const SavedRun& run, std::size_t estimate_count_max) 
   const std::size_t count = std::min(picks.size(), estimate_count_max);
   Figure figure{
       "Histograms of the converged fits, under the normal density that the theory gives where it "
-      "is finite, and normal Q-Q plots with a line through the quartiles."};
+      "is finite, and Q-Q plots against the normal that has their quartiles."};
   if (count < picks.size()) {
     figure.caption += fmt::format(
         " These are {} of {} estimates, evenly spaced in the grid's order.", count, picks.size());
@@ -283,8 +268,18 @@ Figure distribution_figure(const SavedRun& run, std::size_t estimate_count_max) 
     std::ranges::sort(values);
     const std::string title = key_label(run.grid, run.grid.cells[cell].keys);
     const std::string& estimate = run.grid.cells[cell].estimate_names[j];
-    figure.plots.push_back(histogram(values, run.cells[cell].estimates[j], title, estimate));
-    figure.plots.push_back(quantile_plot(values, title, estimate));
+    const Statistics& saved = run.cells[cell].estimates[j];
+    auto& series = figure.plots.emplace_back(histogram(values, title, estimate)).series;
+    if (const double sd = std::sqrt(saved.asymptotic_variance); std::isfinite(sd)) {
+      series.push_back(traced({Mark::line, 1}, series[0].points.front().x,
+                              series[0].points.back().x,
+                              [&](double x) { return normal_density(x, saved.target, sd); }));
+    }
+    const double low = quantile_of(values, 0.25);
+    const double high = quantile_of(values, 0.75);
+    figure.plots.push_back(quantile_plot(values, title, estimate, "the normal", [&](double share) {
+      return (low + high) / 2 + (high - low) / 1.349 * quantile(boost::math::normal(), share);
+    }));
   }
   return figure;
 }

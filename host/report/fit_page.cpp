@@ -3,11 +3,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
-#include <utility>
 
 #include "host/fit/result.hpp"
 #include "host/fit/simulation.hpp"
+#include "host/report/figures.hpp"
 #include "host/report/pages.hpp"
 
 namespace advest::page {
@@ -21,54 +20,15 @@ std::vector<double> sorted_finite(std::span<const double> values) {
   return sorted;
 }
 
-double quantile_of(const std::vector<double>& sorted, double share) {
-  return sorted[std::min(static_cast<std::size_t>(share * static_cast<double>(sorted.size())),
-                         sorted.size() - 1)];
-}
-
-Plot overlaid_histogram(const std::vector<double>& real, const std::vector<double>& simulated,
+Plot overlaid_histogram(std::span<const double> real, std::span<const double> simulated,
                         const std::string& name) {
-  const auto bin_count =
-      static_cast<std::size_t>(std::clamp(3 * std::cbrt(real.size()), 5.0, 60.0));
-  double low = quantile_of(real, 0.002);
-  double high = quantile_of(real, 0.998);
-  if (low == high) std::tie(low, high) = std::pair{real.front(), real.back()};
-  const double width = (high - low) / static_cast<double>(bin_count - 1);
-  const auto heights = [&](Series series, const std::vector<double>& sorted) {
-    for (std::size_t bin = 0; bin < bin_count; ++bin) {
-      const double centre = low + static_cast<double>(bin) * width;
-      const auto count = std::ranges::lower_bound(sorted, centre + width / 2) -
-                         std::ranges::lower_bound(sorted, centre - width / 2);
-      series.points.push_back(
-          {centre, static_cast<double>(count) / (static_cast<double>(sorted.size()) * width)});
-    }
-    return series;
-  };
-  return {name,
-          {name},
-          {"density"},
-          {heights({Mark::columns, 0, "data"}, real),
-           heights({Mark::line, 1, "fitted model"}, simulated)}};
-}
-
-Plot paired_quantiles(const std::vector<double>& real, const std::vector<double>& simulated,
-                      const std::string& name) {
-  const auto n = static_cast<double>(real.size());
-  Series dots{Mark::dots, 0};
-  double last_rank = -1;
-  // Ranks at even steps of the normal quantile, which keeps the tails whole.
-  for (int step = -90; step <= 90; ++step) {
-    const double rank = std::floor(n * std::erfc(-step / 20.0 / std::numbers::sqrt2) / 2);
-    if (std::exchange(last_rank, rank) == rank) continue;
-    const double y = real[static_cast<std::size_t>(rank)];
-    dots.points.push_back({quantile_of(simulated, (rank + 0.5) / n), y, y, y});
-  }
-  const double low = dots.points.front().x;
-  const double high = dots.points.back().x;
-  return {name,
-          {"quantile of the fitted model"},
-          {"quantile of the data"},
-          {{Mark::dashes, grey, "", {{low, low}, {high, high}}}, dots}};
+  Plot plot = histogram(real, name, name);
+  plot.series[0].label = "data";
+  Series model{Mark::line, 1, "fitted model", plot.series[0].points};
+  const double width = model.points[1].x - model.points[0].x;
+  for (Point& point : model.points) point.y = density_of(simulated, point.x, width);
+  plot.series.push_back(model);
+  return plot;
 }
 
 Figure simulation_figure(const FitResult& result) {
@@ -93,8 +53,10 @@ Figure simulation_figure(const FitResult& result) {
     const std::vector<double> data = sorted_finite(real.column(c));
     const std::vector<double> draws = sorted_finite(simulated.column(c));
     if (draws.empty()) continue;
-    figure.plots.push_back(overlaid_histogram(data, draws, result.column_names[c]));
-    figure.plots.push_back(paired_quantiles(data, draws, result.column_names[c]));
+    const std::string& name = result.column_names[c];
+    figure.plots.push_back(overlaid_histogram(data, draws, name));
+    figure.plots.push_back(quantile_plot(data, name, "quantile of the data", "the fitted model",
+                                         [&](double share) { return quantile_of(draws, share); }));
   }
   return figure;
 }

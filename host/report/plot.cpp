@@ -99,7 +99,7 @@ std::string style(const Series& series, std::size_t point_count) {
       {Mark::line, "using 1:2 with lines lw 1.8"},
       {Mark::dashes, "using 1:2 with lines lw 1.4 dt (6, 4)"},
       {Mark::columns, "using 1:2 with boxes"},
-      {Mark::quantiles, "using (invnorm($1)):2 with points pt 7 ps 0.35"},
+      {Mark::specks, "using 1:2 with points pt 7 ps 0.35"},
       {Mark::ranges, "using 1:2:3:4 with xerrorbars pt 7 ps 0.55 lw 1.2"}};
   const int shape = shapes.at(series.colour % shapes.size());
   return fmt::format(fmt::runtime(styles.at(series.mark)), fmt::arg("filled", shape),
@@ -114,7 +114,7 @@ std::vector<std::string> data_lines(const Plot& plot, const Series& series, Exte
   for (const Point& point : series.points) {
     const Point at{place(plot.x, point.x), place(plot.y, point.y)};
     if (!std::isfinite(at.x + at.y)) continue;
-    if (series.mark != Mark::quantiles) x.include(at.x);
+    x.include(at.x);
     y.include(at.y);
     if (series.mark == Mark::columns) y.include(0);
     Extent bar;

@@ -10,14 +10,14 @@
 namespace advest::page {
 
 enum class Mark : std::uint8_t {
-  dots,       // With a bar from `low` to `high`.
-  rings,      // The same shapes, hollow, with no bar.
-  curve,      // Smooth, through the points.
-  line,       // Straight between the points.
-  dashes,     // The same, dashed.
-  columns,    // Of a histogram.
-  quantiles,  // x is a probability, drawn at its normal quantile.
-  ranges,     // Dots with a horizontal bar.
+  dots,     // With a bar from `low` to `high`.
+  rings,    // The same shapes, hollow, with no bar.
+  curve,    // Smooth, through the points.
+  line,     // Straight between the points.
+  dashes,   // The same, dashed.
+  columns,  // Of a histogram.
+  specks,   // Small dots, with no bar.
+  ranges,   // Dots with a horizontal bar.
 };
 
 struct Point {

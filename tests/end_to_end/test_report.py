@@ -140,7 +140,12 @@ def test_the_figures_plot_the_fits_and_the_closed_form(run, tmp_path):
         assert height * width * 400 == pytest.approx(inside)
     for x, height, *_ in density:
         assert height == pytest.approx(statistics.NormalDist(1, 0.02**0.5).pdf(x), rel=1e-2)
-    assert [y for _, y, *_ in quantiles] == [values[int(400 * p)] for p, *_ in quantiles]
+    normal = statistics.NormalDist(
+        (values[100] + values[300]) / 2, (values[300] - values[100]) / 1.349
+    )
+    assert [y for _, y, *_ in quantiles] == [
+        values[int(400 * normal.cdf(x))] for x, *_ in quantiles
+    ]
     assert (quantiles[0][1], quantiles[-1][1]) == (values[0], values[-1])
 
     # The MLE has no lambda, so its one cell is the baseline of both.
