@@ -1,5 +1,4 @@
-#include "host/report/plot.hpp"
-
+// Draws a plot with gnuplot.
 #include <fmt/ranges.h>
 
 #include <array>

@@ -10,7 +10,6 @@
 #include "host/model/loader.hpp"
 #include "host/run/batch_buffers.hpp"
 #include "host/run/cross_check.hpp"
-#include "host/run/fresh_data.hpp"
 
 namespace advest {
 namespace {

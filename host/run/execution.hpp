@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "host/run/runner.hpp"
+#include "kernels/cpu/pool.hpp"
 
 namespace advest {
 
@@ -24,5 +25,9 @@ class Execution {
   std::unique_ptr<Runner> cpu_;
   std::unique_ptr<Runner> gpu_;
 };
+
+// Passes the batch on, with any scores that its cell asks for after each fit's estimates.
+void score_on_fresh_data(const Work& work, FinishedBatch batch, cpu::Pool& pool,
+                         const Consumer& consume);
 
 }  // namespace advest

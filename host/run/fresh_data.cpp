@@ -1,5 +1,4 @@
-#include "host/run/fresh_data.hpp"
-
+// Scores fits by their likelihood on points from the truth that they were not fitted to.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -8,6 +7,7 @@
 #include "engine/features/moments.hpp"
 #include "host/base/current_context.hpp"
 #include "host/model/points.hpp"
+#include "host/run/execution.hpp"
 
 namespace advest {
 namespace {
