@@ -136,7 +136,7 @@ def test_the_figures_plot_the_fits_and_the_closed_form(run, tmp_path):
     assert (high - low) * math.log(10) / 2 == pytest.approx(1.96 * math.sqrt(2 / 400), rel=0.2)
     width = bars[1][0] - bars[0][0]
     for x, height, *_ in bars:
-        inside = sum(abs(value - x) <= width * 0.500001 for value in values)
+        inside = sum(abs(value - x) < width / 2 for value in values)
         assert height * width * 400 == pytest.approx(inside)
     for x, height, *_ in density:
         assert height == pytest.approx(statistics.NormalDist(1, 0.02**0.5).pdf(x), rel=1e-2)
