@@ -4,7 +4,7 @@
 //
 // Gauss's rule does so with two nodes inside the bin, and Lobatto's with one inside and one on each
 // edge. Where the function is smooth their errors have opposite signs, and across a jump they
-// differ by a sixth of the bin's weight or more. So their difference bounds the error.
+// differ by a sixth of the bin's weight or more. So their difference measures the error.
 #pragma once
 
 #include <array>

@@ -40,8 +40,8 @@ class Guard {
 
  private:
   // In standard errors. Gauss's own error is about 0.4 times the gap where the terms are smooth,
-  // and seldom over 2.5 times where they jump.
-  static constexpr double root_gap_max = 0.004;
+  // and seldom over twice the gap where they jump.
+  static constexpr double root_gap_max = 0.005;
   static constexpr double error_gap_max = 0.01;
 
   Vector<P> step_;  // What was left of the way to the root.
