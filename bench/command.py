@@ -44,6 +44,11 @@ class Advest:
                 count = max(count, int(seconds * self.time(study, count).rate))
         return lambda: self.time(study, count).rate
 
+    def time_passes(self, study: str, count: int) -> tuple[float, int]:
+        """The seconds of drawing and fitting, and the passes that all the fits made."""
+        timing, table = self.run(study, count)
+        return timing.seconds, sum(int(row["passes"]) for row in csv.DictReader(table.splitlines()))
+
     def fits(self, workload: Workload, solver: Solver, count: int) -> Floats:
         """A row for each replication of seed 1: the estimates, and then their errors."""
         names = workload.parameters

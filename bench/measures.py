@@ -1,6 +1,5 @@
 """What the benchmark measures. Each function returns its tables."""
 
-import csv
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -83,8 +82,7 @@ def samples_per_second(advest: Advest, workload: Workload) -> Callable[[], float
     """In exact descent, where all but three passes are gradient passes."""
     count = replications(advest, workload, "descent")
     study = exactly(workload.study("descent"))
-    rows = csv.DictReader(advest.run(study, count)[1].splitlines())
-    swept = sum(int(row["passes"]) for row in rows) * (workload.n + workload.m)
+    swept = advest.time_passes(study, count)[1] * (workload.n + workload.m)
     return lambda: swept / advest.time(study, count).seconds
 
 

@@ -32,7 +32,7 @@ def jax_rate(advest: Advest, count: int) -> Callable[[], float]:
 
 def batched_fits(advest: Advest, rounds: int, *, with_jax: bool) -> list[Table]:
     count = 8 if advest.backend == "cpu" else 512
-    measures: dict[str, Callable[[], float]] = {"advest": lambda: advest.run(STUDY, count)[0].rate}
+    measures: dict[str, Callable[[], float]] = {"advest": lambda: advest.time(STUDY, count).rate}
     if with_jax:
         measures["JAX"] = jax_rate(advest, count)
     figures = interleave(measures, rounds)

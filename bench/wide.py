@@ -1,6 +1,5 @@
 """Sums by matrix products: their rate with many features, and beside sums in registers."""
 
-import csv
 import subprocess
 from collections.abc import Callable
 from functools import partial
@@ -27,11 +26,10 @@ def many_features(advest: Advest, product: Path, rounds: int) -> list[Table]:
 
     def ours() -> float:
         """All but three of descent's passes are gradient passes. Draws and the solver count too."""
-        timing, table = advest.run(
+        seconds, passes = advest.time_passes(
             location_study(header, 20, 5000, 'solver = "descent"\nsteps = 20'), 1
         )
-        (row,) = csv.DictReader(table.splitlines())
-        return 1e9 * timing.seconds / (int(row["passes"]) * 55_000)
+        return 1e9 * seconds / (passes * 55_000)
 
     def openblas(line: int) -> float:
         return float(subprocess.check_output([product]).split()[line])
