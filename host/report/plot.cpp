@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <limits>
 #include <map>
@@ -20,15 +21,24 @@ constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
 // before each is the same shape, hollow.
 constexpr std::array shapes{7, 5, 9, 11, 13, 15};
 
-// Between single quotes gnuplot runs and expands nothing. It copies "&#x" and "]]>" into the SVG
-// as they are, where they would be markup, so a zero-width space follows & and ].
+// Text that gnuplot draws as it is. Every ASCII sign is an octal escape, because backquotes would
+// run a command, and gnuplot 5.4 misreads two apostrophes even between single quotes. It copies
+// "&#x" and "]]>" into the SVG, where they would be markup, so a zero-width space follows & and ].
 std::string literal(std::string_view text) {
   const auto spell = [](char32_t letter, const std::string& bytes) -> std::string {
     if (letter == U'\n') return " ";
-    if (letter == U'\'') return "''";
-    return letter == U'&' || letter == U']' ? bytes + "\u200B" : bytes;
+    if (letter >= 0x80 || std::ispunct(static_cast<int>(letter)) == 0) return bytes;
+    return fmt::format("\\{:03o}{}", static_cast<unsigned>(letter),
+                       letter == U'&' || letter == U']' ? "\u200B" : "");
   };
-  return "'" + respell(text, spell) + "'";
+  return '"' + respell(text, spell) + '"';
+}
+
+// gnuplot takes a tick's label for a format of printf.
+std::string tick_label(std::string_view text) {
+  return literal(respell(text, [](char32_t letter, const std::string& bytes) {
+    return letter == U'%' ? "%%" : bytes;
+  }));
 }
 
 struct Extent {
@@ -68,7 +78,7 @@ std::string axis_commands(char axis, const Scale& scale, Extent extent) {
     std::vector<std::string> named;
     named.reserve(scale.names.size());
     for (const std::string& name : scale.names) {
-      named.push_back(fmt::format("{} {}", literal(name), named.size()));
+      named.push_back(fmt::format("{} {}", tick_label(name), named.size()));
     }
     ticks = fmt::format("({})", fmt::join(named, ", "));
     extent = {static_cast<double>(named.size()) - 0.3, -0.7};
