@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <system_error>
@@ -29,6 +30,17 @@ bool File::read(std::uint64_t offset, std::span<std::byte> bytes) const {
       pread(fileno(stream_.get()), bytes.data(), bytes.size(), static_cast<off_t>(offset));
   require(size >= 0);
   return std::cmp_equal(size, bytes.size());
+}
+
+void File::read_pieces(const std::function<void(std::string_view)>& use) const {
+  std::string piece(1 << 16, '\0');
+  for (off_t offset = 0;;) {
+    const ssize_t size = pread(fileno(stream_.get()), piece.data(), piece.size(), offset);
+    require(size >= 0);
+    if (size == 0) return;
+    use({piece.data(), static_cast<std::size_t>(size)});
+    offset += size;
+  }
 }
 
 void File::truncate(std::uint64_t size) {
@@ -60,12 +72,18 @@ void File::require(bool succeeded) const {
       fmt::format("cannot {} {}", mode_ == Mode::read ? "read" : "write", path_.string()));
 }
 
-void replace_file(const std::filesystem::path& path, std::string_view text) {
+std::string file_start(const std::filesystem::path& path, std::size_t size) {
+  const File file(path, File::Mode::read);
+  std::string start(std::min<std::uintmax_t>(size, std::filesystem::file_size(path)), '\0');
+  return file.read(0, std::as_writable_bytes(std::span(start))) ? start : "";
+}
+
+void replace_file(const std::filesystem::path& path, const std::function<void(File&)>& fill) {
   const std::filesystem::path partial =
       path.parent_path() / fmt::format(".advest-{}.{}.partial", path.filename().string(), getpid());
   try {
     File file(partial);
-    file.write(text);
+    fill(file);
     file.close();
     std::filesystem::rename(partial, path);
   } catch (...) {
@@ -73,6 +91,10 @@ void replace_file(const std::filesystem::path& path, std::string_view text) {
     std::filesystem::remove(partial, ignored);
     throw;
   }
+}
+
+void replace_file(const std::filesystem::path& path, std::string_view text) {
+  replace_file(path, [&](File& file) { file.write(text); });
 }
 
 }  // namespace advest

@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace advest {
@@ -21,8 +23,11 @@ class File {
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   // False if the file ends first.
   [[nodiscard]] bool read(std::uint64_t offset, std::span<std::byte> bytes) const;
+  // Hands over the whole file, a piece at a time.
+  void read_pieces(const std::function<void(std::string_view)>& use) const;
   void truncate(std::uint64_t size);
-  // False if another process has it.
+  // False if another process has it. NFS shares the lock between nodes only if the file is open for
+  // writing.
   [[nodiscard]] bool lock();
 
   // After this, what was written survives if the process is killed.
@@ -39,7 +44,11 @@ class File {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
 };
 
-// Writes through a temporary name, so the old file stays until the new one is complete.
+// Its first `size` bytes, or all of a shorter file.
+std::string file_start(const std::filesystem::path& path, std::size_t size);
+
+// Both write through a temporary name, so the old file stays until the new one is complete.
+void replace_file(const std::filesystem::path& path, const std::function<void(File&)>& fill);
 void replace_file(const std::filesystem::path& path, std::string_view text);
 
 }  // namespace advest

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "host/base/csv.hpp"
+
 namespace advest {
 namespace {
 
@@ -66,6 +68,26 @@ void add_replication(Table& table, const GridCell& cell, const Row& row) {
     (column++)->values.push_back(present ? row.estimates[j] : not_a_number);
     (column++)->values.push_back(present ? row.standard_errors[j] : not_a_number);
   }
+}
+
+std::uint64_t write_replications(const StudyGrid& grid, const Journal& journal, const RunPlan& plan,
+                                 const std::function<void(std::string_view)>& write) {
+  const Table empty = replications_table(grid);
+  Table rows = empty;
+  std::uint64_t count = 0;
+  write(csv_header(empty));
+  for (std::size_t cell = 0; cell < grid.cells.size(); ++cell) {
+    for (const Part stretch : journal.held(plan.part(cell))) {
+      journal.for_each_row(stretch, [&](const Row& row) {
+        add_replication(rows, grid.cells[cell], row);
+        if (++count % 1024 != 0) return;
+        write_csv_rows(rows, write);
+        rows = empty;
+      });
+    }
+  }
+  write_csv_rows(rows, write);
+  return count;
 }
 
 Table summary_table(const StudyGrid& grid, std::span<const CellSummary> summaries) {

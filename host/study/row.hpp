@@ -1,0 +1,48 @@
+// One replication's results, and how the journal lays them out as doubles.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "host/run/runner.hpp"
+
+namespace advest {
+
+struct Row {
+  std::uint32_t replication;
+  Report report;
+  std::span<const double> estimates{};
+  std::span<const double> standard_errors{};
+};
+
+using RowReader = std::function<void(const Row&)>;
+
+void for_each_row(const FinishedBatch& batch, const RowReader& read);
+
+// A stored row is the status, the passes, any extra numbers for the whole fit, the estimates, their
+// standard errors, and any extra series with a number for each estimate. Every record says how many
+// extras it has, so a column can be added without a new format.
+struct RowLayout {
+  std::uint16_t estimate_count;
+  std::uint8_t extra_numbers;
+  std::uint8_t extra_series;
+
+  // The layout that `pack` writes.
+  static RowLayout for_estimates(std::size_t count);
+
+  [[nodiscard]] std::size_t size() const {
+    return std::size_t{2} + extra_numbers + (std::size_t{2} + extra_series) * estimate_count;
+  }
+  // The row points into `values`. A column that they lack is NaN.
+  [[nodiscard]] Row unpack(std::uint32_t replication, std::span<const double> values) const;
+};
+
+void pack(const Row& row, std::vector<double>& values);
+
+// Whether a stored row begins with a status and a number of passes, as `unpack` requires.
+bool has_valid_report(std::span<const double> values);
+
+}  // namespace advest
