@@ -23,12 +23,16 @@ std::string full_name(std::string_view section, std::string_view name) {
   return section.empty() ? std::string(name) : fmt::format("{}.{}", section, name);
 }
 
+std::string toml_text(const toml::node& node) {
+  std::ostringstream text;
+  text << toml::toml_formatter(node, toml::format_flags::none);
+  return text.str();
+}
+
 std::string shown(const toml::node& node) {
   if (node.is_table()) return "a table";
   if (node.is_array()) return node.as_array()->empty() ? "an empty list" : "a list";
-  std::ostringstream text;
-  text << toml::toml_formatter(node, toml::format_flags::none);
-  return text.str().substr(0, 60);
+  return toml_text(node).substr(0, 60);
 }
 
 // Anything else becomes its text in TOML, quotes and all, which no option takes for a number.
@@ -38,7 +42,21 @@ OptionValue number_of(const toml::node& node) {
   return shown(node);
 }
 
+// Each dot in a key nests a table, which toml++ walks by recursion and without a limit.
+void refuse_deep_keys(std::string_view text, const std::string& file_name) {
+  constexpr std::size_t dot_count_max = 5000;
+  std::size_t count = 0;
+  for (std::size_t at = 0; (at = text.find('.', at + 1)) != std::string_view::npos;) {
+    const std::size_t before = text.find_last_not_of("0123456789", at - 1);
+    const bool is_decimal_point = before < at - 1 && text[before] != '.';
+    if (!is_decimal_point && ++count > dot_count_max)
+      throw BadInput("{}: a study may have at most {} dots outside numbers", file_name,
+                     dot_count_max);
+  }
+}
+
 toml::table parse(std::string_view text, const std::string& file_name) {
+  refuse_deep_keys(text, file_name);
   try {
     return toml::parse(text, file_name);
   } catch (const toml::parse_error& error) {
@@ -64,14 +82,17 @@ class AxesReader {
     collect("", file_);
   }
 
-  Axes read(const RunOptions& overrides, Features default_features) {
-    for (const Option& option : options_) fill_in(option, default_features);
+  Axes read(const RunOptions& overrides, Features default_features, const Defaults& recorded) {
+    Axes result;
+    for (const Option& option : options_) {
+      fill_in(option, default_features);
+      if (!given_.contains(key_of(option))) settle_default(option, recorded, result);
+    }
     if (overrides.seed)
       filled_.insert_or_assign("seed", static_cast<std::int64_t>(*overrides.seed));
     if (overrides.replications) filled_.insert_or_assign("replications", *overrides.replications);
 
-    Axes result;
-    result.features_given = given_.contains("estimator.features");
+    result.directory_given = given_.contains("directory");
     result.folder = std::filesystem::path(file_name_).parent_path();
     for (const Option& option : options_) {
       const toml::node* const node = find(option);
@@ -88,15 +109,11 @@ class AxesReader {
             axis(*node, [&](const toml::node& value) { return Choice{setting(option, value)}; }));
       }
     }
-    // The filled-in study is kept elsewhere, and must still find its files.
-    if (names_files_)
-      filled_.insert_or_assign(
-          "directory", std::filesystem::absolute(result.folder / ".").lexically_normal().string());
+    filled_.erase("directory");
+    result.names_files = names_files_;
     result.seed = filled_["seed"].value_or(std::uint64_t{0});
     result.replications = filled_["replications"].value_or(0U);
-    std::ostringstream text;
-    text << toml::toml_formatter(filled_, toml::format_flags::none) << '\n';
-    result.text = text.str();
+    result.text = toml_text(filled_) + '\n';
     return result;
   }
 
@@ -151,12 +168,14 @@ class AxesReader {
     throw BadInput("{}: {:.60}: unknown key{}", origin(&node), full_name(section, typed), advice);
   }
 
+  toml::table& filled_section(const Option& option) {
+    if (option.section().empty()) return filled_;
+    return *filled_.emplace<toml::table>(option.section()).first->second.as_table();
+  }
+
   // Copies the key's value, or its default, to the filled-in study.
   void fill_in(const Option& option, Features default_features) {
-    toml::table& table =
-        option.section().empty()
-            ? filled_
-            : *filled_.emplace<toml::table>(option.section()).first->second.as_table();
+    toml::table& table = filled_section(option);
     if (const auto given = given_.find(key_of(option)); given != given_.end()) {
       given->second->visit([&](const auto& value) { table.insert(option.name, value); });
       return;
@@ -177,6 +196,20 @@ class AxesReader {
       }
     };
     std::visit(insert, option.field.fallback());
+  }
+
+  // Puts any recorded default in place of today's, and notes which one the key got.
+  void settle_default(const Option& option, const Defaults& recorded, Axes& axes) {
+    const std::string key = key_of(option);
+    const toml::node* const today = find(option);
+    if (today == nullptr) return;
+    axes.defaults[key] = toml_text(*today);
+    const auto former = recorded.find(key);
+    if (former == recorded.end() || former->second == axes.defaults[key]) return;
+    axes.defaults[key] = axes.former_defaults[key] = former->second;
+    const toml::table line = parse("value = " + former->second, "the run's default of " + key);
+    line.at("value").visit(
+        [&](const auto& value) { filled_section(option).insert_or_assign(option.name, value); });
   }
 
   // The file's own node if there is one, since a copy forgets its line.
@@ -305,8 +338,8 @@ class AxesReader {
 std::string key_of(const Option& option) { return full_name(option.section(), option.name); }
 
 Axes read_axes(std::string_view text, const std::string& file_name, const RunOptions& overrides,
-               Features default_features) {
-  return AxesReader(text, file_name).read(overrides, default_features);
+               Features default_features, const Defaults& recorded) {
+  return AxesReader(text, file_name).read(overrides, default_features, recorded);
 }
 
 }  // namespace advest

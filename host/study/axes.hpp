@@ -36,22 +36,30 @@ struct Axis {
   bool listed = false;  // It was written as a list, so its keys become columns.
 };
 
+// The values that a study's keys got by default, as TOML, by key.
+using Defaults = std::map<std::string, std::string>;
+
 struct Axes {
   std::uint64_t seed = 0;
   std::uint32_t replications = 0;
   std::vector<Axis> axes;               // The last varies fastest.
   std::map<std::string, Setting> keys;  // Where each key is, or would be, for messages.
   std::filesystem::path folder;         // Where the paths of the study's files start.
-  bool features_given = false;
-  std::string text;  // The study as TOML, with every default filled in.
+  bool names_files = false;
+  bool directory_given = false;
+  Defaults defaults;
+  Defaults former_defaults;  // Those of them that are not today's.
+  // The study as TOML, with every default filled in. It has no `directory`, since it is published.
+  std::string text;
 };
 
 // The option's key in a study, such as "estimator.method".
 std::string key_of(const Option& option);
 
 // Checks each key's spelling, type and range. Checks that involve several keys come later.
-// `overrides` may replace the seed and the number of replications.
+// `overrides` may replace the seed and the number of replications. `recorded` has the defaults
+// that a stored run began with, which take the place of today's.
 Axes read_axes(std::string_view text, const std::string& file_name, const RunOptions& overrides,
-               Features default_features);
+               Features default_features, const Defaults& recorded);
 
 }  // namespace advest

@@ -126,13 +126,14 @@ std::pair<std::string, std::string> owner_of(const Option& table) {
 
 class GridReader {
  public:
-  GridReader(const Study& study, const RunOptions& overrides, const OutlineSource& source)
+  GridReader(const Study& study, const RunOptions& overrides, const OutlineSource& source,
+             const Defaults& defaults)
       : source_(source) {
     const std::string text = study.text ? *study.text : read_study_file(study.file);
-    grid_ = {read_axes(text, study.file, overrides, Features::soft_steps), study.file};
+    grid_ = {read_axes(text, study.file, overrides, Features::soft_steps, defaults), study.file};
     count_ = count_combinations(grid_);
-    if (all_have_own_features() && !grid_.features_given)
-      grid_ = {read_axes(text, study.file, overrides, Features::own), study.file};
+    if (all_have_own_features() && grid_.defaults.contains("estimator.features"))
+      grid_ = {read_axes(text, study.file, overrides, Features::own, defaults), study.file};
   }
 
   StudyGrid read() {
@@ -331,19 +332,21 @@ void StudyGrid::refuse(const GridCell& cell, const BadOption& error) const {
   throw BadInput("{}: {}", name, error.what());
 }
 
-StudyGrid read_grid(const Study& study, const RunOptions& overrides, const OutlineSource& source) {
-  return GridReader(study, overrides, source).read();
+StudyGrid read_grid(const Study& study, const RunOptions& overrides, const OutlineSource& source,
+                    const Defaults& defaults) {
+  return GridReader(study, overrides, source, defaults).read();
 }
 
-StudyGrid read_grid(const Study& study, const Outlines& recorded) {
+StudyGrid read_recorded_grid(const Study& study, const Outlines& outlines, const Defaults& defaults,
+                             const RunOptions& overrides) {
   const auto source = [&](const auto&, const std::string& model, const std::string& features) {
-    const auto found = std::ranges::find_if(recorded, [&](const auto& entry) {
+    const auto found = std::ranges::find_if(outlines, [&](const auto& entry) {
       return entry.first == model_files(model, features) ||
              (features.empty() && entry.first.starts_with(model + " with "));
     });
-    return found == recorded.end() ? std::nullopt : std::optional(found->second);
+    return found == outlines.end() ? std::nullopt : std::optional(found->second);
   };
-  return read_grid(study, {}, source);
+  return read_grid(study, overrides, source, defaults);
 }
 
 }  // namespace advest

@@ -92,9 +92,11 @@ struct StudyGrid : Axes {
 using OutlineSource = std::function<std::optional<ModelOutline>(
     const std::filesystem::path& folder, const std::string& model, const std::string& features)>;
 
-// Both throw BadInput, which names the file, the line and the key. The second takes the outlines
-// that a run's folder has recorded.
-StudyGrid read_grid(const Study& study, const RunOptions& overrides, const OutlineSource& source);
-StudyGrid read_grid(const Study& study, const Outlines& recorded = {});
+// Throws BadInput, which names the file, the line and the key. `defaults` are a stored run's.
+StudyGrid read_grid(const Study& study, const RunOptions& overrides, const OutlineSource& source,
+                    const Defaults& defaults = {});
+// The same, for a study whose headers are known only by the outlines that a run has recorded.
+StudyGrid read_recorded_grid(const Study& study, const Outlines& outlines,
+                             const Defaults& defaults = {}, const RunOptions& overrides = {});
 
 }  // namespace advest

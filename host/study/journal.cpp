@@ -16,14 +16,22 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "the format is little-endian");
 
 constexpr std::uint32_t record_rows_max = 4096;
+constexpr std::size_t record_values_max = 100'000;  // A record ends with the row that passes this.
 
-// Then come its rows, as doubles: status, passes, the estimates, their standard errors.
+// A file begins with this, the run's id and a line's end. Then come its records.
+constexpr std::string_view heading_start = "advest journal ";
+
+std::string heading_of(const std::string& run_id) {
+  return fmt::format("{}{}\n", heading_start, run_id);
+}
+
+// Then come its rows.
 struct RecordHead {
   std::uint32_t checksum;  // CRC-32 of the rest of the record.
   std::uint32_t cell;
   std::uint32_t first;
   std::uint32_t count;
-  std::uint32_t estimate_count;
+  RowLayout layout;
 
   [[nodiscard]] std::uint32_t checksum_with(std::span<const double> rows) const {
     const auto* const rest = reinterpret_cast<const Bytef*>(this) + sizeof checksum;
@@ -33,7 +41,25 @@ struct RecordHead {
   }
 };
 
-constexpr std::size_t row_size(std::size_t estimate_count) { return 2 + 2 * estimate_count; }
+static_assert(sizeof(RecordHead) == 20);
+
+// Whether the run could have written this record.
+bool suits(const JournalOwner& owner, const RecordHead& head, std::span<const double> rows) {
+  if (head.cell >= owner.estimate_counts.size() || head.first >= replications_max ||
+      head.layout.estimate_count != owner.estimate_counts[head.cell])
+    return false;
+  for (std::size_t at = 0; at < rows.size(); at += head.layout.size()) {
+    if (!has_valid_report(rows.subspan(at))) return false;
+  }
+  return true;
+}
+
+[[noreturn]] void refuse_foreign(const std::filesystem::path& path) {
+  throw BadInput(
+      "{} does not belong to the run in this folder. Move it away, and the run's command will fit "
+      "what is then missing",
+      path.string());
+}
 
 std::string rank_file(std::size_t rank) { return fmt::format("rank-{}.bin", rank); }
 
@@ -49,35 +75,50 @@ std::set<std::size_t> ranks_in(const std::filesystem::path& folder) {
   return ranks;
 }
 
-}  // namespace
-
-void for_each_row(const FinishedBatch& batch, const RowReader& read) {
-  const Results& results = batch.results;
-  const std::size_t p = results.estimates.size() / results.reports.size();
-  for (std::uint32_t i = 0; i < results.reports.size(); ++i) {
-    read({batch.first_replication + i, results.reports[i], results.estimates.subspan(i * p, p),
-          results.standard_errors.subspan(i * p, p)});
-  }
+File locked_file(const std::filesystem::path& folder, std::size_t rank) {
+  File file(folder / rank_file(rank), File::Mode::append);
+  if (!file.lock())
+    throw BadInput("{}: a rank of another run is still writing here", folder.string());
+  return file;
 }
 
-Journal::Journal(std::filesystem::path folder) : folder_(std::move(folder)) {
+}  // namespace
+
+Journal::Journal(std::filesystem::path folder, JournalOwner owner)
+    : folder_(std::move(folder)), owner_(std::move(owner)) {
   for (const std::size_t rank : ranks_in(folder_)) scan(rank);
 }
 
 void Journal::scan(std::size_t rank) {
-  const File file(folder_ / rank_file(rank), File::Mode::read);
+  const std::filesystem::path path = folder_ / rank_file(rank);
+  const std::string heading = heading_of(owner_.run_id);
+  if (!std::filesystem::is_regular_file(path)) throw BadInput("{} is not a file", path.string());
+  const std::string start = file_start(path, heading.size());
+  if (start.size() < heading.size()) return;
+  const bool unnamed = owner_.allows_unnamed_files && !start.starts_with(heading_start);
+  if (!unnamed && start != heading) refuse_foreign(path);
+  if (unnamed) unnamed_ranks_.push_back(rank);
+
+  const File file(path, File::Mode::read);
+  const std::uint64_t size = std::filesystem::file_size(path);
+  const std::size_t earlier_entries = entries_.size();
   std::vector<double> rows;
-  std::uint64_t offset = 0;
+  std::uint64_t offset = unnamed ? 0 : heading.size();
   for (RecordHead head{}; file.read(offset, std::as_writable_bytes(std::span(&head, 1)));) {
     check_interrupt();
-    if (head.count == 0 || head.count > record_rows_max || head.estimate_count > feature_count_max)
+    const std::size_t value_count = head.count * head.layout.size();
+    if (head.count == 0 || head.count > record_rows_max || value_count > 2 * record_values_max ||
+        offset + sizeof head + value_count * sizeof(double) > size)
       break;
-    rows.resize(head.count * row_size(head.estimate_count));
+    rows.resize(value_count);
     if (!file.read(offset + sizeof head, std::as_writable_bytes(std::span(rows))) ||
         head.checksum != head.checksum_with(rows))
       break;
+    if (!suits(owner_, head, rows)) refuse_foreign(path);
+    if (entries_.size() == earlier_entries)
+      first_records_.push_back({head.cell, head.first, head.count});
     entries_.insert(
-        {{head.cell, head.first}, {rank, offset + sizeof head, head.count, head.estimate_count}});
+        {{head.cell, head.first}, {rank, offset + sizeof head, head.count, head.layout}});
     offset += sizeof head + rows.size() * sizeof(double);
   }
   intact_sizes_[rank] = offset;
@@ -107,6 +148,17 @@ std::vector<Part> Journal::missing(Part wanted) const {
   return gaps;
 }
 
+std::vector<Part> Journal::held(Part wanted) const {
+  std::vector<Part> stretches;
+  walk(wanted, [&](const Entry* entry, std::uint32_t, Part stretch) {
+    if (entry == nullptr || stretch.count == 0) return;
+    if (stretches.empty() || stretches.back().end() != stretch.first)
+      stretches.push_back({stretch.cell, stretch.first, 0});
+    stretches.back().count += stretch.count;
+  });
+  return stretches;
+}
+
 void Journal::for_each_row(Part part, const RowReader& read) const {
   std::vector<double> rows;
   std::optional<File> file;  // One at a time, since there may be thousands of ranks.
@@ -119,19 +171,14 @@ void Journal::for_each_row(Part part, const RowReader& read) const {
     const std::filesystem::path path = folder_ / rank_file(entry->rank);
     if (!file || open_rank != entry->rank) file.emplace(path, File::Mode::read);
     open_rank = entry->rank;
-    const std::size_t size = row_size(entry->estimate_count);
+    const std::size_t size = entry->layout.size();
     rows.resize(stretch.count * size);
     if (!file->read(entry->offset + (stretch.first - first) * size * sizeof(double),
                     std::as_writable_bytes(std::span(rows)))) {
       throw std::runtime_error(path.string() + " has been cut short");
     }
-    for (std::uint32_t i = 0; i < stretch.count; ++i) {
-      const auto values = std::span(rows).subspan(i * size, size);
-      read({stretch.first + i,
-            {static_cast<Status>(values[0]), static_cast<std::uint32_t>(values[1])},
-            values.subspan(2, entry->estimate_count),
-            values.last(entry->estimate_count)});
-    }
+    for (std::uint32_t i = 0; i < stretch.count; ++i)
+      read(entry->layout.unpack(stretch.first + i, std::span(rows).subspan(i * size, size)));
   });
 }
 
@@ -139,30 +186,46 @@ std::uint64_t Journal::intact_size(std::size_t rank) const {
   return intact_sizes_.contains(rank) ? intact_sizes_.at(rank) : 0;
 }
 
+void Journal::name_files() const {
+  for (const std::size_t rank : unnamed_ranks_) {
+    const File unnamed(folder_ / rank_file(rank), File::Mode::read);
+    replace_file(folder_ / rank_file(rank), [&](File& named) {
+      named.write(heading_of(owner_.run_id));
+      unnamed.read_pieces([&](std::string_view piece) { named.write(piece); });
+    });
+  }
+}
+
+void Journal::require_idle(const std::filesystem::path& folder) {
+  for (const std::size_t rank : ranks_in(folder)) {
+    if (std::filesystem::is_regular_file(folder / rank_file(rank))) locked_file(folder, rank);
+  }
+}
+
 void Journal::erase(const std::filesystem::path& folder) {
   for (const std::size_t rank : ranks_in(folder)) std::filesystem::remove(folder / rank_file(rank));
 }
 
 JournalWriter::JournalWriter(const Journal& so_far, std::size_t rank)
-    : file_(so_far.folder() / rank_file(rank), File::Mode::append) {
-  if (!file_.lock())
-    throw BadInput("{}: a rank of another run is still writing here", so_far.folder().string());
+    : file_(locked_file(so_far.folder(), rank)) {
   file_.truncate(so_far.intact_size(rank));
+  if (so_far.intact_size(rank) > 0) return;
+  file_.write(heading_of(so_far.run_id()));
+  file_.sync();  // Or a power cut could leave a file that seems to be another run's.
 }
 
 void JournalWriter::add(std::size_t cell, const Row& row) {
-  if (open_.count == 0) open_ = {cell, row.replication, 0};
-  rows_.insert(rows_.end(),
-               {static_cast<double>(row.report.status), static_cast<double>(row.report.passes)});
-  rows_.insert(rows_.end(), row.estimates.begin(), row.estimates.end());
-  rows_.insert(rows_.end(), row.standard_errors.begin(), row.standard_errors.end());
-  if (++open_.count == record_rows_max || rows_.size() > 100'000) commit();
+  if (open_.count == 0) {
+    open_ = {cell, row.replication, 0};
+    layout_ = RowLayout::for_estimates(row.estimates.size());
+  }
+  pack(row, rows_);
+  if (++open_.count == record_rows_max || rows_.size() > record_values_max) commit();
 }
 
 void JournalWriter::commit() {
   if (open_.count == 0) return;
-  RecordHead head{0, static_cast<std::uint32_t>(open_.cell), open_.first, open_.count,
-                  static_cast<std::uint32_t>(rows_.size() / open_.count / 2 - 1)};
+  RecordHead head{0, static_cast<std::uint32_t>(open_.cell), open_.first, open_.count, layout_};
   head.checksum = head.checksum_with(rows_);
   file_.write(std::as_bytes(std::span(&head, 1)));
   file_.write(std::as_bytes(std::span(rows_)));

@@ -9,37 +9,45 @@
 #include <functional>
 #include <map>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "host/base/file.hpp"
-#include "host/run/runner.hpp"
+#include "host/study/row.hpp"
 
 namespace advest {
 
-struct Row {
-  std::uint32_t replication;
-  Report report;
-  std::span<const double> estimates;
-  std::span<const double> standard_errors;
+// Whose fits a journal may hold.
+struct JournalOwner {
+  std::string run_id;
+  std::vector<std::size_t> estimate_counts;  // By cell.
+  bool allows_unnamed_files = false;         // In format 1, a file does not name its run.
 };
-
-using RowReader = std::function<void(const Row&)>;
-
-void for_each_row(const FinishedBatch& batch, const RowReader& read);
 
 // The whole records in a journal's folder, as they stood when it was opened.
 class Journal {
  public:
-  explicit Journal(std::filesystem::path folder);
+  // Throws BadInput for a file of another run.
+  Journal(std::filesystem::path folder, JournalOwner owner);
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
-  // The stretches of `wanted` that it lacks.
+  [[nodiscard]] const std::string& run_id() const { return owner_.run_id; }
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
+  // The stretches of `wanted` that it lacks, and those that it has.
   [[nodiscard]] std::vector<Part> missing(Part wanted) const;
+  [[nodiscard]] std::vector<Part> held(Part wanted) const;
+  // The first record of each file.
+  [[nodiscard]] const std::vector<Part>& first_records() const { return first_records_; }
   // In order of replication. None may be missing.
   void for_each_row(Part part, const RowReader& read) const;
   // Where the last whole record in a rank's file ends.
   [[nodiscard]] std::uint64_t intact_size(std::size_t rank) const;
 
+  // Begins each file of format 1 with the run's id. This object is then out of date.
+  void name_files() const;
+
+  // Throws BadInput if a rank is still writing to the folder.
+  static void require_idle(const std::filesystem::path& folder);
   static void erase(const std::filesystem::path& folder);
 
  private:
@@ -47,7 +55,7 @@ class Journal {
     std::size_t rank;
     std::uint64_t offset;  // Of its rows.
     std::uint32_t count;
-    std::uint32_t estimate_count;
+    RowLayout layout;
   };
 
   void scan(std::size_t rank);
@@ -56,7 +64,10 @@ class Journal {
   void walk(Part part, const std::function<void(const Entry*, std::uint32_t, Part)>& use) const;
 
   std::filesystem::path folder_;
+  JournalOwner owner_;
   std::map<std::size_t, std::uint64_t> intact_sizes_;  // By rank.
+  std::vector<std::size_t> unnamed_ranks_;
+  std::vector<Part> first_records_;
   // By cell and first replication.
   std::multimap<std::pair<std::size_t, std::uint32_t>, Entry> entries_;
 };
@@ -75,6 +86,7 @@ class JournalWriter {
  private:
   File file_;
   Part open_{};
+  RowLayout layout_{};
   std::vector<double> rows_;
   std::chrono::steady_clock::time_point synced_ = std::chrono::steady_clock::now();
 };

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,7 +14,7 @@
 
 namespace advest {
 
-inline constexpr int run_format = 1;
+inline constexpr int run_format = 2;
 
 // The shard's share of some consecutive replications.
 inline Part share_of(Shard shard, Part whole) {
@@ -23,37 +24,47 @@ inline Part share_of(Shard shard, Part whole) {
   return {whole.cell, whole.first + edge(shard.index), edge(shard.index + 1) - edge(shard.index)};
 }
 
+// The fingerprint of each file of results, by name, as it was written. It is empty if unknown.
+using Fingerprints = std::map<std::string, std::string>;
+
 struct RunPlan {
-  Identity study;  // All that shapes the results, but for the number of replications.
-  Outlines models;
-  Hardware hardware;
-  Shard shard;
+  int format = run_format;  // As it was read. It is always written in today's.
+  std::string id{};         // Each of its journal's files begins with this.
+
+  Identity study{};     // All that shapes the results, but for the number of replications.
+  Defaults defaults{};  // They stay the run's own, whatever later releases choose.
+  std::string cells{};  // A digest of the cells, in order. Empty if unknown.
+  std::string text{};   // The filled-in study. Empty if unknown.
+  Outlines models{};
+  Shard shard{};
   std::uint32_t replications = 0;
+
+  // Where these differ between its rows, they are "mixed".
+  Hardware hardware{};
   std::string version = ADVEST_VERSION;
+  std::vector<std::string> builds{};  // Those of advest that are known to give its rows.
 
   bool finished = false;
   // The time spent on `timed_fits`, which leave out the fits of a command that was stopped.
   double seconds = 0;
   std::uint64_t timed_fits = 0;
   std::vector<Limit> limits{};  // Once it has finished.
+  Fingerprints files{};
 
-  // What must be the same for a run to go on: the study's identity, the version and the hardware.
-  [[nodiscard]] Identity identity() const;
   [[nodiscard]] Part part(std::size_t cell) const {
     return share_of(shard, {cell, 0, replications});
   }
+  // Whether it has a limit for each estimate of this grid.
+  [[nodiscard]] bool has_limits_for(const StudyGrid& grid) const;
 };
 
-// Such as "seed was 1, and is now 2". Empty if they are the same.
-std::string differences(const Identity& was, const Identity& now);
-
-std::string plan_json(const RunPlan& plan);
-std::string run_json(const RunPlan& plan);
-
-// Each throws BadInput for a file that is damaged, or of another format. The second fills in only
+// Both throw BadInput for a file that is damaged, or of a newer format. The second fills in only
 // what run.json holds.
 std::optional<RunPlan> read_plan(const std::filesystem::path& path);
 RunPlan read_run_json(const std::filesystem::path& path);
+
+std::string plan_json(const RunPlan& plan);
+std::string run_json(const RunPlan& plan);
 
 // A reproduction's folder lists the numbers of its tables, in the same format.
 std::string reproduction_json(const std::vector<int>& tables);

@@ -101,6 +101,15 @@ TEST_CASE("the filled-in study reads back as the same study") {
   CHECK(again.grid.text == first.grid.text);
 }
 
+TEST_CASE("a recorded default stands in for today's, but not for a key that is given") {
+  const Defaults recorded{{"lambda", "3"}, {"estimator.method", "'fgan'"}, {"nll_points", "0"}};
+  const LoadedStudy study =
+      load_study({"s.toml", study_text("n = 10\nlambda = 5", "model = 'normal'")}, {}, recorded);
+  CHECK(study.cells[0].options.method == Method::fgan);
+  CHECK(study.cells[0].m == 50);
+  CHECK(study.grid.former_defaults == Defaults{{"estimator.method", "'fgan'"}});
+}
+
 TEST_CASE("a mistake is refused with its file, line and key") {
   struct Mistake {
     std::string text;
@@ -114,7 +123,10 @@ TEST_CASE("a mistake is refused with its file, line and key") {
   std::string long_list = "[10";
   for (int i = 11; i < 111; ++i) long_list += "," + std::to_string(i);
   long_list += "]";
+  std::string deep_key = "1";
+  for (int i = 0; i < 400'000; ++i) deep_key += ".1";
   const std::vector<Mistake> mistakes{
+      {deep_key + " = 1", "s.toml: a study", "dots"},
       {study_text("n = 10\nlamda = 1", model), "s.toml:2: lamda", R"(did you mean "lambda"?)"},
       {study_text("n = 10", model + "divergance = 'kl'"), "s.toml:7: estimator.divergance",
        R"(did you mean "divergence"?)"},
