@@ -102,7 +102,8 @@ Comparison compare_with_paper(const PaperTable& table, const std::filesystem::pa
   for (const std::string& lambda : grid.values("lambda"))
     lambda_max = std::fmax(lambda_max, to_number(lambda).value_or(0));
   const RunOptions overrides{.replications = grid.replications, .seed = grid.seed};
-  if (read_grid(table.up_to(lambda_max), overrides, {}).text != grid.text) {
+  if (read_recorded_grid(table.up_to(lambda_max), {}, result.run.plan.defaults, overrides).text !=
+      grid.text) {
     throw BadInput("{} is not the study of {}; run advest reproduce again",
                    (result.run.folder / "study.toml").string(), table.name());
   }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "host/report/page.hpp"
+#include "host/study/folder_files.hpp"
 
 namespace advest::page {
 namespace {
@@ -55,6 +56,7 @@ pre { padding: 0.75rem 1rem; background: #f4f6f8; font-size: 0.85rem; overflow-x
 }
 </style>
 )";
+static_assert(html_head.find(page_mark) < mark_reach - page_mark.size());
 
 std::string html_text(std::string_view text) {
   return respell(text, [](char32_t letter, const std::string& bytes) {

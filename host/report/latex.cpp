@@ -3,6 +3,7 @@
 #include <map>
 
 #include "host/report/page.hpp"
+#include "host/study/folder_files.hpp"
 
 namespace advest::page {
 namespace {
@@ -18,6 +19,7 @@ constexpr std::string_view latex_head =
 \setlength{\LTcapwidth}{0.8\textwidth}
 \begin{document}
 )";
+static_assert(latex_head.starts_with(latex_mark));
 
 // A letter that pdflatex could not set without another font becomes its code.
 std::string latex_text(std::string_view text) {

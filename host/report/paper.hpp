@@ -24,7 +24,7 @@ struct PaperTable {
 
   [[nodiscard]] std::string name() const { return "Table " + std::to_string(number); }
   [[nodiscard]] std::filesystem::path folder() const { return "table-" + std::to_string(number); }
-  [[nodiscard]] StudyGrid grid() const { return read_grid({name(), study}); }
+  [[nodiscard]] StudyGrid grid() const { return read_recorded_grid({name(), study}, {}); }
   // The study without the cells whose lambda is larger.
   [[nodiscard]] Study up_to(double lambda_max) const;
 };

@@ -6,6 +6,7 @@
 #include "host/base/bad_input.hpp"
 #include "host/base/file.hpp"
 #include "host/report/pages.hpp"
+#include "host/study/folder_files.hpp"
 #include "host/study/plan.hpp"
 
 namespace advest {
@@ -61,13 +62,20 @@ void check_fit_report_path(const fs::path& path) {
     throw BadOption("report", "the file's name must end in .html");
   if (!fs::is_directory(fs::absolute(path).parent_path()))
     throw BadOption("report", "there is no folder " + path.parent_path().string());
+  require_replaceable(path, page_mark);
 }
 
 void write_fit_report(const fs::path& path, const FitResult& result) {
   if (!path.empty()) write_page(path, page::fit_page(result));
 }
 
+void require_room_for_report(const fs::path& folder) {
+  require_replaceable(folder / latex_file, latex_mark);
+  require_replaceable(folder / page_file, page_mark);
+}
+
 void write_report(const fs::path& folder, const page::Page& page) {
+  require_room_for_report(folder);
   replace_file(folder / latex_file, page::latex(page));
   write_page(folder / page_file, page);
   tell("Its tables are also in {}\n", (folder / latex_file).string());
@@ -79,10 +87,15 @@ void write_folder_report(const fs::path& folder, std::span<const std::string> ba
     throw BadInput("{}: {}; give the folder that advest run or advest reproduce wrote",
                    folder.string(), error ? error.message() : "not a folder");
   }
-  if (fs::exists(folder / "run.json")) {
+  if (fs::exists(folder / run_file)) {
     write_report(folder, page::run_page(read_run(folder), baseline));
   } else if (fs::exists(folder / reproduction_manifest)) {
     write_report(folder, page::paper_page(read_reproduction(folder), baseline));
+  } else if (fs::exists(plan_file(folder))) {
+    throw BadInput(
+        "{0} holds no finished run. Run its command again, and it will go on; `advest rows {0}` "
+        "prints the rows that it has so far",
+        folder.string());
   } else {
     throw BadInput("{} has neither run.json nor {}, so it holds no finished run or reproduction",
                    folder.string(), reproduction_manifest);

@@ -14,14 +14,14 @@
 namespace advest {
 
 inline constexpr std::string_view reproduction_manifest = "reproduction.json";
-inline constexpr std::string_view page_file = "report.html";
-inline constexpr std::string_view latex_file = "tables.tex";
 
 // The `report` option of `fit`. Its path is checked before the fit, and written after it. Both do
 // nothing if the path is empty.
 void check_fit_report_path(const std::filesystem::path& path);
 void write_fit_report(const std::filesystem::path& path, const FitResult& result);
 
+// Throws BadInput if a report would replace a file of the user's.
+void require_room_for_report(const std::filesystem::path& folder);
 // Writes a page and its LaTeX into a folder.
 void write_report(const std::filesystem::path& folder, const page::Page& page);
 // The same, for the run or the reproduction that the folder holds.

@@ -10,6 +10,7 @@
 #include "host/base/file.hpp"
 #include "host/report/pages.hpp"
 #include "host/report/report.hpp"
+#include "host/study/folder_files.hpp"
 #include "host/study/study_run.hpp"
 
 namespace advest {
@@ -39,11 +40,14 @@ auto load_tables(std::span<const std::string> numbers, const UserRequest& reques
 // An unfinished reproduction has none of its own files yet, and goes on.
 void refuse_to_overwrite(const fs::path& folder, bool overwrite) {
   std::error_code ignored;  // Making the folder will say what is wrong with it.
-  if (fs::exists(folder / "run.json", ignored)) {
+  if (fs::exists(folder / run_file, ignored)) {
     throw BadInput("{} holds a run; choose another folder with --out", folder.string());
   }
+  require_room_for_report(folder);
+  require_replaceable(folder / comparison_file, "table,method,divergence,");
+  require_replaceable(folder / reproduction_manifest, "\"tables\": [");
   for (const std::string_view name : own_files) {
-    if (overwrite || !fs::exists(fs::symlink_status(folder / name, ignored))) continue;
+    if (overwrite || !is_taken(folder / name)) continue;
     throw BadInput("{} already exists; choose another folder with --out, or pass --overwrite",
                    (folder / name).string());
   }

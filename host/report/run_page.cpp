@@ -129,9 +129,13 @@ Page run_page(const SavedRun& run, std::span<const std::string> baseline) {
       {figure_or(coverage_figure(run), "No cell has both a target and standard errors."),
        estimate_rows(run, {coverage_caption}, add_coverage)});
   add("Failures", {failures(run)});
-  add("Study", {Paragraph{fmt::format("Run by advest {} on {}, from this file:", run.plan.version,
-                                      run.plan.hardware.device)},
-                Listing{run.grid.text}});
+  add("Study",
+      {Paragraph{fmt::format("Run by {} on {}, from this file:",
+                             run.plan.version == "mixed" ? "several versions of advest"
+                                                         : "advest " + run.plan.version,
+                             run.plan.hardware.device == "mixed" ? "several kinds of processor"
+                                                                 : run.plan.hardware.device)},
+       Listing{run.grid.text}});
   return page;
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "host/base/bad_input.hpp"
+#include "host/study/folder_files.hpp"
 
 namespace advest {
 namespace {
@@ -164,22 +165,30 @@ void read_fits(SavedRun& run) {
 }  // namespace
 
 SavedRun read_run(const std::filesystem::path& folder) {
-  const RunPlan plan = read_run_json(folder / "run.json");
+  const RunPlan plan = read_run_json(folder / run_file);
   if (plan.shard.count > 1)
     throw BadInput("{} is one shard of a study; join them all with advest merge first",
                    folder.string());
-  SavedRun run{folder,
-               std::filesystem::canonical(folder).filename(),
-               read_grid({folder / "study.toml"}, plan.models),
-               {},
-               plan};
-  run.cells = read_summary(folder / "summary.csv", run.grid);
-  read_fits(run);
+  SavedRun run{
+      folder,
+      std::filesystem::canonical(folder).filename(),
+      read_recorded_grid({folder / study_file_among(plan.files)}, plan.models, plan.defaults),
+      {},
+      plan};
+  try {
+    run.cells = read_summary(folder / summary_file, run.grid);
+    read_fits(run);
+  } catch (const BadInput& error) {
+    if (!is_taken(plan_file(folder))) throw;
+    throw BadInput(
+        "{}\nThe run's command rebuilds a file that is cut short or moved away, from the journal",
+        error.what());
+  }
   return run;
 }
 
 FitReader::FitReader(const SavedRun& run, std::size_t cell)
-    : grid_(run.grid), cell_(run.grid.cells[cell]), csv_(run.folder / "replications.csv") {
+    : grid_(run.grid), cell_(run.grid.cells[cell]), csv_(run.folder / replications_file) {
   if (cell > 0) csv_.seek(run.cells[cell - 1].end);
 }
 

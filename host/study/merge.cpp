@@ -1,9 +1,12 @@
-// Joins the folders that the shards of a study wrote. It neither compiles nor runs a model.
+// Joins the folders that the shards of a study wrote. It runs a model only to compare shards from
+// different builds of advest.
 #include <fmt/ranges.h>
 
 #include <map>
 
-#include "host/study/journal.hpp"
+#include "host/study/folder_files.hpp"
+#include "host/study/same_run.hpp"
+#include "host/study/stored_run.hpp"
 #include "host/study/study_run.hpp"
 
 namespace advest {
@@ -15,21 +18,20 @@ struct SavedShard {
 };
 
 SavedShard read_shard(const std::filesystem::path& folder) {
-  const std::optional<RunPlan> plan = read_plan(plan_file(folder));
-  if (!plan)
-    throw BadInput("{} is not a run's folder: it has no journal/plan.json", folder.string());
-  if (!plan->finished)
+  const RunPlan plan = stored_plan(folder);
+  if (!plan.finished)
     throw BadInput("{} is unfinished; run its command again, and it will go on", folder.string());
-  return {folder, *plan};
+  return {folder, plan};
 }
 
-// What must be the same in every shard. The processors need not be.
-Identity shared_identity(const RunPlan& plan) {
-  Identity identity = plan.study;
-  identity["advest's version"] = plan.version;
-  identity["replications"] = std::to_string(plan.replications);
-  identity["the number of shards"] = std::to_string(plan.shard.count);
-  return identity;
+// What must be the same in every shard. The processors and the builds need not be.
+std::string shard_changes(const RunPlan& was, const RunPlan& now) {
+  if (was.replications != now.replications)
+    return fmt::format("replications was {}, and is now {}", was.replications, now.replications);
+  if (was.shard.count != now.shard.count)
+    return fmt::format("the number of shards was {}, and is now {}", was.shard.count,
+                       now.shard.count);
+  return study_changes(was, now);
 }
 
 // By index.
@@ -38,8 +40,7 @@ std::map<std::uint32_t, SavedShard> read_shards(std::span<const std::string> fol
   std::map<std::uint32_t, SavedShard> shards;
   for (const std::string& folder : folders) {
     const SavedShard shard = read_shard(folder);
-    const std::string changes =
-        differences(shared_identity(first.plan), shared_identity(shard.plan));
+    const std::string changes = shard_changes(first.plan, shard.plan);
     if (!changes.empty())
       throw BadInput("{} is from another study than {}: {}", folder, folders.front(), changes);
     const auto [place, added] = shards.emplace(shard.plan.shard.index, shard);
@@ -57,6 +58,39 @@ std::map<std::uint32_t, SavedShard> read_shards(std::span<const std::string> fol
   return shards;
 }
 
+// Fits a few of a journal's rows again, on the CPU. It loads the study when it is first needed.
+class Refitter {
+ public:
+  explicit Refitter(const StudyGrid& grid) : grid_(grid) {}
+
+  std::string changes(const Journal& journal) {
+    if (!study_) study_ = load();
+    const Work work = Work::of(study_->cells, grid_.seed, 0, grid_.replications);
+    Context own = context();
+    Resources& resources = own.resources;
+    resources.backend = BackendChoice::cpu;
+    resources.memory =
+        std::max(resources.memory,
+                 need(*make_cpu_runner(resources.threads, resources.widest()), work).minimum);
+    const ContextScope scope(own);
+    return refit_changes(*study_, Execution(work, grid_.name), journal);
+  }
+
+ private:
+  [[nodiscard]] LoadedStudy load() const try {
+    return load_study({grid_.directory_given ? grid_.folder / study_file : study_file, grid_.text});
+  } catch (const BadInput& error) {
+    throw BadInput(
+        "the shards come from different builds of advest, so merge must fit a few of their rows "
+        "again, and needs the study's files where its study.toml says, or else in the current "
+        "folder: {}",
+        error.what());
+  }
+
+  const StudyGrid& grid_;
+  std::optional<LoadedStudy> study_;
+};
+
 }  // namespace
 
 StudyResult merge_shards(std::span<const std::string> folders, const RunOptions& options) {
@@ -64,18 +98,25 @@ StudyResult merge_shards(std::span<const std::string> folders, const RunOptions&
   const std::filesystem::path out = options.out;
   const std::map<std::uint32_t, SavedShard> shards = read_shards(folders);
   const SavedShard& first = shards.at(0);
-  const StudyGrid grid = read_grid({first.folder / "study.toml"}, first.plan.models);
-  if (grid.replications != first.plan.replications ||
-      grid.cells.size() != first.plan.limits.size() ||
-      !std::ranges::includes(first.plan.study, grid.identity)) {
-    throw BadInput("{} has been edited since its run", (first.folder / "study.toml").string());
-  }
+  const StudyGrid grid = stored_grid(first.folder, first.plan);
+  if (!first.plan.has_limits_for(grid))
+    throw BadInput("{} is damaged: its theory is not its study's",
+                   plan_file(first.folder).string());
 
-  RunPlan plan = first.plan;
-  plan.shard = {};
-  plan.finished = false;
-  plan.seconds = 0;
-  plan.timed_fits = 0;
+  RunPlan plan = plan_for(grid, first.plan.models, out,
+                          grid.directory_given ? std::optional(grid.folder) : std::nullopt);
+  // The saved study spells out every key, and has no digests of the files that it names.
+  plan.study.insert(first.plan.study.begin(), first.plan.study.end());
+  plan.defaults.insert(first.plan.defaults.begin(), first.plan.defaults.end());
+  plan.hardware = first.plan.hardware;
+  plan.version = first.plan.version;
+  plan.builds = first.plan.builds;
+
+  Refitter refitter(grid);
+  const bool needs_refit = std::ranges::any_of(shards, [&](const auto& entry) {
+    const RunPlan& other = entry.second.plan;
+    return !share_a_build(first.plan, other) || has_unverified_header(first.plan, other);
+  });
   double seconds = 0;
   std::uint64_t timed_fits = 0;
   for (const auto& [index, shard] : shards) {
@@ -83,26 +124,29 @@ StudyResult merge_shards(std::span<const std::string> folders, const RunOptions&
       throw BadInput("{}: that is one of the shards; choose a new folder",
                      spelled("out", options.out));
     }
-    const Journal journal(journal_folder(shard.folder));
+    const Journal journal = stored_journal(shard.folder, shard.plan, grid);
     for (std::size_t cell = 0; cell < grid.cells.size(); ++cell) {
       if (journal.missing(shard.plan.part(cell)).empty()) continue;
       throw BadInput(
           "the journal in {} is damaged; run its command again, and it will redo what is lost",
           shard.folder.string());
     }
+    if (const std::string changes = needs_refit ? refitter.changes(journal) : "";
+        !changes.empty()) {
+      throw BadInput("the shards come from different builds of advest, and in {}, {}",
+                     shard.folder.string(), changes);
+    }
     seconds += shard.plan.seconds;
     timed_fits += shard.plan.timed_fits;
-    for (const auto part :
-         {&Hardware::backend, &Hardware::device, &Hardware::instruction_set, &Hardware::blas}) {
-      if (shard.plan.hardware.*part != plan.hardware.*part) plan.hardware.*part = "mixed";
-    }
+    mix_in(plan, shard.plan);
   }
 
-  RunFolder folder(out, plan, options.overwrite);
-  const Journal so_far(journal_folder(out));
+  RunFolder folder(out, plan, grid, options.overwrite,
+                   [&](const Journal& journal) { return refitter.changes(journal); });
+  const Journal so_far = stored_journal(out, folder.plan(), grid);
   JournalWriter writer(so_far, 0);
   for (const auto& [index, shard] : shards) {
-    const Journal journal(journal_folder(shard.folder));
+    const Journal journal = stored_journal(shard.folder, shard.plan, grid);
     for (std::size_t cell = 0; cell < grid.cells.size(); ++cell) {
       for (const Part gap : so_far.missing(shard.plan.part(cell))) {
         journal.for_each_row(gap, [&](const Row& row) { writer.add(gap.cell, row); });
@@ -111,13 +155,7 @@ StudyResult merge_shards(std::span<const std::string> folders, const RunOptions&
     }
   }
   writer.close();
-  StudyResult result = folder.finish(grid, first.plan.limits, seconds, timed_fits);
-  if (plan.hardware.instruction_set == "mixed" || plan.hardware.blas == "mixed") {
-    tell(
-        "The shards ran on different kinds of processor, so one process would match them only to "
-        "the solver's tolerance.\n");
-  }
-  return result;
+  return folder.finish(first.plan.limits, seconds, timed_fits);
 }
 
 }  // namespace advest

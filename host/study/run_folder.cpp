@@ -1,12 +1,15 @@
 #include "host/study/run_folder.hpp"
 
-#include <algorithm>
-#include <array>
+#include <boost/uuid/random_generator.hpp>
+#include <boost/uuid/uuid_io.hpp>
 #include <system_error>
 #include <utility>
 
 #include "host/base/bad_input.hpp"
-#include "host/base/csv.hpp"
+#include "host/study/folder_files.hpp"
+#include "host/study/result_files.hpp"
+#include "host/study/same_run.hpp"
+#include "host/study/stored_run.hpp"
 #include "host/study/tables.hpp"
 #include "host/study/views.hpp"
 
@@ -15,74 +18,61 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// run.json is last: a folder that has it is complete.
-constexpr std::array<std::string_view, 4> file_names{"study.toml", "replications.csv",
-                                                     "summary.csv", "run.json"};
+std::string plan_changes(const RunPlan& was, const RunPlan& now) {
+  if (std::string changes = study_changes(was, now); !changes.empty()) return changes;
+  if (was.shard.index != now.shard.index || was.shard.count != now.shard.count) {
+    return fmt::format("the shard was {}/{}, and is now {}/{}", was.shard.index, was.shard.count,
+                       now.shard.index, now.shard.count);
+  }
+  if (now.replications >= was.replications) return "";
+  return fmt::format("replications was {}, and can be raised but not lowered to {}",
+                     was.replications, now.replications);
+}
 
 }  // namespace
 
-RunFolder::RunFolder(fs::path path, RunPlan plan, bool overwrite)
-    : path_(std::move(path)), plan_(std::move(plan)) {
+RunFolder::RunFolder(fs::path path, RunPlan plan, const StudyGrid& grid, bool overwrite,
+                     const RefitCheck& refit)
+    : path_(std::move(path)), plan_(std::move(plan)), grid_(grid) {
+  if (!is_taken(plan_file(path_))) refuse_results_without_journal(overwrite);
   lock();
-  std::optional<RunPlan> earlier;
+  plan_.files = recorded_files(path_).value_or(Fingerprints{});
   try {
-    earlier = read_plan(plan_file(path_));
+    const std::optional<RunPlan> earlier = read_plan(plan_file(path_));
+    if (earlier && plan_.files.empty()) plan_.files = earlier->files;
+    if (earlier &&
+        (!overwrite || (!earlier->finished && earlier->replications == plan_.replications))) {
+      const std::string changes = go_on_from(*earlier, refit);
+      if (changes.empty()) return;
+      throw BadInput(
+          "{0} holds another run: {1}. Choose another folder with {2}, or pass {3}. The command "
+          "`advest rows {0}` prints the rows that it has",
+          path_.string(), changes, spelled("out"), spelled("overwrite", "true"));
+    }
   } catch (const BadInput&) {
     if (!overwrite) throw;
   }
-  if (overwrite && earlier &&
-      (earlier->finished || earlier->identity() != plan_.identity() ||
-       earlier->replications != plan_.replications)) {
-    earlier.reset();
-  }
-  if (earlier) {
-    go_on_from(*earlier);
-  } else {
-    if (!overwrite) refuse_to_replace_results();
-    fs::create_directories(journal_folder(path_));
-    fs::remove(plan_file(path_));
-    Journal::erase(journal_folder(path_));
-  }
-  if (!plan_.finished) replace_file(plan_file(path_), plan_json(plan_));
+  start_afresh();
 }
 
-RunFolder::~RunFolder() {
-  std::error_code ignored;
-  for (const std::string_view name : file_names) fs::remove(partial(name), ignored);
-}
-
+// NFS shares a lock on a file between nodes, but not one on a folder.
 void RunFolder::lock() {
   const std::string option = spelled("out", path_.string());
   try {
-    fs::create_directories(path_);
-    if (lock_.emplace(path_, File::Mode::read).lock()) return;
+    fs::create_directories(journal_folder(path_));
+    lock_.emplace(journal_folder(path_) / "lock", File::Mode::append);
   } catch (const std::system_error& error) {
     throw BadInput("{}: cannot make a folder there: {}", option, error.code().message());
   }
-  throw BadInput("{}: another run is writing to this folder", option);
+  if (!lock_->lock()) throw BadInput("{}: another run is writing to this folder", option);
+  Journal::require_idle(journal_folder(path_));  // A rank can outlive its leader.
 }
 
-void RunFolder::go_on_from(const RunPlan& earlier) {
-  std::string changes = differences(earlier.identity(), plan_.identity());
-  if (changes.empty() && plan_.replications < earlier.replications) {
-    changes = fmt::format("replications was {}, and can be raised but not lowered to {}",
-                          earlier.replications, plan_.replications);
-  }
-  if (!changes.empty()) {
-    throw BadInput("{} holds another run: {}. Choose another folder with {}, or pass {}",
-                   path_.string(), changes, spelled("out"), spelled("overwrite", "true"));
-  }
-  plan_.seconds = earlier.seconds;
-  plan_.timed_fits = earlier.timed_fits;
-  plan_.limits = earlier.limits;
-  plan_.finished = earlier.finished && earlier.replications == plan_.replications &&
-                   std::ranges::all_of(
-                       file_names, [&](std::string_view name) { return fs::exists(path_ / name); });
-}
-
-void RunFolder::refuse_to_replace_results() const {
-  for (const std::string_view name : file_names) {
-    if (!fs::exists(fs::symlink_status(path_ / name))) continue;
+void RunFolder::refuse_results_without_journal(bool overwrite) const {
+  for (const std::string_view name : {replications_file, summary_file, run_file}) {
+    if (!is_taken(path_ / name)) continue;
+    if (!recorded_files(path_)) refuse_to_replace(path_ / name);
+    if (overwrite) continue;
     throw BadInput(
         "{} already exists, with no journal to go on from; choose another folder with {}, or pass "
         "{}",
@@ -90,56 +80,74 @@ void RunFolder::refuse_to_replace_results() const {
   }
 }
 
-StudyResult RunFolder::finish(const StudyGrid& grid, std::vector<Limit> limits, double seconds,
-                              std::uint64_t timed_fits) {
-  const Journal journal(journal_folder(path_));
+std::string RunFolder::go_on_from(const RunPlan& earlier, const RefitCheck& refit) {
+  if (std::string changes = plan_changes(earlier, plan_); !changes.empty()) return changes;
+  const Journal journal = stored_journal(path_, earlier, grid_);
+  bool lacks_fits = false;
+  for (std::size_t cell = 0; cell < grid_.cells.size(); ++cell)
+    lacks_fits = lacks_fits || !journal.missing(plan_.part(cell)).empty();
+  const bool finished = earlier.finished && earlier.replications == plan_.replications &&
+                        !lacks_fits && earlier.has_limits_for(grid_);
+  if (has_unverified_header(earlier, plan_) || (!finished && !share_a_build(earlier, plan_))) {
+    if (std::string changes = refit(journal); !changes.empty()) return changes;
+  }
+
+  if (!lacks_fits) {
+    plan_.hardware = earlier.hardware;
+    plan_.version = earlier.version;
+    plan_.builds = earlier.builds;
+  } else if (!journal.empty()) {
+    mix_in(plan_, earlier);
+  }
+  plan_.id = earlier.id;
+  plan_.seconds = earlier.seconds;
+  plan_.timed_fits = earlier.timed_fits;
+  if (earlier.has_limits_for(grid_)) plan_.limits = earlier.limits;
+  plan_.finished = finished;
+  is_complete_ = finished && ResultFiles(path_, plan_, grid_).are_whole();
+  if (is_complete_) {
+    plan_.format = earlier.format;
+    return "";
+  }
+  journal.name_files();
+  replace_file(plan_file(path_), plan_json(plan_));
+  return "";
+}
+
+void RunFolder::start_afresh() {
+  fs::remove(plan_file(path_));
+  Journal::erase(journal_folder(path_));
+  plan_.id = boost::uuids::to_string(boost::uuids::random_generator()());
+  replace_file(plan_file(path_), plan_json(plan_));
+}
+
+StudyResult RunFolder::finish(std::vector<Limit> limits, double seconds, std::uint64_t timed_fits) {
+  const Journal journal = stored_journal(path_, plan_, grid_);
   plan_.limits = std::move(limits);
   std::vector<CellSummary> summaries;
-  summaries.reserve(grid.cells.size());
-  for (std::size_t cell = 0; cell < grid.cells.size(); ++cell) {
+  summaries.reserve(grid_.cells.size());
+  for (std::size_t cell = 0; cell < grid_.cells.size(); ++cell) {
     summaries.push_back(
-        summarise(journal, plan_.part(cell), plan_.limits.at(cell), grid.cells[cell].request.n));
+        summarise(journal, plan_.part(cell), plan_.limits.at(cell), grid_.cells[cell].request.n));
   }
-  StudyResult result{summary_table(grid, summaries),
+  StudyResult result{summary_table(grid_, summaries),
                      {},
-                     summary_view(grid, summaries, plan_.limits),
+                     summary_view(grid_, summaries, plan_.limits),
                      "Results are in " + path_.string()};
-  if (plan_.finished) return result;
+  if (is_complete_) return result;
 
-  plan_.seconds += seconds;
-  plan_.timed_fits += timed_fits;
-  File replications(partial("replications.csv"));
-  const Table empty = replications_table(grid);
-  Table rows = empty;
-  const auto write_rows = [&] {
-    write_csv_rows(rows, [&](std::string_view text) { replications.write(text); });
-    rows = empty;
-  };
-  replications.write(csv_header(empty));
-  for (std::size_t cell = 0; cell < grid.cells.size(); ++cell) {
-    journal.for_each_row(plan_.part(cell), [&](const Row& row) {
-      add_replication(rows, grid.cells[cell], row);
-      if (rows.rows() == 1024) write_rows();  // So memory does not grow with the replications.
-    });
+  if (plan_.finished) {
+    tell("Files in {} were missing or incomplete, and are rebuilt from its journal.\n",
+         path_.string());
+  } else {
+    plan_.seconds += seconds;
+    plan_.timed_fits += timed_fits;
+    tell_of_mix(plan_);
   }
-  write_rows();
-  replications.close();
-  for (const auto& [name, text] : {std::pair{"summary.csv", csv_text(result.summary)},
-                                   {"study.toml", grid.text},
-                                   {"run.json", run_json(plan_)}}) {
-    File file(partial(name));
-    file.write(text);
-    file.close();
-  }
-  fs::remove(path_ / file_names.back());
-  for (const std::string_view name : file_names) fs::rename(partial(name), path_ / name);
+  plan_.files = ResultFiles(path_, plan_, grid_).write(journal, result.summary);
   plan_.finished = true;
   replace_file(plan_file(path_), plan_json(plan_));
   return result;
-}
-
-fs::path RunFolder::partial(std::string_view name) const {
-  return path_ / fmt::format(".advest-{}.partial", name);
 }
 
 }  // namespace advest

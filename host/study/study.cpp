@@ -61,9 +61,9 @@ void require_likelihood(const UserRequest& request, const ModelInfo& model) {
 // Makes cells. It reads each file that they name only once.
 class StudyLoader {
  public:
-  LoadedStudy load_all(const Study& source, const RunOptions& overrides) {
+  LoadedStudy load_all(const Study& source, const RunOptions& overrides, const Defaults& defaults) {
     const auto compile = [&](const auto&... which) { return outline_of(load(which...)); };
-    study_.grid = read_grid(source, overrides, compile);
+    study_.grid = read_grid(source, overrides, compile, defaults);
     for (const GridCell& cell : study_.grid.cells) study_.cells.push_back(make(study_.grid, cell));
     study_.grid.identity.merge(digests_);
     return std::move(study_);
@@ -181,8 +181,8 @@ class StudyLoader {
 
 }  // namespace
 
-LoadedStudy load_study(const Study& study, const RunOptions& overrides) {
-  return StudyLoader().load_all(study, overrides);
+LoadedStudy load_study(const Study& study, const RunOptions& overrides, const Defaults& defaults) {
+  return StudyLoader().load_all(study, overrides, defaults);
 }
 
 Cell builtin_cell(const StudyGrid& grid, const GridCell& cell) {

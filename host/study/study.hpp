@@ -15,7 +15,8 @@ struct LoadedStudy {
 };
 
 // Compiles any headers. Throws BadInput, which names the file, the line and the key.
-LoadedStudy load_study(const Study& study, const RunOptions& overrides = {});
+LoadedStudy load_study(const Study& study, const RunOptions& overrides = {},
+                       const Defaults& defaults = {});
 
 // One cell, so that a report can work out its theory. Its models must be built in.
 Cell builtin_cell(const StudyGrid& grid, const GridCell& cell);

@@ -3,10 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "host/base/csv.hpp"
 #include "host/base/progress.hpp"
 #include "host/run/batch_buffers.hpp"
+#include "host/study/folder_files.hpp"
+#include "host/study/same_run.hpp"
+#include "host/study/stored_run.hpp"
 #include "host/study/tables.hpp"
 #include "host/study/views.hpp"
 
@@ -50,28 +54,62 @@ std::filesystem::path folder_for(const Study& source, const RunOptions& options)
          (options.shard.count > 1 ? fmt::format("{}-shard-{}", stem, options.shard.index) : stem);
 }
 
-Table read_replications(const StudyGrid& grid, const std::filesystem::path& folder, Shard shard) {
-  const Journal journal(journal_folder(folder));
+// A key that the study leaves out keeps the default that the folder's run began with, unless the
+// study is another one, or that run is about to be replaced.
+LoadedStudy load_for_folder(const Study& source, const RunOptions& options,
+                            const std::filesystem::path& folder, const Ranks& ranks) {
+  std::optional<RunPlan> earlier;
+  try {
+    earlier = read_plan(plan_file(folder));
+  } catch (const BadInput&) {  // NOLINT(bugprone-empty-catch): opening the folder reports it.
+  }
+  if (!earlier || (options.overwrite && earlier->finished)) return load_study(source, options);
+  LoadedStudy study = load_study(source, options, earlier->defaults);
+  if (study.grid.former_defaults.empty()) return study;
+  if (!study_changes(*earlier, plan_for(study, folder)).empty()) return load_study(source, options);
+  for (const auto& [key, value] : study.grid.former_defaults) {
+    if (!ranks.leads()) break;
+    tell("The run in {} keeps {} = {}, which was the default when it began.\n", folder.string(),
+         key, value);
+  }
+  return study;
+}
+
+Table read_replications(const StudyGrid& grid, const std::filesystem::path& folder) {
+  const RunPlan plan = stored_plan(folder);
+  const Journal journal = stored_journal(folder, plan, grid);
   Table table = replications_table(grid);
   for (std::size_t cell = 0; cell < grid.cells.size(); ++cell) {
-    journal.for_each_row(share_of(shard, {cell, 0, grid.replications}),
+    journal.for_each_row(plan.part(cell),
                          [&](const Row& row) { add_replication(table, grid.cells[cell], row); });
   }
   return table;
 }
 
+// What the ranks of one command must have in common, in a form that they can exchange.
+using RankSetup = std::array<char, 256>;
+
+RankSetup setup_of(const RunPlan& plan) {
+  const Hardware& hardware = plan.hardware;
+  RankSetup text{};
+  fmt::format_to_n(text.data(), text.size() - 1, "advest {} on {} with {}", plan.builds.front(),
+                   hardware.backend == "cuda" ? hardware.device : hardware.backend,
+                   hardware.instruction_set);
+  return text;
+}
+
 }  // namespace
 
 StudyResult run_study(const Study& source, const RunOptions& options, const Ranks& ranks) {
+  const std::filesystem::path folder = folder_for(source, options);
   if (options.dry_run || options.only) {
     if (!ranks.leads()) return {};
-    const LoadedStudy study = load_study(source, options);
+    const LoadedStudy study = load_for_folder(source, options, folder, ranks);
     return options.dry_run ? dry_run(study) : replay(study, *options.only);
   }
   // The leader goes first, so that it alone compiles a model or reports a mistake.
   if (!ranks.leads()) ranks.wait_for_all();
-  const LoadedStudy study = load_study(source, options);
-  const std::filesystem::path folder = folder_for(source, options);
+  const LoadedStudy study = load_for_folder(source, options, folder, ranks);
   StudyRun run(study, folder, options.shard);
   if (ranks.leads()) {
     run.open(options.overwrite);
@@ -79,7 +117,7 @@ StudyResult run_study(const Study& source, const RunOptions& options, const Rank
   }
   StudyResult result = run.complete(ranks);
   if (ranks.leads() && options.returns_replications)
-    result.replications = read_replications(study.grid, folder, options.shard);
+    result.replications = read_replications(study.grid, folder);
   return result;
 }
 
@@ -87,25 +125,41 @@ StudyRun::StudyRun(const LoadedStudy& study, std::filesystem::path folder, Shard
     : study_(study),
       path_(std::move(folder)),
       execution_(whole_work(study), study.grid.name),
-      plan_{study.grid.identity, study.outlines, execution_.runner().hardware(), shard,
-            study.grid.replications} {}
+      plan_(plan_for(study, path_)) {
+  plan_.hardware = execution_.runner().hardware();
+  plan_.shard = shard;
+}
+
+void StudyRun::open(bool overwrite) {
+  folder_.emplace(path_, plan_, study_.grid, overwrite, [&](const Journal& journal) {
+    return refit_changes(study_, execution_, journal);
+  });
+}
+
+RunPlan StudyRun::agreed_plan(const Ranks& ranks) const {
+  const RankSetup own = setup_of(plan_);
+  const RankSetup leaders = ranks.gather(own).front();
+  if (folder_) return folder_->plan();
+  if (own != leaders)
+    throw BadInput("rank {} has {}, but rank 0 has {}", ranks.rank(), own.data(), leaders.data());
+  const std::optional<RunPlan> plan = read_plan(plan_file(path_));
+  if (!plan)
+    throw BadInput("rank {} cannot see {}; every rank needs the same folder", ranks.rank(),
+                   path_.string());
+  if (const std::string changes = study_changes(*plan, plan_); !changes.empty())
+    throw BadInput("rank {} differs from rank 0: {}", ranks.rank(), changes);
+  return *plan;
+}
 
 StudyResult StudyRun::complete(const Ranks& ranks) {
-  if (!ranks.leads()) {
-    const std::optional<RunPlan> leaders = read_plan(plan_file(path_));
-    if (!leaders)
-      throw BadInput("rank {} cannot see {}; every rank needs the same folder", ranks.rank(),
-                     path_.string());
-    const std::string changes = differences(leaders->identity(), plan_.identity());
-    if (!changes.empty()) throw BadInput("rank {} differs from rank 0: {}", ranks.rank(), changes);
-  }
-  const Journal journal(journal_folder(path_));
+  const RunPlan plan = agreed_plan(ranks);
+  const Journal journal = stored_journal(path_, plan, study_.grid);
   Work work{.cells = study_.cells, .seed = study_.grid.seed};
   double cost = 0;
   std::uint64_t fit_count = 0;
   std::size_t turn = ranks.rank();  // So that the ranks take turns at what does not divide evenly.
   for (std::size_t cell = 0; cell < study_.cells.size(); ++cell) {
-    for (const Part gap : journal.missing(plan_.part(cell))) {
+    for (const Part gap : journal.missing(plan.part(cell))) {
       const auto count = static_cast<std::uint32_t>(ranks.size());
       const Part own = share_of({static_cast<std::uint32_t>(turn++ % count), count}, gap);
       work.add(own);
@@ -115,22 +169,24 @@ StudyResult StudyRun::complete(const Ranks& ranks) {
   }
   ranks.wait_for_all();  // Or a slow rank would find fewer gaps, and share them out differently.
 
-  JournalWriter writer(journal, ranks.rank());
-  Progress progress(cost);
-  const double own_seconds = execution_.run(work, [&](const FinishedBatch& batch) {
-    for_each_row(batch, [&](const Row& row) { writer.add(batch.cell, row); });
-    writer.commit();
-    progress.add(fit_cost(study_.cells[batch.cell]) *
-                 static_cast<double>(batch.results.reports.size()));
-  });
-  writer.close();
+  double own_seconds = 0;
+  if (!work.parts.empty()) {
+    JournalWriter writer(journal, ranks.rank());
+    Progress progress(cost);
+    own_seconds = execution_.run(work, [&](const FinishedBatch& batch) {
+      for_each_row(batch, [&](const Row& row) { writer.add(batch.cell, row); });
+      writer.commit();
+      progress.add(fit_cost(study_.cells[batch.cell]) *
+                   static_cast<double>(batch.results.reports.size()));
+    });
+    writer.close();
+  }
   const double seconds = std::ranges::max(ranks.gather(own_seconds));
   if (!folder_) return {};
 
-  std::vector<Limit> limits = folder_->limits();
-  if (limits.size() != study_.cells.size())
-    limits = find_limits(study_.cells, context().resources.threads);
-  StudyResult result = folder_->finish(study_.grid, limits, seconds, fit_count);
+  const std::vector<Limit> limits =
+      plan.limits.empty() ? find_limits(study_.cells, context().resources.threads) : plan.limits;
+  StudyResult result = folder_->finish(limits, seconds, fit_count);
   if (const std::uint64_t kept = study_.cells.size() * plan_.part(0).count - fit_count; kept > 0)
     result.account.insert(0, fmt::format("{} fits were already done. ", kept));
   if (fit_count == 0) return result;

@@ -23,11 +23,14 @@ class StudyRun {
   StudyRun(const LoadedStudy& study, std::filesystem::path folder, Shard shard);
 
   // The leading rank calls this, before any rank calls `complete`.
-  void open(bool overwrite) { folder_.emplace(path_, plan_, overwrite); }
+  void open(bool overwrite);
   // Fits what the folder lacks. Only the leading rank gets a result.
   StudyResult complete(const Ranks& ranks);
 
  private:
+  // The plan that the leading rank wrote. Throws BadInput if this rank would fit anything else.
+  [[nodiscard]] RunPlan agreed_plan(const Ranks& ranks) const;
+
   const LoadedStudy& study_;
   std::filesystem::path path_;
   Execution execution_;
