@@ -11,7 +11,7 @@ import statistics
 from collections import Counter
 
 import pytest
-from conftest import advest, read_csv, study
+from conftest import advest, read_csv, study, write_columns
 from report_reader import Page, printed, words
 
 # Under reverse KL the target is sd = 1. At n = 12, some fits fail.
@@ -21,6 +21,14 @@ STUDY = study(
 )
 METHODS = {"AGE": "age", "f-GAN": "fgan"}
 NO_GNUPLOT = {"PATH": "/nonexistent"}
+SHIFT = """#include <advest/model.hpp>
+struct Shift {
+  static constexpr std::array parameters{advest::real("mean")};
+  static constexpr std::array latents{advest::Latent::normal};
+  ADVEST_HD static auto generate(const auto& theta, const auto& z) { return theta[0] + z[0]; }
+};
+static_assert(advest::Model<Shift>);
+"""
 
 
 @pytest.fixture(scope="module")
@@ -187,6 +195,25 @@ def test_a_users_text_stays_text(run, tmp_path):
     ) in (named / "tables.tex").read_text()
 
 
+@pytest.mark.parametrize("name", ["x''", "'''", "5%d %s %%", r"a\n\042 `b` @c $d"])
+def test_a_columns_name_stays_text_in_a_fits_figures(tmp_path, name):
+    values = statistics.NormalDist().samples(200, seed=1)
+    data = write_columns(tmp_path / "data.csv", **{name: values})
+    advest("fit", data, "--model", "normal", "--report", tmp_path / "report.html")
+    histogram, _ = Page(tmp_path).images["Data and simulations"]
+    assert words(histogram).count(name) == 2
+
+
+def test_a_models_name_stays_text_on_an_axis(run, tmp_path):
+    name = "top 5%d''.hpp"
+    (tmp_path / name).write_text(SHIFT)
+    models = f'model = ["normal", "{name}"]\nfeatures = "soft-steps"\ntarget = {{ mean = 1 }}'
+    run(study("replications = 20\nn = 200", models))
+    advest("report", tmp_path / "out")
+    (coverage,) = Page(tmp_path / "out").images["Coverage"]
+    assert any(name in label for label in words(coverage))
+
+
 def test_without_gnuplot_the_tables_are_still_written(original, folder):
     result = advest("report", folder, "--baseline", "method=age", env=NO_GNUPLOT)
     assert "apt install gnuplot-nox" in result.stderr
@@ -237,7 +264,7 @@ def swap_lines(text):
     [
         ("run.json", None, "no finished run"),
         ("run.json", lambda text: text[:30], "run.json is damaged"),
-        ("run.json", lambda text: text.replace(b'"format": 1', b'"format": 2'), "newer advest"),
+        ("run.json", lambda text: text.replace(b'"format": 2', b'"format": 3'), "newer advest"),
         ("study.toml", None, "study.toml: No such file"),
         ("study.toml", lambda text: text.replace(b"300", b"299"), "replications.csv:301: "),
         ("summary.csv", None, "summary.csv: No such file"),

@@ -219,6 +219,15 @@ def test_results_are_never_overwritten_unasked(small, copy):
 
 
 @pytest.mark.parametrize(
+    "name", ["comparison.csv", "reproduction.json", "report.html", "tables.tex"]
+)
+def test_a_users_file_is_spared_even_by_overwrite(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    assert "is in the way" in reproduce(9, "--out", tmp_path, "--overwrite", status=2).stderr
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "mine"}
+
+
+@pytest.mark.parametrize(
     ("options", "message"),
     [
         ([9, 12], "choose from 4 to 11 and 14 to 21"),

@@ -1,5 +1,6 @@
 """Runs that stop and go on, or are shared among processes, give an unbroken run's bytes."""
 
+import fcntl
 import json
 import os
 import random
@@ -12,6 +13,7 @@ import zlib
 
 import pytest
 from conftest import BUILD, PROGRAM, advest, read_csv, results, study
+from run_folders import edit_plan, everything_in, facts, records, write_records
 
 TEXT = study(
     "replications = 1500\nn = [300, 1000]\nlambda = [3, 20]",
@@ -103,9 +105,9 @@ def test_raising_replications_computes_only_the_new_ones(run, tmp_path):
         "fits",
     ]
     assert results(tmp_path / "out") == results(tmp_path / "whole")
-    (tmp_path / "out/summary.csv").write_text("annotated")
+    before = everything_in(tmp_path / "out")
     assert "400 fits were already done" in run(SMALL).stderr
-    assert (tmp_path / "out/summary.csv").read_text() == "annotated"
+    assert everything_in(tmp_path / "out") == before
 
 
 @pytest.mark.parametrize(
@@ -126,26 +128,185 @@ def test_any_other_change_is_refused_by_name(run, tmp_path, text, options, chang
 
 
 @pytest.mark.parametrize(
-    ("key", "value", "message"),
+    "other",
     [
-        ("instruction_set", "other", "the instruction set was other"),
-        ("blas", "other", "(OPENBLAS_CORETYPE) was other"),
-        ("backend", "cuda", "the back end was cuda"),
-        ("format", 2, "has format 2"),
+        "start = { mean = [0, 1], sd = [1, 2] }",
+        "start = { SD = [1, 2], mean = [0, 1] }",
     ],
 )
-def test_a_folder_from_another_machine_or_format_is_refused(run, tmp_path, key, value, message):
+def test_the_same_values_in_other_cells_are_another_run(run, other):
+    run(SMALL + "start = [{ mean = 0, sd = 1 }, { mean = 1, sd = 2 }]", "--replications", 2)
+    assert "other cells" in run(SMALL + other, status=2).stderr
+
+
+def interrupt(folder, record_count):
+    """Leaves a finished folder as it was after this many records."""
+    write_records(folder, records(folder)[:record_count])
+    edit_plan(folder, finished=False, theory=[], files={})
+    for name in ("study.toml", "replications.csv", "summary.csv", "run.json"):
+        (folder / name).unlink()
+
+
+def shift_estimates(folder, cell):
+    """Makes a cell's rows those of an estimator whose mean is a tenth of an error higher."""
+    changed = records(folder)
+    for record in changed:
+        for row in record.rows if record.cell == cell else []:
+            row[2] += 0.1 * row[4]
+    write_records(folder, changed)
+
+
+@pytest.mark.parametrize(
+    "elsewhere",
+    [
+        {"instruction_set": "other"},
+        {"backend": "cuda", "device": "A card"},
+        {"blas": "other"},
+        {"version": "0.0.9", "builds": ["0.0.9 other"]},
+    ],
+)
+def test_a_run_goes_on_elsewhere_and_records_the_mix(run, tmp_path, elsewhere):
+    run(SMALL)
+    whole, here = results(tmp_path / "out"), facts(tmp_path / "out")
+    interrupt(tmp_path / "out", 3)
+    edit_plan(tmp_path / "out", **elsewhere)
+    message = run(SMALL).stderr
+    assert "300 fits were already done" in message
+    assert "run.json records the mix" in message
+    assert results(tmp_path / "out") == whole
+    for key in ("instruction_set", "backend", "device", "version"):
+        assert facts(tmp_path / "out")[key] == ("mixed" if key in elsewhere else here[key])
+    assert facts(tmp_path / "out")["builds"] == here["builds"] + elsewhere.get("builds", [])
+
+
+def test_a_finished_run_records_no_mix_when_it_is_opened_elsewhere(run, tmp_path):
+    run(SMALL, "--instruction-set", "baseline")
+    (tmp_path / "out/run.json").unlink()
+    run(SMALL)
+    assert facts(tmp_path / "out")["instruction_set"] == "baseline"
+
+
+def test_a_changed_estimator_is_refused_and_its_rows_stay_readable(run, tmp_path):
+    run(SMALL)
+    out = tmp_path / "out"
+    whole = read_csv(out / "replications.csv")
+    interrupt(out, 3)
+    shift_estimates(out, cell=2)
+    edit_plan(out, builds=["0.0.9 other"])
+    before = everything_in(out)
+    refusal = run(SMALL, status=2).stderr
+    assert "the estimator or a model has changed" in refusal
+    assert "advest rows out" in refusal
+    assert f"advest rows {out}" in advest("report", out, status=2).stderr
+
+    printed = advest("rows", out)
+    assert "300 of its run's 400 fits" in printed.stderr
+    (tmp_path / "rows.csv").write_text(printed.stdout)
+    rows = read_csv(tmp_path / "rows.csv")
+    assert rows[:200] == whole[:200]
+    assert [float(row["mean"]) for row in rows[200:]] == [
+        float(row["mean"]) + 0.1 * float(row["mean_se"]) for row in whole[200:300]
+    ]
+    assert everything_in(out) == before
+
+
+def test_a_run_keeps_the_defaults_that_it_began_with(run, tmp_path):
+    run(SMALL + 'divergence = "kl"')
+    out = tmp_path / "out"
+    whole = results(out)
+    assert "divergence was kl, and is now js" in run(SMALL, status=2).stderr
+    interrupt(out, 1)
+    edit_plan(out, defaults={"estimator.divergence": '"kl"'})
+    assert ",kl," in run(SMALL, "--only", 0).stdout
+    assert 'keeps estimator.divergence = "kl"' in run(SMALL).stderr
+    assert results(out) == whole
+    run(SMALL, "--overwrite")
+    assert read_csv(out / "summary.csv")[0]["divergence"] == "js"
+
+
+def test_an_option_that_is_newer_than_the_run_may_keep_its_default(run, tmp_path):
+    run(SMALL, "--replications", 10)
+    recorded = json.loads((tmp_path / "out/journal/plan.json").read_text())["study"]
+    del recorded["estimator.steps"]
+    edit_plan(tmp_path / "out", study=recorded)
+    assert "estimator.steps was not set" in run(SMALL + "steps = 7", status=2).stderr
+    assert "40 fits were already done" in run(SMALL).stderr
+
+
+@pytest.mark.parametrize("name", ["rank-0.bin", "rank-7.bin"])
+def test_another_runs_journal_file_is_refused(run, tmp_path, name):
+    run(SMALL, "--seed", 2, out="other")
+    run(SMALL)
+    out = tmp_path / "out"
+    whole = results(out)
+    shutil.copy(tmp_path / "other/journal/rank-0.bin", out / "journal" / name)
+    before = everything_in(out)
+    for refusal in (
+        run(SMALL, status=2),
+        advest("rows", out, status=2),
+        advest("merge", out, "--out", tmp_path / "merged", status=2),
+    ):
+        assert f"{name} does not belong to the run" in refusal.stderr
+    assert everything_in(out) == before
+    (out / "journal" / name).unlink()
+    run(SMALL)
+    assert results(out) == whole
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": 3}, "has format 3"),
+        ({"format": 1e300}, "damaged"),
+        ({"replications": -1}, "damaged"),
+        ({"replications": 50}, "has been edited"),
+        ({"shard": [5, 2]}, "damaged"),
+        ({"theory": [{"target": ["1"] * 9, "n_variance": [], "gap": ""}] * 4}, "has been edited"),
+        ({"study": {}}, "has been edited"),
+        ({"builds": []}, "damaged"),
+        ({"models": json.loads('{"a":' * 500 + "1" + "}" * 500)}, "nested too deeply"),
+    ],
+)
+def test_an_edited_plan_is_refused(run, tmp_path, change, message):
     run(SMALL)
     plan = tmp_path / "out/journal/plan.json"
-    plan.write_text(json.dumps(json.loads(plan.read_text()) | {key: value}))
+    plan.write_text(json.dumps(json.loads(plan.read_text()) | change))
     assert message in run(SMALL, status=2).stderr
+    assert message in advest("merge", "out", "--out", "new", status=2, cwd=tmp_path).stderr
+    assert "400 fits in" in run(SMALL, "--overwrite").stderr
+
+
+@pytest.mark.parametrize("held", ["lock", "rank-0.bin"])
+def test_overwrite_spares_a_journal_that_is_in_use(run, tmp_path, held):
+    run(SMALL)
+    before = everything_in(tmp_path / "out")
+    with open(tmp_path / "out/journal" / held, "ab") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        assert "another run" in run(SMALL, "--overwrite", "--seed", 2, status=2).stderr
+    assert everything_in(tmp_path / "out") == before
+
+
+def test_columns_that_a_later_release_adds_to_the_journal_are_passed_over(run, tmp_path):
+    run(SMALL)
+    wider = records(tmp_path / "out")
+    for record in wider[::2]:
+        for row in record.rows:
+            row.insert(2 + record.extra_numbers, -1)
+            row += [-2, -3]
+        record.extra_numbers += 1
+        record.extra_series += 1
+    write_records(tmp_path / "out", wider)
+    assert advest("rows", tmp_path / "out").stdout.encode() == results(tmp_path / "out")[0]
 
 
 def test_the_journal_has_its_documented_format(run, tmp_path):
     run(SMALL, "--replications", 2)
-    record = (tmp_path / "out/journal/rank-0.bin").read_bytes()[: 20 + 2 * 6 * 8]
-    checksum, *head = struct.unpack("<5I", record[:20])
-    assert (checksum, head) == (zlib.crc32(record[4:]), [0, 0, 2, 2])
+    heading, rest = (tmp_path / "out/journal/rank-0.bin").read_bytes().split(b"\n", 1)
+    plan = json.loads((tmp_path / "out/journal/plan.json").read_text())
+    assert heading.decode() == f"advest journal {plan['id']}"
+    record = rest[: 20 + 2 * 6 * 8]
+    checksum, *head = struct.unpack("<4IH2B", record[:20])
+    assert (checksum, head) == (zlib.crc32(record[4:]), [0, 0, 2, 2, 0, 0])
     row = read_csv(tmp_path / "out/replications.csv")[1]
     assert struct.unpack("<6d", record[-48:]) == (
         1,
@@ -159,8 +320,7 @@ def test_three_shards_merge_to_the_same_bytes_and_bad_sets_are_refused(run, tmp_
         run(SMALL, "--shard", f"{index}/3", "--threads", index + 1, out=f"s{index}")
     run(SMALL, "--shard", "2/3", "--seed", 5, out="other")
     shutil.copytree(tmp_path / "s2", tmp_path / "unfinished")
-    plan = tmp_path / "unfinished/journal/plan.json"
-    plan.write_text(json.dumps(json.loads(plan.read_text()) | {"finished": False}))
+    edit_plan(tmp_path / "unfinished", finished=False)
     for last, cause in (
         ([], "missing: 2"),
         (["s2", "s1"], "shard 1 is repeated"),
@@ -184,6 +344,21 @@ def test_three_shards_merge_to_the_same_bytes_and_bad_sets_are_refused(run, tmp_
     advest("merge", "s2", "s0", "s1", "--out", "out", cwd=tmp_path)
     assert results(tmp_path / "out") == results(tmp_path / "whole")
     assert "400 fits were already done" in run(SMALL, "--replications", 101).stderr
+
+
+def test_shards_of_different_builds_merge_only_if_their_fits_agree(run, tmp_path):
+    run(SMALL, out="whole")
+    for index in range(2):
+        run(SMALL, "--shard", f"{index}/2", out=f"s{index}")
+    edit_plan(tmp_path / "s1", version="0.0.9", builds=["0.0.9 other"])
+    assert "different builds" in advest("merge", "s0", "s1", "--out", "out", cwd=tmp_path).stderr
+    assert results(tmp_path / "out") == results(tmp_path / "whole")
+    assert facts(tmp_path / "out")["version"] == "mixed"
+
+    shift_estimates(tmp_path / "s1", cell=3)
+    refusal = advest("merge", "s0", "s1", "--out", "other", cwd=tmp_path, status=2).stderr
+    assert "in s1, 8 of 8 fits for method mle, n 200 come out differently" in refusal
+    assert not (tmp_path / "other").exists()
 
 
 @needs_mpi
