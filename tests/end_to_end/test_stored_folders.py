@@ -1,0 +1,176 @@
+"""Folders that earlier releases wrote open, whole."""
+
+import csv
+import json
+import shutil
+
+import pytest
+from conftest import ROOT, advest, read_csv
+from report_reader import Page
+from run_folders import everything_in, facts
+
+NO_GNUPLOT = {"PATH": "/nonexistent"}
+TABLES = ["replications.csv", "summary.csv"]
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(ROOT / "tests/stored/format-1", tmp_path / "stored")
+
+
+def go_on(project, folder, *options, status=0):
+    command = ("run", "study.toml", "--out", folder, "--backend", "cpu", *options)
+    return advest(*command, cwd=project, status=status).stderr
+
+
+def rows_in(folder):
+    return list(csv.DictReader(advest("rows", folder).stdout.splitlines()))
+
+
+def assert_keeps(rows, stored_rows):
+    """A later release may add columns, but must keep every stored field."""
+    assert [{key: row[key] for key in stored_rows[0]} for row in rows] == stored_rows
+
+
+def assert_agrees(rows, stored_rows, parameter):
+    for row, old in zip(rows, stored_rows, strict=True):
+        assert all(row[key] == old[key] for key in ("method", "lambda", "replication", "status"))
+        error = float(old[f"{parameter}_se"])
+        assert float(row[parameter]) == pytest.approx(float(old[parameter]), abs=0.01 * error)
+
+
+def edit_json(path, **changes):
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+@pytest.mark.parametrize(("name", "fit_count"), [(".", 160), ("header", 24)])
+def test_a_finished_run_is_read_and_left_as_it_is(stored, name, fit_count):
+    project = stored / name
+    folder = project / "finished"
+    before = everything_in(folder)
+    assert f"{fit_count} fits were already done" in go_on(project, folder)
+    assert_keeps(rows_in(folder), read_csv(folder / "replications.csv"))
+    assert everything_in(folder) == before
+
+    advest("report", folder, env=NO_GNUPLOT)
+    assert len(Page(folder).tables["Estimates"][0]) == len(read_csv(folder / "summary.csv"))
+    assert "directory" not in Page(folder).text
+
+
+def test_a_stored_study_without_a_method_meant_age(stored):
+    saved = stored / "header/finished/study.toml"
+    saved.write_text(saved.read_text().replace('method = "age"\n', ""))
+    advest("report", saved.parent, env=NO_GNUPLOT)
+    assert "method = AGE" in Page(saved.parent).text
+
+
+@pytest.mark.parametrize(("name", "kept", "parameter"), [(".", 80, "sd"), ("header", 12, "b")])
+def test_an_interrupted_run_keeps_its_rows_and_goes_on(stored, name, kept, parameter):
+    project = stored / name
+    folder = project / "interrupted"
+    whole = read_csv(project / "finished/replications.csv")
+    assert_keeps(rows_in(folder), whole[:kept])
+    assert f"{kept} fits were already done" in go_on(project, folder)
+    rows = read_csv(folder / "replications.csv")
+    assert_keeps(rows[:kept], whole[:kept])
+    assert_agrees(rows, whole, parameter)
+    assert "0.1.0 format 1" in facts(folder)["builds"]
+    assert (facts(folder)["format"], len(facts(folder)["builds"])) == (2, 2)
+    advest("report", folder, env=NO_GNUPLOT)
+
+
+@pytest.mark.parametrize("folder", ["finished", "interrupted"])
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("line.hpp", "s * latent", "1.05 * s * latent", "a model has changed"),
+        ("x.csv", "x\n1\n", "x\n2\n", "the content of x.csv has changed"),
+    ],
+)
+def test_an_edited_model_does_not_go_on(stored, folder, file, old, new, message):
+    project = stored / "header"
+    (project / file).write_text((project / file).read_text().replace(old, new))
+    before = everything_in(project / folder)
+    assert message in go_on(project, folder, status=2)
+    assert everything_in(project / folder) == before
+
+
+def test_a_finished_run_takes_more_replications(stored):
+    project = stored / "header"
+    folder = project / "finished"
+    whole = read_csv(folder / "replications.csv")
+    assert "24 fits were already done" in go_on(project, folder, "--replications", 13)
+    rows = read_csv(folder / "replications.csv")
+    assert_keeps([row for row in rows if row["replication"] != "12"], whole)
+    assert "directory = '..'" in (folder / "study.toml").read_text()
+    assert sorted(path.name for path in folder.glob("*.*")) == sorted(
+        [*TABLES, "run.json", "study.toml"]
+    )
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_cut_table_is_rebuilt(stored, name):
+    path = stored / "finished" / name
+    whole = read_csv(path)
+    path.write_bytes(path.read_bytes()[:700])
+    go_on(stored, "finished")
+    assert_keeps(read_csv(path), whole)
+
+
+def test_shards_merge(stored):
+    advest("merge", "shards/part0", "shards/part1", "--out", "merged", cwd=stored)
+    for name in TABLES:
+        assert_keeps(read_csv(stored / "merged" / name), read_csv(stored / "finished" / name))
+    assert "160 fits were already done" in go_on(stored, "merged", "--replications", 41)
+
+
+@pytest.mark.parametrize(("name", "parameter"), [(".", "sd"), ("header", "b")])
+def test_a_stored_shard_merges_with_a_new_one(stored, name, parameter):
+    project = stored / name
+    text = (project / "study.toml").read_text()
+    (project / "study.toml").write_text(text if "method" in text else text + 'method = "age"\n')
+    go_on(project, "part1", "--shard", "1/2")
+    advest("merge", "part1", "shards/part0", "--out", "merged", cwd=project)
+    whole = read_csv(project / "finished/replications.csv")
+    assert_agrees(read_csv(project / "merged/replications.csv"), whole, parameter)
+
+
+def test_the_rows_of_a_grid_of_tables_are_labelled_without_its_study(stored):
+    project = stored / "tables"
+    assert_keeps(rows_in(project / "interrupted"), read_csv(project / "replications.csv")[:14])
+
+
+def test_a_grid_that_its_plan_leaves_open_asks_for_the_study(stored):
+    folder = stored / "interrupted"
+    recorded = json.loads((folder / "journal/plan.json").read_text())["study"]
+    lists = {"truth.parameters.mean": "[1, 2]", "truth.parameters.sd": "[1, 2]"}
+    edit_json(folder / "journal/plan.json", study=recorded | lists)
+    assert "copy that run's study file" in advest("rows", folder, status=2).stderr
+    tables = "[{ mean = 1, sd = 1 }, { mean = 2, sd = 2 }]"
+    text = (stored / "study.toml").read_text().replace("{ mean = 1, sd = 1 }", tables)
+    (folder / "study.toml").write_text(text)
+    assert len(rows_in(folder)) == 80
+
+
+@pytest.mark.parametrize(
+    ("folder", "message"),
+    [("finished", "journal/ and summary.csv disagree"), ("interrupted", "is another run's")],
+)
+def test_another_runs_journal_is_refused(stored, folder, message):
+    go_on(stored, "other", "--seed", 4)
+    unnamed = (stored / "other/journal/rank-0.bin").read_bytes().split(b"\n", 1)[1]
+    (stored / folder / "journal/rank-0.bin").write_bytes(unnamed)
+    assert message in go_on(stored, folder, status=2)
+
+
+@pytest.mark.parametrize("sizes", [(0, 0), (9, 9), (1, 0)])
+def test_an_edited_theory_is_worked_out_again(stored, sizes):
+    limit = {"target": ["1"] * sizes[0], "n_variance": ["1"] * sizes[1], "gap": ""}
+    folder = stored / "finished"
+    targets = [float(row["target"]) for row in read_csv(folder / "summary.csv")]
+    edit_json(folder / "journal/plan.json", theory=[limit] * 4)
+    assert "damaged" in advest("merge", folder, "--out", stored / "merged", status=2).stderr
+    go_on(stored, folder)
+    assert [float(row["target"]) for row in read_csv(folder / "summary.csv")] == pytest.approx(
+        targets
+    )
