@@ -14,6 +14,7 @@
 #include "host/base/text_table.hpp"
 #include "host/report/report.hpp"
 #include "host/request/options.hpp"
+#include "host/study/stored_run.hpp"
 #include "host/study/study_run.hpp"
 
 namespace advest {
@@ -138,6 +139,7 @@ int execute(int count, const char* const* words) {
   auto* const simulating = add("simulate", in::simulate, "Print a sample from a model, as CSV");
   auto* const running = add("run", in::run, "Run a study, or go on with one that stopped");
   auto* const merging = add("merge", in::merge, "Join a study's shards");
+  auto* const exporting = add("rows", 0, "Print the fits that a run has made, as CSV");
   auto* const limits = add("theory", in::theory, "Print targets and limiting variances");
   auto* const reproducing = add("reproduce", in::reproduce, "Run the paper's tables, and compare");
   auto* const reporting = add("report", in::report, "Write a folder's results as HTML and LaTeX");
@@ -150,6 +152,9 @@ int execute(int count, const char* const* words) {
   for (CLI::App* const command : {running, limits})
     command->add_option("study", path, "The study, in TOML")->type_name("FILE")->required();
   merging->add_option("folders", items, "Written by run --shard")->type_name("DIR")->required();
+  exporting->add_option("folder", path, "Written by run, finished or not")
+      ->type_name("DIR")
+      ->required();
   reproducing->add_option("tables", items, "From 4 to 11 and 14 to 21 (default: all)")
       ->type_name("NUMBER")
       ->delimiter(',');
@@ -189,6 +194,8 @@ int execute(int count, const char* const* words) {
     if (!request.quiet || request.run.dry_run || request.run.only) print_study(result);
   } else if (merging->parsed()) {
     print_study(merge_shards(items, request.run));
+  } else if (exporting->parsed()) {
+    write_stored_rows(path, print);
   } else if (limits->parsed()) {
     print(csv_text(theory({path}, chosen)));
   } else if (reproducing->parsed()) {

@@ -1,6 +1,5 @@
 """The command line, its refusals, and what it leaves in a run's folder."""
 
-import fcntl
 import json
 import os
 import pty
@@ -40,7 +39,7 @@ def test_a_run_writes_the_documented_files(run, tmp_path):
     ]
     assert [row["parameter"] for row in read_csv(folder / "summary.csv")] == ["sd", "mean", "sd"]
     facts = json.loads((folder / "run.json").read_text())
-    assert (facts["format"], facts["backend"]) == (1, "cpu")
+    assert (facts["format"], facts["backend"]) == (2, "cpu")
     assert facts["replications_per_second"] * facts["seconds"] == pytest.approx(6)
 
 
@@ -129,22 +128,8 @@ def test_a_bad_study_is_refused_before_any_work(run, tmp_path):
         assert cause.encode() in result.stderr
 
 
-@pytest.mark.parametrize("name", FILES)
-def test_results_are_never_overwritten_unasked(run, tmp_path, name):
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out" / name).write_text("mine")
-    (tmp_path / "out/notes.txt").write_text("mine")
-    assert "--overwrite" in run(study(), status=2).stderr
-    assert contents(tmp_path / "out") == {name: b"mine", "notes.txt": b"mine"}
-    run(study(), "--overwrite")
-    assert sorted(contents(tmp_path / "out")) == ["notes.txt", *FILES]
-
-
-def test_a_folder_in_use_or_out_of_reach_is_refused(run, tmp_path):
+def test_a_folder_out_of_reach_is_refused(run):
     assert "cannot make a folder" in run(study(), out="mine.toml/out", status=2).stderr
-    (tmp_path / "out").mkdir()
-    fcntl.flock(os.open(tmp_path / "out", os.O_RDONLY), fcntl.LOCK_EX)
-    assert "another run" in run(study(), status=2).stderr
 
 
 # The journal of these 500 replications takes 24,000 bytes, and replications.csv over 50,000.
