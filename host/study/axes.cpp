@@ -1,7 +1,6 @@
 #include "host/study/axes.hpp"
 
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +12,7 @@
 
 #include "host/base/spelling.hpp"
 #include "host/model/loader.hpp"
+#include "host/study/toml.hpp"
 
 namespace advest {
 namespace {

@@ -163,6 +163,8 @@ TEST_CASE("a mistake is refused with its file, line and key") {
       {truth("{ mean = 1, sd = -1 }"), "s.toml:4: truth.parameters.sd", "between 0 and inf"},
       {truth("{ mean = 1, sd = 1, SD = 2 }"), "s.toml:4: truth.parameters.sd", "twice"},
       {study_text("n = 10\nlambda = 1,5", model), "s.toml:2: this is not TOML", "lambda = 1,5"},
+      {study_text("n = 10\nλ = 1", model), "s.toml:2: this is not TOML", "saw 'λ'"},
+      {"[# truth]", "s.toml:1: this is not TOML", "saw '#'"},
       {"n = 10\ntruth = 'normal'", "s.toml:2: truth", "must be a section"}};
   for (const Mistake& mistake : mistakes) {
     std::string message = "no error";
