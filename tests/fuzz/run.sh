@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# Builds harnesses of this folder with libFuzzer, under AddressSanitizer and UBSan, and runs each.
+# usage, after a build: run.sh CLANG SECONDS [HARNESS...]
+set -euo pipefail
+shopt -s nullglob
+cd "$(dirname "$0")/../.."
+
+readonly clang=$1 seconds=$2 out=build/fuzz
+harnesses=("${@:3}")
+((${#harnesses[@]})) || mapfile -t harnesses < <(basename -s .cpp tests/fuzz/*.cpp)
+
+# Only the readers are compiled again. They come first in the link, ahead of their plain copies.
+readonly readers=(host/base/*.cpp host/data/*.cpp host/request/{field,options}.cpp
+  host/study/{axes,folder_files,format_1,grid,journal,plan,row,stored_run,summary,tables}.cpp)
+readonly flags=(-std=c++20 -O1 -gline-tables-only '-fsanitize=address,undefined'
+  -fno-sanitize-recover=all -fsanitize-ignorelist=tests/fuzz/ignorelist.txt)
+
+# Gives a harness its first inputs.
+seed() {
+  local -r corpus=$out/$1-corpus
+  mkdir -p "$corpus"
+  case $1 in
+    study_reader) cp examples/studies/*.toml tests/stored/*/study.toml "$corpus" ;;
+    journal_reader)
+      local journal
+      while read -r journal; do
+        {
+          cat "$journal/plan.json" && printf '\0'
+          if [[ -f $journal/../summary.csv ]]; then cat "$journal/../summary.csv"; fi
+          printf '\0' && cat "$journal/rank-0.bin"
+        } >"$corpus/${journal//\//-}"
+      done < <(find tests/stored -name journal)
+      ;;
+  esac
+}
+
+mkdir -p "$out"/{host/{base,data,request,study},tests/fuzz}
+printf '%s\n' "${readers[@]}" tests/fuzz/*.cpp | xargs -P "$(nproc)" -I{} \
+  ccache "$clang" "${flags[@]}" -fsanitize=fuzzer-no-link -I. -Ihost -DADVEST_VERSION='"0"' \
+  -D_GLIBCXX_ASSERTIONS -DFMT_HEADER_ONLY -DTOML_FLOAT_CHARCONV=1 -DNDEBUG -c {} -o "$out/{}.o"
+read -ra libraries <<<"$(pkg-config --libs build/meson-uninstalled/advest-uninstalled.pc)"
+objects=("${readers[@]/#/$out/}")
+for name in "${harnesses[@]}"; do
+  "$clang" "${flags[@]}" -fsanitize=fuzzer -Wl,--allow-multiple-definition -o "$out/$name" \
+    "$out/tests/fuzz/$name.cpp.o" "${objects[@]/%/.o}" -Lbuild "${libraries[@]}"
+  seed "$name"
+  options=("-max_total_time=$seconds" -timeout=60 "-artifact_prefix=$out/$name-")
+  if [[ -f tests/fuzz/$name.dict ]]; then options+=("-dict=tests/fuzz/$name.dict"); fi
+  if ! "$out/$name" "${options[@]}" "$out/$name-corpus" 2>"$out/$name.log"; then
+    tail -n 50 "$out/$name.log" >&2
+    exit 1
+  fi
+  echo "$name: $(tail -n 1 "$out/$name.log")"
+done
