@@ -29,9 +29,6 @@ foreach header, package : {
 }
   missing += cpp.has_header(header) ? [] : package
 endforeach
-if not dependency('openblas', method: 'pkg-config', required: false).found()
-  missing += ['libopenblas-pthread-dev', 'pkg-config']
-endif
 if missing.length() > 0
   error('System libraries are missing. On Debian or Ubuntu: apt install', ' '.join(missing))
 endif
@@ -69,7 +66,7 @@ install_subdir('kernels', install_dir: headers, exclude_files: 'meson.build')
 import('pkgconfig').generate(
   name: 'advest',
   libraries: [
-    '-L${libdir}', '-ladvest_estimator', libadvest, blas_archive, '-l:libcsv.a', '-l:libz.a', '-ldl',
+    '-L${libdir}', '-ladvest_estimator', libadvest, '-l:libcsv.a', '-l:libz.a', '-ldl',
     threads, cuda_runtime,
   ],
   description: 'Adversarial estimation: AGE and f-GAN',

@@ -2,7 +2,6 @@
 
 import subprocess
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from bench.command import Advest
@@ -31,13 +30,9 @@ def many_features(advest: Advest, product: Path, rounds: int) -> list[Table]:
         )
         return 1e9 * seconds / (passes * 55_000)
 
-    def openblas(line: int) -> float:
-        return float(subprocess.check_output([product]).split()[line])
-
     measures: dict[str, Callable[[], float]] = {
         "advest's gradient pass": ours,
-        "OpenBLAS's general product alone": partial(openblas, 0),
-        "OpenBLAS's symmetric product alone": partial(openblas, 1),
+        "its symmetric product alone": lambda: float(subprocess.check_output([product])),
         "JAX's gradient pass": WidePass(20, 5000, 10).nanoseconds,
     }
     figures = interleave(measures, rounds)

@@ -1,12 +1,4 @@
 threads = dependency('threads')
-# Static, so that the program runs where OpenBLAS is not installed. It must be a build with threads,
-# since only that has the locks that let ours call it at once.
-openblas = dependency('openblas', method: 'pkg-config')
-blas_archive = openblas.get_variable('libdir') / 'libopenblas.a'
-blas = declare_dependency(
-  dependencies: openblas.partial_dependency(compile_args: true),
-  link_args: blas_archive,
-)
 
 widest = host_machine.cpu_family() == 'x86_64' ? get_option('widest_instruction_set') : 'baseline'
 # Only the files that choose among the kernels need these, so a change of them rebuilds little.
@@ -61,6 +53,7 @@ chunks = []
 foreach set, flags : instruction_sets
   arguments = flags + ['-DADVEST_INSTRUCTION_SET=' + set]
   chunks += static_library(f'cpu_@set@_common', 'cpu/common_loops.cpp', cpp_args: arguments + interleaving, pic: true)
+  chunks += static_library(f'cpu_@set@_products', 'cpu/product_loops.cpp', cpp_args: arguments, pic: true)
   foreach name, models : model_lists
     chunks += static_library(
       f'cpu_@set@_@name@',
@@ -78,7 +71,7 @@ common_kernels = static_library(
   checked_sources,
   with_cuda ? ['cuda/blas.cpp', 'cuda/device.cu', 'cuda/plumbing.cu', 'cuda/wide.cu'] : 'cuda/absent.cpp',
   cpp_args: contents,
-  dependencies: [threads, blas, cuda_runtime],
+  dependencies: [threads, cuda_runtime],
   pic: true,
 )
 
@@ -92,6 +85,6 @@ libadvest = static_library(
 )
 advest_dep = declare_dependency(
   link_with: libadvest,
-  dependencies: [threads, blas, cuda_runtime],
+  dependencies: [threads, cuda_runtime],
   include_directories: includes,
 )

@@ -68,6 +68,8 @@ programs = [
     'kernels/cpu/accumulator_test.cpp',
     'kernels/cpu/allocation_test.cpp',
     'kernels/cpu/compression_test.cpp',
+    'kernels/cpu/pool_test.cpp',
+    'kernels/cpu/products_test.cpp',
     'kernels/cpu/simulator_test.cpp',
     thread_test_source,
     link_whole: [common, own_models, doctest_main, real_targets],
@@ -111,7 +113,7 @@ foreach name, sanitiser : {
     cpp_args: contents + sanitiser + ['-Wno-subobject-linkage'],  # They include source files.
     include_directories: with_emulator,
     link_with: [emulator, chunks],
-    dependencies: [threads, blas],
+    dependencies: threads,
     build_by_default: false,
     override_options: ['optimization=1', 'b_ndebug=false'],
   )

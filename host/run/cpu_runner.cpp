@@ -8,7 +8,6 @@
 
 #include "host/run/batch_buffers.hpp"
 #include "host/run/runner.hpp"
-#include "kernels/cpu/blas.hpp"
 
 namespace advest {
 namespace {
@@ -37,7 +36,7 @@ class CpuRunner final : public Runner {
 
   [[nodiscard]] Hardware hardware() const override {
     return {"cpu", processor_name(), std::string(name(backend_.instruction_set())),
-            backend_.threads(), cpu::blas_kernels()};
+            backend_.threads()};
   }
 
   [[nodiscard]] MemoryNeed need(const Work& work, const Cell& cell) const override {

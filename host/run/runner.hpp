@@ -61,7 +61,7 @@ struct Hardware {
   std::string device;
   std::string instruction_set;
   std::size_t threads = 0;  // On the CPU.
-  std::string blas{};       // The type of OpenBLAS's kernels, also on the CPU.
+  std::string blas{};       // OpenBLAS's kernel type, in a folder from a release that used it.
 };
 
 // In bytes.

@@ -79,14 +79,6 @@ def test_the_repository(home):
 
 
 def test_a_missing_library_is_named_with_its_package(home):
-    message = call(
-        home,
-        "meson",
-        "setup",
-        home / "build",
-        ROOT,
-        "-Dcuda=disabled",
-        status=1,
-        PKG_CONFIG_LIBDIR=str(home),
-    )
-    assert "apt install libopenblas-pthread-dev" in message
+    command = ["meson", "setup", home / "build", ROOT, "-Dcuda=disabled"]
+    message = call(home, *command, status=1, CXXFLAGS="-nostdinc")
+    assert re.search("apt install .*libxsimd-dev", message)
