@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <mutex>
 #include <thread>
@@ -16,6 +17,7 @@ namespace advest::cpu {
 
 class Pool {
  public:
+  // It has fewer threads than asked if the system's limits allow no more, which changes no result.
   // Once `*stop` is true, no further index is begun.
   explicit Pool(std::size_t threads, const std::atomic<bool>* stop = nullptr);
 
@@ -29,7 +31,7 @@ class Pool {
   }
 
   // Calls `body(index, worker)` for each index below `count`, and returns when all have ended.
-  // The caller is worker 0.
+  // The caller is worker 0. If a call throws, so does this, and some indices may be left out.
   template <class Body>
   void for_each(std::size_t count, const Body& body) {
     run(count, std::cref(body));  // A std::function holds a reference without allocating.
@@ -50,6 +52,7 @@ class Pool {
   std::size_t count_ = 0;
   std::uint64_t task_number_ = 0;
   std::size_t busy_count_ = 0;
+  std::exception_ptr failure_;
   std::atomic<std::size_t> next_index_ = 0;
   std::vector<std::jthread> helpers_;  // Last, so that they stop before the rest is destroyed.
 };
