@@ -2,10 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
+#include <cerrno>
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
+#include <system_error>
 #include <vector>
 
 #include "host/base/bad_input.hpp"
@@ -14,6 +13,9 @@
 #include "host/base/file.hpp"
 #include "host/base/process.hpp"
 #include "host/model/cache.hpp"
+#include "host/model/compiler_log.hpp"
+#include "host/model/own_files.hpp"
+#include "host/model/preprocessed.hpp"
 
 namespace advest {
 namespace {
@@ -21,13 +23,20 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
+std::string setting(const char* variable) {
+  const char* const value = std::getenv(variable);
+  return value == nullptr ? "" : value;
+}
+
 struct Compiler {
   std::string program;
   std::string_view advice;
 
   static Compiler named(const char* variable, const char* usual, std::string_view advice) {
-    const char* const chosen = std::getenv(variable);
-    return {chosen != nullptr && *chosen != '\0' ? chosen : usual, advice};
+    const fs::path chosen = setting(variable);
+    if (chosen.empty()) return {usual, advice};
+    return {chosen.has_parent_path() ? fs::absolute(chosen) : chosen,
+            advice};  // It runs elsewhere.
   }
   static Compiler for_cpu() {
     return named("ADVEST_CXX", "g++",
@@ -59,157 +68,175 @@ fs::path include_folder() {
                        });
 }
 
-// A user's file, under the name that the compiler knows it by.
-struct Alias {
-  std::string seen;
-  fs::path path;
+class ScratchFolder {
+ public:
+  ScratchFolder() {
+    std::error_code error;
+    const fs::path usual = fs::temp_directory_path(error);
+    for (const fs::path& parent : {error ? "/tmp" : fs::absolute(usual), fs::path("/tmp")}) {
+      path_ = parent / "advest-XXXXXX";
+      if (mkdtemp(path_.data()) != nullptr) return;
+    }
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot make a folder to compile in (set TMPDIR to another)");
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] fs::path path() const { return path_; }
+
+ private:
+  std::string path_;
 };
 
-std::string source_line(const fs::path& path, int number) {
-  std::ifstream file(path);
-  std::string line;
-  for (int i = 0; i < number; ++i) std::getline(file, line);
-  return line;
+constexpr std::string_view advest_link = "advest-include";
+constexpr std::string_view model_link = "advest-model";
+constexpr std::string_view features_link = "advest-features";
+
+// It brackets a header's part of the preprocessed source.
+std::string divider(std::string_view link) {
+  return fmt::format("static_assert(true, \"{}\");", link);
 }
 
-// The first error, led by the user's line that is nearest to it, and then the start of the log.
-[[noreturn]] void refuse_headers(std::string log, const std::vector<Alias>& aliases) {
-  for (const Alias& alias : aliases) {
-    const std::string shown = alias.path.string();
-    for (std::size_t at = 0; (at = log.find(alias.seen, at)) != std::string::npos;
-         at += shown.size()) {
-      log.replace(at, alias.seen.size(), shown);
-    }
+// A header's folder is on no search path, where its files could hide the system's or each other's.
+// The header finds them all the same, since a quoted #include looks beside it first.
+std::string inclusion(const LinkedHeader& header) {
+  const std::string name = fs::path(header.link) / header.path.filename();
+  for (const std::string_view marks : {"\"\"", "<>"}) {
+    if (name.find_first_of(std::string{marks[1], '\n', '\r'}) != std::string::npos) continue;
+    return fmt::format("{0}\n#include {1}{2}{3}\n{0}\n", divider(header.link), marks[0], name,
+                       marks[1]);
   }
-  std::string place = aliases.empty() ? "advest" : aliases.front().path.string();
-  std::string quoted;
-  std::string error;
-  std::string excerpt;
-  std::istringstream lines(log);
-  for (std::string line; std::getline(lines, line);) {
-    if (excerpt.size() < 3000) excerpt += fmt::format("{:.300}\n", line);
-    if (!error.empty()) continue;
-    if (const std::size_t at = line.find("error");
-        at != std::string::npos && (line.find("error: ") == at || line.find("error #") == at)) {
-      error = line.substr(at);
-    }
-    for (const Alias& alias : aliases) {
-      const std::string path = alias.path.string();
-      const std::size_t at = line.find(path);
-      if (at == std::string::npos || line.find(" from ") < at || (!quoted.empty() && error.empty()))
-        continue;
-      const auto number = static_cast<int>(
-          std::strtol(line.c_str() + std::min(at + path.size() + 1, line.size()), nullptr, 10));
-      if (number <= 0) continue;
-      place = fmt::format("{}:{}", path, number);
-      quoted = source_line(alias.path, number) + '\n';
-    }
-  }
-  if (error.empty()) throw std::runtime_error("the compiler failed:\n" + excerpt);
-  throw BadInput("{}: {:.400}\n{}\nThe compiler's output begins:\n{}", place, error, quoted,
-                 excerpt);
+  throw BadInput("rename {:?}, which no #include can name", header.path.string());
 }
 
-// It names the user's files only by links of ours, so that no path can become code.
-std::string source_of(const Recipe& recipe, std::string_view entry_header, std::string_view entry) {
-  std::string text = "#include <advest/model.hpp>\nusing namespace advest;\n";
-  if (recipe.model) {
-    text +=
-        fmt::format("#include \"advest-model.hpp\"\nusing AdvestBase = {};\n", recipe.model->type);
-  } else {
-    text += fmt::format(
-        "#include <advest/kernels/builtin_models.hpp>\nusing AdvestBase = std::tuple_element_t<{}, "
-        "Models>::Type;\n",
-        recipe.builtin);
-  }
-  std::string given = "AdvestBase";
-  if (recipe.features) {
-    text += "#include \"advest-features.hpp\"\n";
-    given = fmt::format("advest::WithFeatures<AdvestBase, {}>", recipe.features->type);
-  }
-  return text +
-         fmt::format(
-             "#include <advest/{}>\nextern \"C\" __attribute__((visibility(\"default\"))) {}\n",
-             entry_header, fmt::format(fmt::runtime(entry), given));
-}
-
-fs::path compile(const Recipe& recipe, const Compiler& compiler, const std::string& source_name,
-                 const std::string& source, Words flags) {
-  struct Part {
-    std::string link;
-    const Header* header;
-    std::string_view kind;
-  };
-  std::vector<Part> parts;
-  if (recipe.model) parts.push_back({"advest-model", &*recipe.model, "Model"});
-  if (recipe.features) parts.push_back({"advest-features", &*recipe.features, "FeatureSet"});
-  std::string key = fmt::format("{}\n{}\n{}\n{}", embedded_headers_digest(),
-                                compiler.run({"--version"}).output, flags, source);
-  for (const Part& part : parts) key += part.header->digest;
-
-  const auto fill = [&](const fs::path& folder) {
-    tell("Compiling {} with {}; later runs will reuse it.\n",
-         parts.empty() ? std::string(models()[recipe.builtin].name)
-                       : parts.front().header->path.string(),
-         compiler.program);
-    const fs::path work = folder / "work";
-    fs::create_directory(work);
-    fs::create_directory_symlink(include_folder(), work / "include");
-    flags.insert(flags.end(), {"-std=c++20", "-O3", "-DNDEBUG", "-shared", "-Iinclude", source_name,
-                               "-o", "../model.so"});
-    std::vector<Alias> aliases;
-    for (const Part& part : parts) {
-      const fs::path path = fs::absolute(part.header->path);
-      fs::create_symlink(path, work / (part.link + ".hpp"));
-      fs::create_directory_symlink(path.parent_path(), work / part.link);
-      flags.push_back("-I" + part.link);
-      aliases.push_back({part.link + ".hpp", part.header->path});
+// One recipe for one compiler, which both preprocesses and compiles it with the same flags. It
+// reaches every folder by a link of ours, so that no path can become code or enter the cache's key.
+class Compilation {
+ public:
+  Compilation(const Recipe& recipe, Compiler compiler, Words flags, std::string source_name,
+              std::string_view entry_header)
+      : recipe_(recipe),
+        compiler_(std::move(compiler)),
+        flags_(std::move(flags)),
+        source_name_(std::move(source_name)) {
+    flags_.insert(flags_.end(),
+                  {"-std=c++20", "-O3", "-DNDEBUG", fmt::format("-I{}", advest_link), "-I."});
+    fs::create_directory_symlink(include_folder(), work_.path() / advest_link);
+    source_ = "#include <advest/model.hpp>\nusing namespace advest;\n";
+    if (recipe.model) {
+      include(model_link, recipe.model->path);
+    } else {
+      source_ += "#include <advest/kernels/builtin_models.hpp>\n";
     }
-    File file(work / source_name);
+    if (recipe.features) include(features_link, recipe.features->path);
+    source_ += fmt::format("#include <advest/{}>\n", entry_header);
+  }
+
+  void preprocess(Words options) {
+    options.emplace_back("-E");
+    preprocessed_ = run(source_, options);
+  }
+
+  // Fills in all but its path. `kind` is Model or FeatureSet.
+  void describe(Header& header, std::string_view link, std::string_view kind) const {
+    const std::string_view all = preprocessed_;
+    const auto own_code = [&](std::size_t begin) {
+      return OwnCode::of(all.substr(begin, all.rfind(divider(link)) - begin),
+                         fmt::format("{}/", advest_link));
+    };
+    // The model's header may have included this one already, under #pragma once.
+    header.type = own_code(all.find(divider(headers_.front().link))).asserted_type(kind);
+    if (header.type.empty()) {
+      throw BadInput(
+          "{}: the header must end by naming its struct, as in static_assert({}<MyStruct>);",
+          header.path.string(), kind);
+    }
+    header.files = {fs::absolute(header.path)};
+    for (const std::string& name : own_code(all.find(divider(link))).files)
+      header.files.push_back(fs::canonical(work_.path() / name));
+    header.digest = digest_of_own_files(header.files);
+  }
+
+  // `entry` defines the function to export, with {} for the model's type. `toolchain` is whatever
+  // else bears on the object, besides the compiler's version.
+  [[nodiscard]] fs::path shared_object(std::string_view entry,
+                                       std::string_view toolchain = "") const {
+    const std::string ending = export_of(entry);
+    std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", embedded_headers_digest(),
+                                  compiler_.run({"--version"}).output, toolchain, flags_,
+                                  unmarked(preprocessed_), ending);
+    for (const auto& header : {recipe_.model, recipe_.features})
+      key += header ? header->digest : "";
+
+    const auto fill = [&](const fs::path& folder) {
+      tell("Compiling {} with {}; later runs will reuse it.\n",
+           headers_.empty() ? std::string(models()[recipe_.builtin].name)
+                            : headers_.front().path.string(),
+           compiler_.program);
+      fs::create_directory_symlink(folder, work_.path() / "advest-out");
+      run(source_ + ending, {"-shared", "-o", "advest-out/model.so"});
+      for (const auto& header : {recipe_.model, recipe_.features}) {
+        if (!header || digest_of_own_files(header->files) == header->digest) continue;
+        throw BadInput("{} changed while it was being compiled; run the command again",
+                       header->path.string());
+      }
+    };
+    return cached_folder("model-" + digest(key), fill) / "model.so";
+  }
+
+ private:
+  void include(std::string_view link, const fs::path& path) {
+    if (std::error_code error; !fs::is_regular_file(path, error)) {
+      throw BadInput("cannot read {}: {}", path.string(),
+                     error ? error.message() : "it is not a file");
+    }
+    fs::create_directory_symlink(fs::absolute(path).parent_path(), work_.path() / link);
+    headers_.push_back({std::string(link), path});
+    source_ += inclusion(headers_.back());
+  }
+
+  [[nodiscard]] std::string export_of(std::string_view entry) const {
+    const std::string base =
+        recipe_.model ? recipe_.model->type
+                      : fmt::format("std::tuple_element_t<{}, Models>::Type", recipe_.builtin);
+    const std::string given = recipe_.features ? fmt::format("advest::WithFeatures<AdvestBase, {}>",
+                                                             recipe_.features->type)
+                                               : "AdvestBase";
+    return fmt::format(
+        "using AdvestBase = {};\nextern \"C\" __attribute__((visibility(\"default\"))) {}\n", base,
+        fmt::format(fmt::runtime(entry), given));
+  }
+
+  // NOLINTNEXTLINE(modernize-use-nodiscard): only preprocessing prints anything.
+  std::string run(std::string_view source, Words options) const {
+    File file(work_.path() / source_name_);
     file.write(source);
     file.flush();
-    const Ran ran = compiler.run(flags, work);
-    if (!ran.succeeded) refuse_headers(ran.messages + ran.output, aliases);
-    for (const Part& part : parts) {
-      if (read_header(part.header->path, part.kind).digest == part.header->digest) continue;
-      throw BadInput("{} changed while it was being compiled; run the command again",
-                     part.header->path.string());
-    }
-    fs::remove_all(work);
-  };
-  return cached_folder("model-" + digest(key), fill) / "model.so";
-}
+    options.insert(options.begin(), flags_.begin(), flags_.end());
+    options.push_back(source_name_);
+    Ran ran = compiler_.run(options, work_.path());
+    if (!ran.succeeded) refuse_headers(ran.messages.empty() ? ran.output : ran.messages, headers_);
+    return std::move(ran.output);
+  }
+
+  const Recipe& recipe_;
+  Compiler compiler_;
+  Words flags_;
+  ScratchFolder work_;
+  std::vector<LinkedHeader> headers_;
+  std::string source_name_;
+  std::string source_;  // All but the export, which needs the names that preprocessing finds.
+  std::string preprocessed_;
+};
 
 }  // namespace
 
-Header read_header(const fs::path& path, std::string_view kind) {
-  if (std::error_code error; !fs::is_regular_file(path, error)) {
-    throw BadInput("cannot read {}: {}", path.string(),
-                   error ? error.message() : "it is not a file");
-  }
-  const std::string absolute = fs::absolute(path);
-  const Ran ran = Compiler::for_cpu().run(
-      {"-std=c++20", "-E", "-P", "-w", "-I", include_folder(), "-x", "c++", absolute});
-  if (!ran.succeeded) refuse_headers(ran.messages, {{absolute, path}});
-
-  std::string packed = ran.output;
-  std::erase_if(packed, [](unsigned char letter) { return std::isspace(letter) != 0; });
-  std::size_t begin = 0;
-  for (const std::string_view scope : {"", "advest::"}) {
-    const std::string opening = fmt::format("static_assert({}{}<", scope, kind);
-    if (const std::size_t at = packed.rfind(opening); at != std::string::npos)
-      begin = std::max(begin, at + opening.size());
-  }
-  const std::size_t end = std::min(packed.find(">)", begin), packed.find(">,\"", begin));
-  if (begin == 0 || end == std::string::npos) {
-    throw BadInput(
-        "{}: the header must end by naming its struct, as in static_assert({}<MyStruct>);",
-        path.string(), kind);
-  }
-  return {path, packed.substr(begin, end - begin), digest(ran.output)};
-}
-
-fs::path compile_for_cpu(const Recipe& recipe) {
+fs::path compile_for_cpu(Recipe& recipe) {
   Words flags{"-w",
               "-fPIC",
               "-fvisibility=hidden",
@@ -223,29 +250,37 @@ fs::path compile_for_cpu(const Recipe& recipe) {
   if (recipe.instruction_set == cpu::InstructionSet::avx512) {
     flags.insert(flags.end(), {"-mavx512f", "-mavx512cd", "-mavx512dq", "-mavx512bw"});
   }
-  const char* const entry =
-      "const advest::ModelInfo* advest_model() {{ return &advest::compile_model<{}>(); }}";
-  return compile(recipe, Compiler::for_cpu(), "source.cpp", source_of(recipe, "compile.hpp", entry),
-                 flags);
+  Compilation compilation(recipe, Compiler::for_cpu(), flags, "advest-source.cpp", "compile.hpp");
+  // The macros that the compiler defines show any flags that a wrapper script adds.
+  compilation.preprocess({"-dD"});
+  if (recipe.model) compilation.describe(*recipe.model, model_link, "Model");
+  if (recipe.features) compilation.describe(*recipe.features, features_link, "FeatureSet");
+  return compilation.shared_object(
+      "const advest::ModelInfo* advest_model() {{ return &advest::compile_model<{}>(); }}");
 }
 
 fs::path compile_for_cuda(const Recipe& recipe, int compute_capability) {
   // A host call in device code is only a warning, and an empty kernel. An unused name is harmless.
-  const Words flags{"--expt-relaxed-constexpr",
-                    "--Werror=all-warnings",
-                    "--diag-suppress=177,550",
-                    "--ftz=true",
-                    "--prec-sqrt=false",
-                    "--generate-line-info",
-                    "-Xcompiler=-fPIC,-fvisibility=hidden,-fno-gnu-unique",
-                    fmt::format("-arch=sm_{}", compute_capability)};
+  Words flags{"--expt-relaxed-constexpr",
+              "--Werror=all-warnings",
+              "--diag-suppress=177,550",
+              "--ftz=true",
+              "--prec-sqrt=false",
+              "--generate-line-info",
+              "-Xcompiler=-fPIC,-fvisibility=hidden,-fno-gnu-unique",
+              fmt::format("-arch=sm_{}", compute_capability)};
+  const Compiler host = Compiler::for_cpu();
+  if (!setting("ADVEST_CXX").empty()) flags.insert(flags.end(), {"-ccbin", host.program});
+  Compilation compilation(recipe, Compiler::for_cuda(), flags, "advest-source.cu", "compile.cuh");
+  compilation.preprocess({});
   const std::string entry =
       "void advest_add_cuda_kernels(const advest::ModelInfo* model) {{ "
       "advest::add_cuda_kernels<{}" +
       (recipe.fused ? fmt::format(", advest::Features({})", static_cast<int>(*recipe.fused)) : "") +
       ">(*model); }}";
-  return compile(recipe, Compiler::for_cuda(), "source.cu", source_of(recipe, "compile.cuh", entry),
-                 flags);
+  return compilation.shared_object(
+      entry, fmt::format("{}", Words{host.run({"--version"}).output, setting("NVCC_CCBIN"),
+                                     setting("NVCC_PREPEND_FLAGS"), setting("NVCC_APPEND_FLAGS")}));
 }
 
 }  // namespace advest

@@ -5,6 +5,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "kernels/cpu/backend.hpp"
 
@@ -14,15 +15,12 @@ struct NoCompiler : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// A header, as the preprocessor sees it.
 struct Header {
   std::filesystem::path path;
-  std::string type;    // The name in its last static_assert of the concept.
-  std::string digest;  // Of it and all that it includes, less comments.
+  std::string type{};                          // The name in its last static_assert of the concept.
+  std::vector<std::filesystem::path> files{};  // It, and the user's own files that it includes.
+  std::string digest{};                        // Of those alone, whatever the compiler.
 };
-
-// Throws BadInput if it cannot be read, or names no type. `kind` is Model or FeatureSet.
-Header read_header(const std::filesystem::path& path, std::string_view kind);
 
 struct Recipe {
   std::optional<Header> model;
@@ -32,9 +30,10 @@ struct Recipe {
   cpu::InstructionSet instruction_set = cpu::InstructionSet::baseline;
 };
 
-// The first exports `advest_model`, and the second `advest_add_cuda_kernels`. An error in a header
-// is a BadInput that begins with its line.
-std::filesystem::path compile_for_cpu(const Recipe& recipe);
+// The first exports `advest_model`, and fills in the headers, which need only their paths. The
+// second then exports `advest_add_cuda_kernels`. An error in a header is a BadInput that begins
+// with its line.
+std::filesystem::path compile_for_cpu(Recipe& recipe);
 std::filesystem::path compile_for_cuda(const Recipe& recipe, int compute_capability);
 
 }  // namespace advest

@@ -92,12 +92,11 @@ const ModelInfo& load_model(const ModelChoice& choice) {
   recipe.fused = choice.fused;
   recipe.instruction_set = std::min(choice.instruction_set, cpu::best_instruction_set());
   if (builtin == nullptr) {
-    recipe.model = read_header(choice.folder / choice.model, "Model");
+    recipe.model = Header{choice.folder / choice.model};
   } else {
     recipe.builtin = static_cast<std::size_t>(builtin - models().data());
   }
-  if (!choice.features.empty())
-    recipe.features = read_header(choice.folder / choice.features, "FeatureSet");
+  if (!choice.features.empty()) recipe.features = Header{choice.folder / choice.features};
   const std::filesystem::path file = compile_for_cpu(recipe);
   const ModelInfo& compiled = *find_entry<const ModelInfo*()>(file, "advest_model")();
   check_parameters(compiled, choice.model);

@@ -27,7 +27,8 @@ const ModelInfo& load_model(const ModelChoice& choice);
 // Gives a loaded model its CUDA kernels. A built-in one has them already.
 void load_for_cuda(const ModelInfo& model, int compute_capability);
 
-// Equal for the same formulas, wherever their files are. The second also covers a features header.
+// Equal for the same text of the user's, wherever it is and whatever compiles it. The second also
+// covers a features header.
 std::string model_digest(const ModelInfo& model);
 std::string model_and_features_digest(const ModelInfo& model);
 
