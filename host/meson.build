@@ -67,6 +67,7 @@ libhost = static_library(
   'run/execution.cpp',
   'run/ranks.cpp',
   'fit/bootstrap.cpp',
+  'fit/budget.cpp',
   'fit/estimate.cpp',
   'fit/feature_names.cpp',
   'fit/fitter.cpp',

@@ -5,8 +5,11 @@
 
 namespace advest {
 
-Bootstrap run_bootstrap(const UserRequest& request, const FitInputs& inputs,
-                        const Estimate& found) {
+Bootstrap run_bootstrap(const UserRequest& request, const FitInputs& inputs, const Estimate& found,
+                        const Resources& resources) {
+  Context own = context();
+  own.resources = resources;
+  const ContextScope scope(own);
   const Task& task = found.task;
   const Inference& inference = request.inference;
   Cell cell{task};

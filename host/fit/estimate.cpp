@@ -52,7 +52,7 @@ Attempt best_root(Fitter& fitter, Task& task, std::vector<std::string>& notes) {
       best = attempt;
       task.start = trial.start;
     }
-    if (fresh) roots.push_back(attempt);
+    if (fresh) roots.push_back({attempt.report, attempt.theta, attempt.covariance});
   }
   if (starts.empty()) return fitter.run(task);
   for (const Attempt& root : roots) {

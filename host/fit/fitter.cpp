@@ -2,12 +2,31 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numbers>
 
 #include "host/base/bad_input.hpp"
-#include "host/base/wording.hpp"
+#include "host/run/execution.hpp"
 
 namespace advest {
+namespace {
+
+template <class Real>
+Batch<Real> batch_of(const Task& task) {
+  Batch<Real> batch = task.batch<Real>();
+  batch.seed = task.seed;
+  batch.path = task.wants_influences ? Path::wide : Path::exact;
+  return batch;
+}
+
+}  // namespace
+
+std::size_t least_workspace(const Task& task) {
+  const cpu::Backend backend;
+  return task.precision == Precision::single
+             ? backend.workspace_size(batch_of<float>(task)).minimum
+             : backend.workspace_size(batch_of<double>(task)).minimum;
+}
 
 double Attempt::error(std::size_t j) const { return std::sqrt(covariance[j * theta.size() + j]); }
 
@@ -63,17 +82,12 @@ Fitter::Fitter(const Resources& resources)
 template <class Real>
 void Fitter::fit(const Task& task, std::span<const Real> x, std::span<const Real> z,
                  std::span<const Real> z2, const Results& results) {
-  Batch<Real> batch = task.batch<Real>();
+  Batch<Real> batch = batch_of<Real>(task);
   std::tie(batch.x, batch.z, batch.z2) = std::tie(x, z, z2);
-  batch.seed = task.seed;
-  batch.path = task.wants_influences ? Path::wide : Path::exact;
   const cpu::WorkspaceSize size = backend_.workspace_size(batch);
-  if (size.minimum > budget_) {
-    throw BadOption("memory", fmt::format("too small for this fit; {} would do",
-                                          spelled("memory", format_bytes(size.minimum))));
-  }
-  workspace_.resize(std::max(workspace_.size(), std::min(size.useful, budget_)));
-  const Error error = backend_.fit(batch, results, workspace_);
+  const std::size_t bytes = host_bytes({size.minimum, size.useful}, budget_);
+  const auto workspace = std::make_unique_for_overwrite<std::byte[]>(bytes);
+  const Error error = backend_.fit(batch, results, {workspace.get(), bytes});
   check_interrupt();
   if (error) throw BadInput("{}", error.message);
 }

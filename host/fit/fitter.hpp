@@ -39,8 +39,12 @@ struct Task : Specification {
 // At most `rows_max` of the rows, from all over the sample.
 RealSample thinned(const RealSample& sample, std::size_t rows_max);
 
+// In bytes.
+std::size_t least_workspace(const Task& task);
+
 class Fitter {
  public:
+  // The budget is for a fit's workspace alone, which is held only while the fit runs.
   explicit Fitter(const Resources& resources);
 
   Attempt run(const Task& task);
@@ -53,7 +57,6 @@ class Fitter {
 
   cpu::Backend backend_;
   std::size_t budget_;
-  std::vector<std::byte> workspace_;
 };
 
 }  // namespace advest

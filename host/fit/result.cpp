@@ -165,7 +165,8 @@ std::string failure_note(const Report& report, const FitResult& result) {
 FitResult fit_data(const UserRequest& request, const ModelInfo& model) {
   FitInputs inputs(request, model);
   const Inference& inference = request.inference;
-  Fitter fitter(context().resources);
+  const FitBudget budget = divide_budget(request, inputs);
+  Fitter fitter(budget.fits);
   const Estimate found = estimate(fitter, inputs.task);
   const Task& task = found.task;
   const Method method = task.options.method;
@@ -201,8 +202,9 @@ FitResult fit_data(const UserRequest& request, const ModelInfo& model) {
   mark_standings(result);
   if (result.converged()) {
     if (inference.bootstrap > 0) {
-      use_bootstrap(result, inference,
-                    result.bootstrap.emplace(run_bootstrap(request, inputs, found)));
+      use_bootstrap(
+          result, inference,
+          result.bootstrap.emplace(run_bootstrap(request, inputs, found, budget.bootstrap)));
     } else if (task.has_network()) {
       result.notes.push_back("A network has no sandwich errors. For errors and intervals, add " +
                              spelled("bootstrap", "200") + '.');

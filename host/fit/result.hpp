@@ -29,8 +29,18 @@ struct FitInputs {
 
 FitResult fit_data(const UserRequest& request, const ModelInfo& model);
 
+// What is left of the context's resources for each stage, once the data are counted.
+struct FitBudget {
+  Resources fits;
+  Resources bootstrap;
+};
+
+// Throws BadOption if any stage would lack memory, and names a size that serves them all.
+FitBudget divide_budget(const UserRequest& request, const FitInputs& inputs);
+
 // Refits resamples of the data, each with fresh latents, starting from `found`.
-Bootstrap run_bootstrap(const UserRequest& request, const FitInputs& inputs, const Estimate& found);
+Bootstrap run_bootstrap(const UserRequest& request, const FitInputs& inputs, const Estimate& found,
+                        const Resources& resources);
 
 // A row for each parameter: the name, the estimate, the error, the interval's ends and any remark.
 page::Table parameter_table(const FitResult& result);

@@ -10,6 +10,7 @@
 #include "host/model/loader.hpp"
 #include "host/run/batch_buffers.hpp"
 #include "host/run/cross_check.hpp"
+#include "kernels/cpu/address_space.hpp"
 
 namespace advest {
 namespace {
@@ -23,6 +24,11 @@ std::string prepare_gpu(const Work& work, const cuda::Device& device) {
     for (const ModelInfo* const model : used) load_for_cuda(*model, device.compute_capability);
   } catch (const NoCompiler& missing) {
     return missing.what();
+  } catch (const std::exception&) {
+    check_interrupt();
+    if (context().resources.backend == BackendChoice::cuda) throw;
+    return fmt::format("the model could not be compiled for the GPU, as {} would explain",
+                       spelled("backend", "cuda"));
   }
   const auto is_wide = [&](const Cell& cell) {
     return cuda::takes_wide_path(BatchShape{work, cell, 1}.batch<double>());
@@ -47,6 +53,12 @@ std::unique_ptr<Runner> find_gpu(const Work& work) {
 
 }  // namespace
 
+std::size_t host_bytes(MemoryNeed need, std::size_t budget) {
+  // Half of a limited address space is left for everything else.
+  if (const auto spare = cpu::spare_address_space()) budget = std::min(budget, *spare / 2);
+  return std::clamp(budget, need.minimum, std::max(need.minimum, need.useful));
+}
+
 Execution::Execution(const Work& work, std::string_view subject)
     : cpu_(make_cpu_runner(context().resources.threads, context().resources.widest())),
       gpu_(find_gpu(work)) {
@@ -60,11 +72,13 @@ Execution::Execution(const Work& work, std::string_view subject)
 
 double Execution::run(const Work& work, const Consumer& consume) const {
   if (work.parts.empty()) return 0;
-  const std::size_t bytes = std::min(context().resources.memory, need(runner(), work).useful);
   const bool scores = std::ranges::any_of(work.cells, &Cell::nll_points);
   cpu::Pool pool(scores ? context().resources.threads : 1, context().stop);
   std::optional<CrossCheck> check;
   if (gpu_) check.emplace(work, *cpu_, context().resources.memory);
+  const MemoryNeed memory = need(runner(), work);
+  const std::size_t budget = context().resources.memory;
+  const std::size_t bytes = gpu_ ? std::min(budget, memory.useful) : host_bytes(memory, budget);
   return runner().run(work, bytes, [&](const FinishedBatch& batch) {
     if (check) check->compare(batch);
     score_on_fresh_data(work, batch, pool, consume);

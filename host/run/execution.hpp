@@ -9,12 +9,16 @@
 
 namespace advest {
 
+// What to allocate on the host: all that is useful, if the budget and the system's limits allow it.
+std::size_t host_bytes(MemoryNeed need, std::size_t budget);
+
 class Execution {
  public:
   // Throws BadInput if the context's resources cannot serve `work`. `subject` names it in that
   // message.
   Execution(const Work& work, std::string_view subject);
 
+  [[nodiscard]] bool on_gpu() const { return gpu_ != nullptr; }
   [[nodiscard]] Runner& runner() const { return gpu_ ? *gpu_ : *cpu_; }
 
   // Runs all or part of the work that the constructor was given, and returns the seconds spent

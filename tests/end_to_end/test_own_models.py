@@ -7,6 +7,7 @@ import random
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from conftest import (
@@ -95,6 +96,80 @@ def test_a_header_is_compiled_once_for_what_it_says_wherever_it_is(tmp_path):
     assert fit(data, model, **cache)["mean"]["estimate"] == pytest.approx(
         builtin["mean"]["estimate"] - 1e6
     )
+
+
+def value_of(model, *options, **variables):
+    """What a model with one parameter, and no noise, simulates at 0."""
+    command = ["simulate", "--model", model, "--parameters", "a=0", "--n", 1, *options]
+    return float(advest(*command, env=os.environ | variables).stdout.split()[1])
+
+
+def script(path, text):
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return str(path)
+
+
+@pytest.mark.parametrize("macro", ["NDEBUG", "__OPTIMIZE__", "__AVX2__", "ADVEST_HD"])
+def test_an_edit_under_any_condition_of_the_real_compilation_is_compiled(tmp_path, macro):
+    if macro == "__AVX2__" and " avx2" not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("this processor has no AVX2")
+    # As a system header it is no part of the user's own text, so only preprocessing can see it.
+    (tmp_path / "system").mkdir()
+    model = tmp_path / "mine.hpp"
+    model.write_text("#include <shift.hpp>\n" + header('real("a")', "t[0] + shift + 0 * z[0]"))
+    for shift in (1, 2):
+        (tmp_path / "system/shift.hpp").write_text(
+            f"#ifdef {macro}\nconstexpr double shift = {shift};\n"
+            "#else\nconstexpr double shift = 0;\n#endif\n"
+        )
+        assert value_of(model, CPLUS_INCLUDE_PATH=str(tmp_path / "system")) == shift
+
+
+def test_a_users_files_hide_neither_the_systems_nor_each_others(run, tmp_path):
+    for folder, text in (("model", "double shift = 3"), ("features", "int power = 1")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "features.h").write_text(f"constexpr {text};")
+        (tmp_path / folder / "cmath").write_text("#error not the system's")
+    (tmp_path / 'model/it\'s "mine".hpp').write_text(
+        '#include "features.h"\n' + header('real("a")', "t[0] + shift + z[0]")
+    )
+    (tmp_path / "features/mine.hpp").write_text(
+        '#include "features.h"\n'
+        "struct Own { static auto features(const auto& x) { return pow(x[0], power); } };\n"
+        "static_assert(FeatureSet<Own>);"
+    )
+    estimator = 'model = "model/it\'s \\"mine\\".hpp"\nfeatures = "features/mine.hpp"'
+    run(study("n = 100\nreplications = 2", estimator))
+    assert float(read_csv(tmp_path / "out/summary.csv")[0]["target"]) == pytest.approx(1 - 3)
+
+
+def test_a_runs_identity_is_the_users_own_text_whatever_compiles_it(run, tmp_path):
+    (tmp_path / "system").mkdir()
+    (tmp_path / "system/version.h").write_text("#define ZERO 0\n")
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/version.h").write_text("#define ZERO (1 - 1)\nint newer();\n")
+    (tmp_path / "unused.hpp").write_text("// Nothing yet.\n")
+    (tmp_path / "computed.hpp").write_text("constexpr double scale = 1;\n")
+    (tmp_path / "mine.hpp").write_text(
+        '#include <version.h>\n#if 0\n#include "unused.hpp"\n#endif\n'
+        '#define NAME "computed.hpp"\n#include NAME\n'
+        + header('real("a")', "t[0] + ZERO + scale * z[0]")
+    )
+    text = study("n = 100\nreplications = 4", 'model = "mine.hpp"\nfeatures = "linear"')
+    first = os.environ | {"CPLUS_INCLUDE_PATH": str(tmp_path / "system")}
+    wrapper = script(tmp_path / "newer", f'exec g++ -isystem "{tmp_path}/other" "$@"')
+    run(text, "--shard", "0/2", out="0", env=first)
+    (tmp_path / "unused.hpp").write_text("/* Still\r\nnothing. */ // Nor \\\n here.\r\n")
+    run(text, "--shard", "1/2", out="1", env=os.environ | {"ADVEST_CXX": wrapper})
+    advest("merge", "0", "1", "--out", "out", cwd=tmp_path)
+    assert len(read_csv(tmp_path / "out/replications.csv")) == 4
+
+    for name in ("unused.hpp", "computed.hpp"):
+        before = (tmp_path / name).read_text()
+        (tmp_path / name).write_text(before + 'constexpr auto page = "http://a";\n')
+        assert "mine.hpp has changed" in run(text, status=2, env=first).stderr
+        (tmp_path / name).write_text(before)
 
 
 @pytest.mark.parametrize(
@@ -309,6 +384,20 @@ def test_a_header_compiles_and_loads_for_cuda(run, tmp_path):
     )
     gpu["env"]["ADVEST_NVCC"] = "/nonexistent/nvcc"
     assert "Using the CPU" in run(text, "--backend", "auto", out="other", **gpu).stderr
+
+
+def test_the_cpu_does_the_work_when_nvcc_fails_unless_a_gpu_was_asked_for(run, tmp_path):
+    text = study("n = 100\nreplications = 2", 'model = "mine.hpp"\nfeatures = "linear"')
+    (tmp_path / "mine.hpp").write_text(header('real("mean")', "t[0] + z[0]"))
+    compilers = {
+        "ADVEST_NVCC": script(tmp_path / "nvcc", 'echo "nvcc fatal: given $*" >&2; exit 1'),
+        "ADVEST_CXX": shutil.which("g++"),
+    }
+    gpu = {"prefix": [BUILD / "tests/emulated_advest"], "env": os.environ | compilers}
+    assert "Using the CPU" in run(text, "--backend", "auto", **gpu).stderr
+    assert json.loads((tmp_path / "out/run.json").read_text())["backend"] == "cpu"
+    message = run(text, "--backend", "cuda", out="other", status=1, **gpu).stderr
+    assert re.search(f"nvcc fatal: .*-ccbin {re.escape(compilers['ADVEST_CXX'])}", message)
 
 
 @needs_real_data
