@@ -65,6 +65,7 @@ libhost = static_library(
   'request/specification.cpp',
   'run/cross_check.cpp',
   'run/execution.cpp',
+  'run/launch.cpp',
   'run/ranks.cpp',
   'fit/bootstrap.cpp',
   'fit/budget.cpp',

@@ -6,6 +6,7 @@
 #include <advest/advest.hpp>
 #include <csignal>
 #include <cstdio>
+#include <new>
 #include <sstream>
 #include <system_error>
 
@@ -14,6 +15,7 @@
 #include "host/base/text_table.hpp"
 #include "host/report/report.hpp"
 #include "host/request/options.hpp"
+#include "host/run/ranks.hpp"
 #include "host/study/stored_run.hpp"
 #include "host/study/study_run.hpp"
 
@@ -130,7 +132,7 @@ int execute(int count, const char* const* words) {
                "advest");
   app.set_version_flag("--version", "advest " ADVEST_VERSION);
   app.require_subcommand(0, 1);
-  UserRequest request{.run = {.returns_replications = false, .joins_mpi = true}};
+  UserRequest request{.run = {.returns_replications = false}};
   const std::vector<Option> options = options_of(request);
   const auto add = [&](const char* name, unsigned place, const char* help) {
     return add_command(app, name, help, place, options);
@@ -174,6 +176,7 @@ int execute(int count, const char* const* words) {
 
   Context chosen = context();
   chosen.resources = request.resources;
+  if (request.quiet) chosen.shows_progress = false;
   const ContextScope scope(chosen);
   if (fitting->parsed()) {
     request.data.source = path;
@@ -190,8 +193,9 @@ int execute(int count, const char* const* words) {
     print(csv_header(sample));
     write_csv_rows(sample, print, "nan");
   } else if (running->parsed()) {
-    const StudyResult result = run({path}, request.run, chosen);
-    if (!request.quiet || request.run.dry_run || request.run.only) print_study(result);
+    // Under a launcher whose processes cannot be joined, each may still run a shard of its own.
+    request.run.joins_mpi = request.run.shard.count == 1 || Ranks::can_join();
+    print_study(run({path}, request.run, chosen));
   } else if (merging->parsed()) {
     print_study(merge_shards(items, request.run));
   } else if (exporting->parsed()) {
@@ -225,6 +229,9 @@ extern "C" [[gnu::visibility("default")]] int advest_main(int count, const char*
                             .spell_option = spell_flag});
   try {
     return execute(count, words);
+  } catch (const std::bad_alloc&) {
+    tell("advest: out of memory; lower --memory or --threads, or raise the limit (ulimit -v)\n");
+    return exit_failure;
   } catch (const std::exception& error) {
     tell("advest: {}\n", error.what());
     return dynamic_cast<const BadInput*>(&error) != nullptr ? exit_bad_input : exit_failure;

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdlib>
-#include <string_view>
+#include <string>
 
 #include "host/base/bad_input.hpp"
+#include "host/run/launch.hpp"
 
 #ifndef ADVEST_WITHOUT_MPI
 #define OMPI_SKIP_MPICXX
@@ -21,12 +21,15 @@ namespace {
 #ifndef ADVEST_WITHOUT_MPI
 // Open MPI is loaded only under its launcher, so the same program runs where it is not installed.
 // Its default is to abort on any error, so no call's result needs checking.
+void* mpi_library() {
+  static void* const library = dlopen("libmpi.so.40", RTLD_NOW | RTLD_GLOBAL);
+  return library;
+}
+
 template <class Pointer>
 Pointer from_mpi(const char* name) {
-  static void* const library = dlopen("libmpi.so.40", RTLD_NOW | RTLD_GLOBAL);
-  void* const symbol = library == nullptr ? nullptr : dlsym(library, name);
-  if (symbol == nullptr)
-    throw BadInput("MPI started this program, but Open MPI's libmpi.so.40 cannot be loaded");
+  void* const symbol = mpi_library() == nullptr ? nullptr : dlsym(mpi_library(), name);
+  if (symbol == nullptr) throw BadInput("libmpi.so.40 is not Open MPI's, since it lacks {}", name);
   return reinterpret_cast<Pointer>(symbol);
 }
 
@@ -42,19 +45,40 @@ struct RankInfo {
   cpu::InstructionSet widest;
 };
 
+// Why the launcher's processes cannot work together. Empty if they can.
+std::string obstacle_to_joining(const Launch& launch) {
+  if (!launch.suits_open_mpi) return "advest works only with Open MPI's mpirun, or through PMIx";
+#ifdef ADVEST_WITHOUT_MPI
+  return "this advest was built without MPI (libopenmpi-dev)";
+#else
+  return mpi_library() == nullptr ? "Open MPI's libmpi.so.40 cannot be loaded" : "";
+#endif
+}
+
+[[noreturn]] void refuse_copies(const Launch& launch, std::string_view obstacle) {
+  throw BadInput(
+      "{} started several processes, and each would run the whole study: {}. Give each its own "
+      "part, as in sh -c 'advest run STUDY --shard ${}/{}', and merge them. If they run different "
+      "studies, unset {}",
+      launch.launcher, obstacle, launch.rank_variable,
+      launch.size ? std::to_string(*launch.size) : "N", launch.rank_variable);
+}
+
 }  // namespace
 
+bool Ranks::can_join() {
+  const std::optional<Launch> launch = find_launch();
+  return launch && obstacle_to_joining(*launch).empty();
+}
+
 Ranks::Ranks(bool joins) {
-  const char* const size = std::getenv("OMPI_COMM_WORLD_SIZE");
-  if (!joins ||
-      (size == nullptr ? std::getenv("PMIX_RANK") == nullptr : std::string_view(size) == "1"))
-    return;
-#ifdef ADVEST_WITHOUT_MPI
-  if (size != nullptr)
-    throw BadInput(
-        "this advest was built without MPI; use --shard, or build it where libopenmpi-dev is "
-        "installed");
-#else
+  const std::optional<Launch> launch = joins ? find_launch() : std::nullopt;
+  if (!launch) return;
+  if (const std::string obstacle = obstacle_to_joining(*launch); !obstacle.empty()) {
+    if (launch->size || launch->rank > 0) refuse_copies(*launch, obstacle);
+    return;  // For all that we know it is alone. Any others refuse.
+  }
+#ifndef ADVEST_WITHOUT_MPI
   int rank = 0;
   int count = 0;
   ADVEST_MPI(MPI_Init)(nullptr, nullptr);
@@ -63,6 +87,8 @@ Ranks::Ranks(bool joins) {
   rank_ = static_cast<std::size_t>(rank);
   size_ = static_cast<std::size_t>(count);
   joined_ = true;
+  if (size_ == 1 && (launch->size || launch->rank > 0))
+    refuse_copies(*launch, "Open MPI does not see the others");
 #endif
 }
 

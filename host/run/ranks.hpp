@@ -13,7 +13,10 @@ namespace advest {
 class Ranks {
  public:
   // With `joins` false, it is alone whatever started it. Only one may join in a process's life.
+  // Throws BadInput if a launcher started others that it cannot join.
   explicit Ranks(bool joins);
+
+  [[nodiscard]] static bool can_join();
 
   [[nodiscard]] std::size_t rank() const { return rank_; }
   [[nodiscard]] std::size_t size() const { return size_; }

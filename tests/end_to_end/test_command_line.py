@@ -66,6 +66,13 @@ def test_a_terminal_gets_a_progress_bar(run):
     assert re.search(r"\[#+ *\] +\d+% +\d+ s left", os.read(ours, 1 << 16).decode())
 
 
+def test_quiet_hides_the_progress_bar_and_keeps_the_summary(run):
+    ours, theirs = pty.openpty()
+    result = run(study("replications = 20_000\nn = 1000"), "--quiet", stderr=theirs)
+    assert "coverage" in result.stdout
+    assert "%" not in os.read(ours, 1 << 16).decode()
+
+
 def test_models_are_listed_and_the_example_in_help_runs(run):
     listing = subprocess.check_output([PROGRAM, "models"], text=True)
     for name in (
