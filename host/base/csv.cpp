@@ -20,7 +20,11 @@ namespace {
 constexpr std::size_t chunk_bytes = 1 << 16;
 constexpr std::streamoff record_size_max = 2 << 20;
 
+bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
+
 std::string_view trimmed(std::string_view text) {
+  const auto is_plain = [](char letter) { return letter > ' ' && letter <= '~'; };
+  if (text.empty() || (is_plain(text.front()) && is_plain(text.back()))) return text;
   for (std::size_t before = text.size() + 1; text.size() < before;) {
     before = text.size();
     for (const std::string_view space : {" ", "\t", "\u00a0"}) {
@@ -55,12 +59,19 @@ CsvReader::CsvReader(std::string name, std::unique_ptr<std::istream> stream)
     unread_.remove_prefix(byte_order_mark.size());
     position_.offset = byte_order_mark.size();
   }
-  csv_init(&parser_, CSV_REPALL_NL);
+  start_parser();
+}
+
+void CsvReader::start_parser() {
+  csv_free(&parser_);
+  csv_init(&parser_, CSV_REPALL_NL | CSV_STRICT);
   // By default a tab is a space too, but it may be the separator.
   csv_set_space_func(&parser_, [](unsigned char letter) { return letter == ' ' ? 1 : 0; });
+  set_separator(separator_);
 }
 
 void CsvReader::set_separator(char separator) {
+  separator_ = separator;
   csv_set_delim(&parser_, static_cast<unsigned char>(separator));
 }
 
@@ -72,31 +83,50 @@ std::string_view CsvReader::peek(std::size_t size) {
       throw BadInput("cannot read {}: {}", name_, std::generic_category().message(errno));
     buffer_.resize(kept + static_cast<std::size_t>(stream_->gcount()));
     unread_ = buffer_;
-    if (unread_.find('\0') != std::string::npos) {
-      throw BadInput(
-          "{} is not text in UTF-8: it may be UTF-16, or a workbook. Save it as CSV in UTF-8",
-          name_);
-    }
   }
   return unread_.substr(0, size);
 }
 
 bool CsvReader::next() {
+  while (next_or_blank()) {
+    if (!record_.fields.empty()) return true;
+  }
+  return false;
+}
+
+// libcsv is given one line at a time, so that we know where each record ends.
+bool CsvReader::next_or_blank() {
   std::vector<std::string>& fields = record_.fields;
   fields.clear();
-  for (bool more = true; more && fields.empty();) {
-    const std::streamoff begin = position_.offset;
-    record_.line = position_.lines + 1;
-    for (record_ended_ = false; more && !record_ended_;) {
-      more = parse_line();
-      if (position_.offset - begin <= record_size_max) continue;
+  if (position_.after_return && peek(1) == "\n") take_line();
+  const std::streamoff begin = position_.offset;
+  record_.line = position_.lines + 1;
+  record_.starts_quoted = record_.has_stray_quote = record_.spans_lines = false;
+  in_quoted_field_ = record_ended_ = false;
+  for (std::string last_line; !record_ended_; record_.spans_lines |= !record_ended_) {
+    std::string_view line = take_line();
+    if (line.empty() && !record_.spans_lines) return false;
+    if (line.empty())
+      throw BadInput("{}: a quotation mark on line {} is never closed", name_, record_.line);
+    if (position_.offset - begin > record_size_max) {
       throw BadInput("{}: line {} begins a row of over 2 MiB; is a quotation mark left open?",
                      name_, record_.line);
     }
-    record_.width = fields.size();
-    while (!fields.empty() && fields.back().empty()) fields.pop_back();
+    if (line.find('\0') != std::string::npos) {
+      throw BadInput(
+          "{} is not text in UTF-8: it may be UTF-16, or a workbook. Save it as CSV in UTF-8",
+          name_);
+    }
+    if (!is_line_end(line.back())) line = last_line.assign(line) += '\n';
+    if (record_.spans_lines || line.find('"') != std::string::npos) {
+      parse_quoted_line(line);
+    } else {
+      feed(line);
+    }
   }
-  return !fields.empty();
+  record_.width = fields.size();
+  while (!fields.empty() && fields.back().empty()) fields.pop_back();
+  return true;
 }
 
 void CsvReader::seek(Position position) {
@@ -106,31 +136,70 @@ void CsvReader::seek(Position position) {
   unread_ = {};
 }
 
-// libcsv is given one line at a time, so that we know where each record ends. Returns false at the
-// end of the file.
-bool CsvReader::parse_line() {
-  if (unread_.empty() && peek(chunk_bytes).empty()) {
-    csv_set_opts(&parser_, CSV_STRICT | CSV_STRICT_FINI);
-    if (csv_fini(&parser_, end_field, end_record, this) != 0)
-      throw BadInput("{}: a quotation mark on line {} is never closed", name_, record_.line);
-    csv_set_opts(&parser_, CSV_REPALL_NL);
-    return false;
+// The next line with its ending, or as much as exceeds a record's limit. It is empty at the end.
+std::string_view CsvReader::take_line() {
+  std::size_t length = 0;
+  for (;;) {
+    while (length < unread_.size() && !is_line_end(unread_[length])) ++length;
+    if (length < unread_.size() || std::cmp_greater(length, record_size_max)) break;
+    if (peek(length + chunk_bytes).size() == length) break;
   }
-  const auto is_ending = [](char letter) { return letter == '\n' || letter == '\r'; };
-  const auto length = std::ranges::find_if(unread_, is_ending) - unread_.begin();
-  const std::string_view line = unread_.substr(0, static_cast<std::size_t>(length) + 1);
-  if (csv_parse(&parser_, line.data(), line.size(), end_field, end_record, this) != line.size())
-    throw std::bad_alloc();
+  const std::string_view line = unread_.substr(0, length + 1);
+  if (line.empty()) return line;
   unread_.remove_prefix(line.size());
   position_.offset += std::ssize(line);
-  if (is_ending(line.back()) && !(position_.after_return && line == "\n")) ++position_.lines;
+  if (is_line_end(line.back()) && !(position_.after_return && line == "\n")) ++position_.lines;
   position_.after_return = line.back() == '\r';
-  return true;
+  return line;
+}
+
+// Returns false at a quotation mark that is out of place.
+bool CsvReader::feed(std::string_view text) {
+  if (csv_parse(&parser_, text.data(), text.size(), end_field, end_record, this) == text.size())
+    return true;
+  if (csv_error(&parser_) != CSV_EPARSE) throw std::bad_alloc();
+  return false;
+}
+
+// After a stray mark, libcsv's lenient mode would read on to the next one, and swallow the rows
+// between. So each field is parsed strictly, and one that fails is parsed again without quoting.
+void CsvReader::parse_quoted_line(std::string_view line) {
+  const auto up_to_separator = [&](std::size_t from) {
+    return line.substr(from, std::min(line.find(separator_, from), line.size()) + 1 - from);
+  };
+  std::size_t field_start = record_.spans_lines ? std::string::npos : 0;
+  for (std::size_t at = 0; at < line.size();) {
+    std::string_view piece = up_to_separator(at);
+    const std::size_t ended_before = ended_fields_;
+    if (at == field_start) {
+      in_quoted_field_ = trimmed(piece).starts_with('"');
+      if (record_.fields.empty()) record_.starts_quoted = in_quoted_field_;
+    }
+    if (!feed(piece)) {
+      if (field_start == std::string::npos) {
+        throw BadInput("{}: a quotation mark on line {} is never closed, or not before line {}",
+                       name_, record_.line, position_.lines);
+      }
+      record_.has_stray_quote = true;
+      start_parser();
+      csv_set_quote(&parser_, '\0');
+      at = field_start;
+      piece = up_to_separator(at);
+      feed(piece);
+      csv_set_quote(&parser_, '"');
+    }
+    at += piece.size();
+    if (ended_fields_ > ended_before) field_start = at;
+  }
 }
 
 void CsvReader::end_field(void* text, std::size_t size, void* self) {
+  CsvReader& reader = *static_cast<CsvReader*>(self);
+  ++reader.ended_fields_;
+  const bool was_quoted = std::exchange(reader.in_quoted_field_, false);
+  if (size == 0 && reader.separator_ == ' ' && !was_quoted) return;
   const std::string_view field(size == 0 ? "" : static_cast<const char*>(text), size);
-  static_cast<CsvReader*>(self)->record_.fields.emplace_back(trimmed(field));
+  reader.record_.fields.emplace_back(trimmed(field));
 }
 
 void CsvReader::end_record(int, void* self) { static_cast<CsvReader*>(self)->record_ended_ = true; }
@@ -172,21 +241,33 @@ std::string csv_text(const Table& table) {
 }
 
 Reading read_number(std::string_view field) {
-  std::string text(field.substr(field.starts_with('+') ? 1 : 0));
-  if (constexpr std::string_view minus = "\u2212"; text.starts_with(minus))
-    text.replace(0, minus.size(), "-");
-  Notation notation = text.find('.') == std::string::npos ? Notation::whole : Notation::point;
-  if (const std::size_t comma = text.find(','); comma != std::string::npos) {
-    const std::size_t first = text.starts_with('-') ? 1 : 0;
-    const bool grouped =
-        text.size() == comma + 4 && comma > first && comma <= first + 3 && text[first] != '0';
-    notation = grouped ? Notation::comma_or_thousands : Notation::comma;
-    text[comma] = '.';
+  double sign = 1;
+  for (const std::string_view mark : {"-", "+", "\u2212"}) {
+    if (!field.starts_with(mark)) continue;
+    field.remove_prefix(mark.size());
+    sign = mark == "+" ? 1 : -1;
+    break;
   }
-  if (const auto value = parsed<double>(text); value && std::isfinite(*value))
-    return {notation, *value};
-  static const TextList tokens{"", "NA", "N/A", "#N/A", "NaN", "null", "None", "."};
-  return {find_spelling(field, tokens) ? Notation::missing : Notation::text, 0};
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  const auto digits =
+      static_cast<std::size_t>(std::ranges::find_if_not(field, is_digit) - field.begin());
+  const char mark = digits < field.size() ? field[digits] : '\0';
+  const bool grouped = field.size() == digits + 4 && digits >= 1 && digits <= 3 &&
+                       field[0] != '0' && std::ranges::all_of(field.substr(digits + 1), is_digit);
+  Notation notation = Notation::whole;
+  std::string with_point;
+  if (mark == '.') {
+    notation = grouped ? Notation::point_or_thousands : Notation::point;
+  } else if (mark == ',') {
+    notation = grouped ? Notation::comma_or_thousands : Notation::comma;
+    with_point = field;
+    with_point[digits] = '.';
+    field = with_point;
+  } else if (digits == 0) {
+    return {Notation::text, 0};
+  }
+  const auto value = parsed<double>(field);
+  return value ? Reading{notation, sign * *value} : Reading{Notation::text, 0};
 }
 
 }  // namespace advest

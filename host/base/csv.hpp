@@ -24,6 +24,9 @@ struct Record {
   std::size_t line = 1;             // Where it begins.
   std::vector<std::string> fields;  // Trimmed, and without the empty ones at the end.
   std::size_t width = 0;            // The number of fields, counting those empty ones.
+  bool starts_quoted = false;
+  bool has_stray_quote = false;  // As in `"Big" Al` or `5" pipe`, where the marks are kept as text.
+  bool spans_lines = false;
 
   [[nodiscard]] std::string_view field(std::size_t column) const {
     return column < fields.size() ? std::string_view(fields[column]) : "";
@@ -45,13 +48,15 @@ class CsvReader {
   ~CsvReader() { csv_free(&parser_); }
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  // It is a comma until this is called.
+  // It is a comma until this is called. If it is a space, a run of spaces is one separator.
   void set_separator(char separator);
   // The next `size` bytes, or all that are left. They stay unread, so this works on a pipe too.
   std::string_view peek(std::size_t size);
 
   // Moves to the next record that is not blank. Returns false at the end.
   bool next();
+  // Like `next`, but it stops at blank records too.
+  bool next_or_blank();
   [[nodiscard]] const Record& record() const { return record_; }
 
   // Where `next` will read from.
@@ -61,7 +66,10 @@ class CsvReader {
  private:
   CsvReader(std::string name, std::unique_ptr<std::istream> stream);
 
-  bool parse_line();
+  void start_parser();
+  std::string_view take_line();
+  bool feed(std::string_view text);
+  void parse_quoted_line(std::string_view line);
   static void end_field(void* text, std::size_t size, void* self);
   static void end_record(int terminator, void* self);
 
@@ -71,7 +79,10 @@ class CsvReader {
   std::string_view unread_;  // The end of `buffer_`.
   Position position_;
   csv_parser parser_{};
+  char separator_ = ',';
   Record record_;
+  std::size_t ended_fields_ = 0;
+  bool in_quoted_field_ = false;
   bool record_ended_ = false;
 };
 
@@ -94,9 +105,9 @@ std::optional<Number> parsed(std::string_view text) {
 // How a field is written.
 enum class Notation : std::uint8_t {
   text,
-  missing,             // Empty, NA and the like.
   whole,               // With no decimal mark.
   point,               // 1.5
+  point_or_thousands,  // 1.500
   comma,               // 1,5
   comma_or_thousands,  // 1,500
 };
