@@ -38,11 +38,33 @@ struct DataSource {
   [[nodiscard]] bool empty() const { return file.empty(); }
 };
 
+enum class FieldSeparator : std::uint8_t { automatic, comma, semicolon, tab, bar, space };
+
+constexpr Names<6> names(FieldSeparator) {
+  return {"auto", "comma", "semicolon", "tab", "bar", "space"};
+}
+
+enum class DecimalMark : std::uint8_t { automatic, point, comma };
+
+constexpr Names<3> names(DecimalMark) { return {"auto", "point", "comma"}; }
+
+// How the data is written. These settle what a file itself leaves in doubt.
+struct DataFormat {
+  std::optional<std::uint32_t> header_line{};  // From 1, or 0 if there is no header.
+  FieldSeparator separator = FieldSeparator::automatic;
+  DecimalMark decimal = DecimalMark::automatic;
+  std::vector<std::string> missing{};  // Further spellings of a missing value.
+  bool keep_totals = false;
+};
+
 struct Data {
   DataSource source{};
   std::vector<std::string> outcome{};
   std::vector<std::string> covariates{};
   bool drop_missing = false;
+  // Outcomes in which a missing value means "not observed". It is read as NaN, and its row is kept.
+  std::vector<std::string> unobserved{};
+  DataFormat format{};
 };
 
 // The precision of per-sample terms. `automatic` is double in `fit`. In a study it is single,
