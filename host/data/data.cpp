@@ -4,115 +4,119 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "host/base/bad_input.hpp"
 #include "host/base/spelling.hpp"
+#include "host/data/cells.hpp"
 
 namespace advest {
-namespace {
 
-class DataInMemory final : public DataReader {
- public:
-  DataInMemory(std::string name, const Table& table) : table_(table) {
-    name_ = std::move(name);
-    for (const Table::Column& column : table.columns) {
-      if (column.values.size() != table.rows())
-        throw BadInput("{}: column {:?} is not as long as the first", name_, column.name);
-      if (column.labels.empty()) numeric_.push_back(headings_.size());
-      headings_.push_back(column.name);
-    }
-  }
-
- private:
-  void read_rows(const Selection& selection) override {
-    std::vector<std::size_t> used = selection.numbers;
-    for (const std::size_t c : used) {
-      if (std::ranges::count(numeric_, c) == 0)
-        throw BadInput("{}: column {:?} does not hold numbers", name_, headings_[c]);
-    }
-    if (selection.groups) used.push_back(*selection.groups);
-    std::map<double, std::uint32_t> labels;
-    std::vector<double> row(used.size());
-    for (std::size_t i = 0; i < table_.rows(); ++i) {
-      std::ranges::transform(used, row.begin(),
-                             [&](std::size_t c) { return table_.columns[c].values[i]; });
-      const auto missing =
-          std::ranges::find_if_not(row, [](double value) { return std::isfinite(value); });
-      if (missing != row.end()) {
-        miss_row(selection, fmt::format("row {} (from 0)", i),
-                 used[static_cast<std::size_t>(missing - row.begin())],
-                 fmt::format("is {}", *missing));
-      } else if (selection.groups) {
-        add_row(row, labels.emplace(row.back(), labels.size()).first->second);
-      } else {
-        add_row(row, std::nullopt);
-      }
-    }
-  }
-
-  const Table& table_;
-};
-
-}  // namespace
+std::unique_ptr<DataReader> open_data(const DataSource& source, std::span<const std::string> wanted,
+                                      const std::optional<DataFormat>& format) {
+  DataOrigin origin{source.file, source.table == nullptr, format.value_or(DataFormat{}),
+                    format.has_value()};
+  if (source.table == nullptr) return open_data_file(std::move(origin), wanted);
+  return open_data_table(std::move(origin), *source.table);
+}
 
 std::size_t DataReader::find(std::string_view heading) const {
+  if (const int index = parsed<int>(heading).value_or(0);
+      is_array_ && index < 0 && index + std::ssize(headings_) >= 0) {
+    return index + std::ssize(headings_);
+  }
   for (const bool exactly : {true, false}) {
     std::vector<std::size_t> found;
     for (std::size_t c = 0; c < headings_.size(); ++c) {
-      if (exactly ? headings_[c] == heading : same_spelling(headings_[c], heading))
+      if (exactly ? headings_[c] == heading : same_heading(headings_[c], heading))
         found.push_back(c);
     }
     if (found.size() == 1) return found.front();
     if (found.empty()) continue;
-    throw BadInput("{}: columns {} and {} are both called {:?}; rename one", name_, found[0] + 1,
+    throw BadInput("{}: columns {} and {} are both called {:?}; rename one", name(), found[0] + 1,
                    found[1] + 1, heading);
   }
-  throw BadInput("{} has no column {:?}; it has {:.400}{}", name_, heading,
+  throw BadInput("{} has no column {:?}; it has {:.400}{}", name(), heading,
                  fmt::format("{}", headings_), suggestion(heading, headings_));
 }
 
 std::vector<std::size_t> DataReader::find_all(std::span<const std::string> headings) const {
+  const auto joined = [&](std::size_t count) {
+    return fmt::to_string(fmt::join(headings.first(count), ","));
+  };
+  const auto exists = [&](const std::string& heading) {
+    return std::ranges::any_of(headings_, [&](auto& each) { return same_heading(each, heading); });
+  };
+  std::size_t commas_max = 0;
+  for (const std::string& heading : headings_)
+    commas_max = std::max<std::size_t>(commas_max, std::ranges::count(heading, ','));
   std::vector<std::size_t> columns;
-  for (const std::string& heading : headings) columns.push_back(find(heading));
+  while (!headings.empty()) {
+    std::size_t count = std::min(headings.size(), commas_max + 1);
+    while (count > 1 && !exists(joined(count))) --count;
+    // Parts that are all headings themselves are several columns.
+    if (std::ranges::all_of(headings.first(count), exists)) count = 1;
+    columns.push_back(find(joined(count)));
+    headings = headings.subspan(count);
+  }
   return columns;
 }
 
-std::unique_ptr<DataReader> open_data(const DataSource& source,
-                                      std::span<const std::string> wanted) {
-  if (source.table == nullptr) return open_data_file(source.file, wanted);
-  return std::make_unique<DataInMemory>(source.file, *source.table);
+void DataReader::refuse_number(std::size_t column, std::string_view cell, std::size_t place) const {
+  if (!resembles_number(cell)) return;
+  throw BadInput("{}: say with {} what to fit, since column {} has a number too, in {}", name(),
+                 spelled("outcome"), shown_cell(headings_[column]), origin_.place(place));
 }
 
-void DataReader::miss_row(const Selection& selection, const std::string& place, std::size_t column,
-                          std::string_view why) {
-  ++selected_.dropped;
-  if (selection.drop_missing) return;
-  const std::string advice = "; " + spelled("drop_missing", "true") + " leaves out such rows";
-  throw BadInput("{}: {}, column {:?} {}{}", name_, place, headings_[column], why,
-                 selection.offers_to_drop ? advice : "");
-}
+bool DataReader::add_row(const Selection& selection, std::size_t place,
+                         std::span<const double> numbers, std::string_view label) {
+  if ((selected_.sample.rows + selected_.dropped) % 4096 == 0) check_interrupt();
+  const auto miss = [&](std::size_t column, bool is_outcome) {
+    ++selected_.dropped;
+    if (selection.drop_missing) return false;
+    std::string advice;
+    if (selection.offers_to_drop)
+      advice = "; " + spelled("drop_missing", "true") + " leaves out such rows";
+    if (is_outcome)
+      advice +=
+          ", and " + spelled("unobserved") + " keeps them, for a model of what goes unobserved";
+    throw BadInput("{}: {}, column {} has a missing value{}", name(), origin_.place(place),
+                   shown_cell(headings_[column]), advice);
+  };
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    if (std::isnan(numbers[i]) &&
+        std::ranges::count(selection.unobserved, selection.numbers[i]) == 0)
+      return miss(selection.numbers[i], i < selection.outcome_count);
+  }
+  if (selection.groups && label.empty()) return miss(*selection.groups, false);
 
-void DataReader::add_row(std::span<const double> numbers, std::optional<std::uint32_t> group) {
   if (++selected_.sample.rows > data_rows_max)
-    throw BadInput("{} has over 10,000,000 rows, which is the limit", name_);
-  if (selected_.sample.rows % 4096 == 0) check_interrupt();
-  for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].push_back(numbers[c]);
-  if (group) selected_.groups.push_back(*group);
+    throw BadInput("{} has over 10,000,000 rows, which is the limit", name());
+  for (std::size_t i = 0; i < numbers.size(); ++i) columns_[i].push_back(numbers[i]);
+  if (selection.groups)
+    selected_.groups.push_back(
+        labels_.try_emplace(std::string(label), labels_.size()).first->second);
+  return true;
 }
 
 Selected DataReader::read(const Selection& selection) {
+  for (const std::size_t c : selection.numbers) readers_.emplace_back(origin_, headings_[c]);
   columns_.resize(selection.numbers.size());
   read_rows(selection);
-  if (selected_.sample.rows == 0) {
-    throw BadInput("{} has no rows of data{}", name_,
+  RealSample& sample = selected_.sample;
+  if (sample.rows == 0) {
+    throw BadInput("{} has no rows of data{}", name(),
                    selected_.dropped > 0 ? " without a missing value" : "");
   }
-  selected_.sample.values.reserve(columns_.size() * selected_.sample.rows);
+  sample.values.reserve(columns_.size() * sample.rows);
   for (std::vector<double>& column : columns_) {
-    selected_.sample.values.insert(selected_.sample.values.end(), column.begin(), column.end());
+    sample.values.insert(sample.values.end(), column.begin(), column.end());
     column = std::vector<double>();
   }
+  // One column at a time is held twice, as it grows or is moved. A label has a node and a bucket.
+  constexpr std::size_t bytes_per_label = 112;
+  selected_.peak_bytes = buffer_bytes_ + selected_.bytes() + sample.rows * sizeof(double);
+  for (const auto& [label, number] : labels_)
+    selected_.peak_bytes += bytes_per_label + label.size();
   return std::move(selected_);
 }
 

@@ -1,276 +1,188 @@
-// A CSV file as people save it. Its first megabyte decides the separator and the header.
-#include <fmt/format.h>
-
+// The rows of a text file. None is lost, gained or reinterpreted without a word.
 #include <algorithm>
-#include <cmath>
-#include <map>
+#include <filesystem>
 #include <system_error>
-#include <unordered_map>
 
 #include "host/base/bad_input.hpp"
 #include "host/base/csv.hpp"
-#include "host/base/spelling.hpp"
+#include "host/base/wording.hpp"
+#include "host/data/cells.hpp"
 #include "host/data/data.hpp"
+#include "host/data/file_kind.hpp"
+#include "host/data/file_layout.hpp"
+#include "host/data/totals.hpp"
 
 namespace advest {
 namespace {
 
 constexpr std::size_t head_size = std::size_t{1} << 20;
 constexpr std::uintmax_t file_size_max = std::uintmax_t{4} << 30;
-constexpr char no_separator = '\x1f';
-
-// The file's first records, as they would be read with one separator.
-class Preview {
- public:
-  Preview(std::string_view head, char separator) : separator_(separator) {
-    CsvReader csv("", head);
-    csv.set_separator(separator);
-    try {
-      while ((records_.size() < 300 || csv.position().offset < 8192) && csv.next())
-        records_.push_back(csv.record());
-    } catch (const BadInput&) {  // NOLINT(bugprone-empty-catch): reading the file will report it.
-    }
-    std::vector<std::size_t> numbers;
-    std::vector<std::size_t> texts;
-    for (const Record& record : records_) {
-      numbers.resize(std::max(numbers.size(), record.fields.size()));
-      texts.resize(numbers.size());
-      bool has_number = false;
-      for (std::size_t c = 0; c < record.fields.size(); ++c) {
-        const Reading reading = read_number(record.fields[c]);
-        has_number = has_number || reading.is_number();
-        numbers[c] += reading.is_number() ? 1 : 0;
-        texts[c] += reading.notation == Notation::text ? 1 : 0;
-      }
-      if (has_number && record.fields.size() > 1) ++split_count_;
-    }
-    for (std::size_t c = 0; c < numbers.size(); ++c) {
-      if (numbers[c] > 0 && numbers[c] + 2 >= texts[c]) numeric_.push_back(c);
-    }
-  }
-
-  [[nodiscard]] char separator() const { return separator_; }
-  [[nodiscard]] const std::vector<Record>& records() const { return records_; }
-  [[nodiscard]] const std::vector<std::size_t>& numeric() const { return numeric_; }
-  // Whether at least a third of the lines split into several fields, with a number among them.
-  [[nodiscard]] bool splits() const {
-    return split_count_ > 0 && 3 * split_count_ >= records_.size();
-  }
-
-  // The header's position. Empty if the first record is data.
-  [[nodiscard]] std::optional<std::size_t> find_header(std::span<const std::string> wanted) const {
-    std::size_t first_data = 0;
-    while (first_data < records_.size() && !is_data(records_[first_data])) ++first_data;
-    std::size_t width = 0;
-    for (std::size_t i = first_data; i < records_.size(); ++i)
-      width = std::max(width, records_[i].fields.size());
-    // A title is narrower than the data, or else the line after it names the columns too.
-    const auto names_all = [&](const Record& record) {
-      return std::ranges::all_of(wanted, [&](const std::string& name) {
-        return std::ranges::any_of(
-            record.fields, [&](const std::string& field) { return same_spelling(field, name); });
-      });
-    };
-    const auto is_wide = [&](const Record& record) {
-      return width > 1 && record.fields.size() >= width &&
-             std::ranges::none_of(record.fields.begin() + 1, record.fields.end(),
-                                  &std::string::empty);
-    };
-    for (std::size_t i = first_data; i-- > 0 && !wanted.empty();) {
-      if (names_all(records_[i])) return i;
-    }
-    for (std::size_t i = first_data;
-         i < std::min<std::size_t>(records_.size(), 10) && !wanted.empty(); ++i) {
-      if (names_all(records_[i])) return i;
-    }
-    for (std::size_t i = first_data; i-- > 0;) {
-      const bool follows_gap = i == 0 || records_[i - 1].line + 1 < records_[i].line;
-      if (is_wide(records_[i]) && (follows_gap || !is_wide(records_[i - 1]) || i + 1 == first_data))
-        return i;
-    }
-    return first_data == 0 ? std::nullopt : std::optional(first_data - 1);
-  }
-
- private:
-  [[nodiscard]] bool is_data(const Record& record) const {
-    std::size_t fitting = 0;
-    bool filled = false;
-    for (const std::size_t c : numeric_) {
-      if (read_number(record.field(c)).notation == Notation::text) continue;
-      // A short line is a title, unless its numbers say otherwise.
-      fitting += c < record.fields.size() ? 2 : 1;
-      filled = filled || !record.field(c).empty();
-    }
-    return filled && fitting > numeric_.size();
-  }
-
-  char separator_;
-  std::vector<Record> records_;
-  std::vector<std::size_t> numeric_;
-  std::size_t split_count_ = 0;
-};
-
-Preview choose_separator(std::string_view head, std::span<const std::string> wanted) {
-  // The comma is last, since it may be a decimal mark.
-  for (const char separator : {'\t', ';', '|'}) {
-    if (Preview preview(head, separator); preview.splits()) return preview;
-  }
-  Preview by_commas(head, ',');
-  Preview undivided(head, no_separator);
-  if (undivided.numeric().empty()) {
-    for (const char separator : {'\t', ';'}) {  // One column, with empty ones after it.
-      Preview preview(head, separator);
-      if (!preview.numeric().empty() && preview.records().back().fields.size() == 1) return preview;
-    }
-    return by_commas;
-  }
-  // Whole lines are numbers: one column, perhaps with decimal commas, or two of whole numbers.
-  const auto header = by_commas.find_header(wanted);
-  const bool two_columns =
-      by_commas.splits() && (!header || by_commas.records()[*header].fields.size() > 1);
-  return two_columns ? by_commas : undivided;
-}
-
-// The decimal marks in the columns that are read. They must agree, and leave no doubt.
-class DecimalMarks {
- public:
-  void note(Notation notation, std::size_t line, std::string_view field) {
-    if (notation > Notation::whole && !first_.contains(notation))
-      first_[notation] = fmt::format("{:.40} on line {}", field, line);
-  }
-
-  void check(const std::string& file, char separator) const {
-    const auto comma = first_.lower_bound(Notation::comma);
-    if (comma == first_.end()) return;
-    if (first_.contains(Notation::point)) {
-      throw BadInput(
-          "{} has numbers with a point ({}) and with a comma ({}); save it with one decimal mark "
-          "and no thousands separators",
-          file, first_.at(Notation::point), comma->second);
-    }
-    if (comma->first == Notation::comma_or_thousands && separator != ';') {
-      throw BadInput(
-          "{}: the comma in {} may be a decimal mark or a thousands separator; save the numbers "
-          "with a decimal point, and no separators",
-          file, comma->second);
-    }
-  }
-
- private:
-  std::map<Notation, std::string> first_;
-};
 
 class DataFile final : public DataReader {
  public:
-  DataFile(const std::filesystem::path& path, std::span<const std::string> wanted) : csv_(path) {
-    name_ = path;
+  DataFile(DataOrigin origin, std::span<const std::string> wanted)
+      : DataReader(std::move(origin)), csv_(std::filesystem::path(name())), totals_(origin_) {
     std::string_view head = csv_.peek(head_size);
+    require_text_file(name(), head);
     if (head.size() == head_size) head = head.substr(0, head.find_last_of("\r\n") + 1);
-    const Preview preview = choose_separator(head, wanted);
-    if (preview.numeric().empty()) {
-      throw BadInput(
-          "{} has no column of numbers. Its fields must be separated by commas, semicolons or tabs",
-          name_);
-    }
-    separator_ = preview.separator();
-    csv_.set_separator(separator_);
-    if (const auto header = preview.find_header(wanted)) {
-      headings_ = preview.records()[*header].fields;
-      header_line_ = preview.records()[*header].line;
-    } else {
-      for (const Record& record : preview.records()) {
-        while (headings_.size() < record.fields.size())
-          headings_.push_back(fmt::format("column {}", headings_.size() + 1));
+    layout_ = find_layout(head, origin_, wanted);
+    csv_.set_separator(layout_.separator);
+    buffer_bytes_ = head_size + layout_.preview_bytes;
+    has_row_names_ = layout_.has_row_names;
+    for (const FileLayout::Column& column : layout_.columns) {
+      const std::size_t c = headings_.size();
+      headings_.push_back(column.heading);
+      if (c == 0 && has_row_names_) continue;
+      if (column.has_numbers) {
+        numeric_.push_back(c);
+      } else if (!column.has_text && !column.heading.empty()) {
+        empty_.push_back(c);
       }
     }
-    for (const std::size_t c : preview.numeric()) {
-      const bool row_numbers = c == 0 && (headings_[0].empty() || headings_[0] == "rownames");
-      if (c < headings_.size() && !row_numbers) numeric_.push_back(c);
+    if (headings_.empty() || (numeric_.empty() && empty_.empty() && wanted.empty())) {
+      while (csv_.next()) check_interrupt();  // An open quotation mark is the better explanation.
+      throw BadInput(
+          "{} has no column of numbers. Its fields must be separated by commas, semicolons, tabs, "
+          "bars or spaces",
+          name());
     }
   }
 
  private:
   void read_rows(const Selection& selection) override {
-    while (csv_.next()) {
-      if (csv_.record().line > header_line_) take(csv_.record(), selection);
+    numbers_.resize(selection.numbers.size());
+    bool has_begun = false;
+    while (csv_.next_or_blank()) {
+      const Record& record = csv_.record();
+      if (record.spans_lines && record.line >= layout_.header_line)
+        refuse_swallowed_rows(record, selection);
+      if (record.line < layout_.first_line) continue;
+      if (record.fields.empty() && !record.starts_quoted) {
+        note_blank(record, selection, has_begun);
+        continue;
+      }
+      take_blanks(selection);
+      take(record, selection);
+      has_begun = true;
     }
-    marks_.check(name_, separator_);
-    refuse_total_row(selection);
+    for (const NumberColumn& reader : readers_)
+      reader.check_marks(layout_.notations, layout_.separator == ';');
+    if (!origin_.format.keep_totals) {
+      totals_.check_labels();
+      for (std::size_t i = 0; i < columns_.size(); ++i)
+        totals_.check_values(headings_[selection.numbers[i]], columns_[i]);
+    }
+    if (skipped_ > 0) tell("Skipped {} in {}.\n", counted(skipped_, "empty row"), name());
   }
 
-  // A spreadsheet's last row of totals would pass for one wild observation.
-  void refuse_total_row(const Selection& selection) const {
-    for (std::size_t c = 0; c < columns_.size() && columns_[c].size() > 3; ++c) {
-      const double last = columns_[c].back();
-      double sum = 0;
-      double largest = 0;
-      for (const double value : std::span(columns_[c]).first(columns_[c].size() - 1)) {
-        sum += value;
-        largest = std::max(largest, std::abs(value));
-      }
-      if (std::abs(last) <= largest || std::abs(last - sum) > 1e-3 * std::abs(sum)) continue;
-      throw BadInput(
-          "{}: the last row of column {:?} is the total of those above; delete that row, or move "
-          "it up if it is an observation",
-          name_, headings_[selection.numbers[c]]);
+  // With one column, a blank line between rows is how a spreadsheet writes an empty cell. With
+  // more, a row of bare separators is only spacing, unless all its values may be unobserved.
+  void note_blank(const Record& record, const Selection& selection, bool has_begun) {
+    const bool is_row = record.width > 1 ? headings_.size() == 1 || selection.unobserved.size() ==
+                                                                        selection.numbers.size()
+                                         : layout_.width == 1 && !layout_.is_double_spaced;
+    if (is_row && (has_begun || record.width > 1 || layout_.header_line > 0)) {
+      if (blank_rows_++ == 0) first_blank_line_ = record.line;
+    } else if (record.width > 1) {
+      ++spacing_rows_;
     }
+  }
+
+  // Blank rows count only once another row follows them, since files often end in some.
+  void take_blanks(const Selection& selection) {
+    skipped_ += std::exchange(spacing_rows_, 0);
+    for (std::size_t line = first_blank_line_; blank_rows_ > 0; --blank_rows_)
+      take({.line = line++, .fields = {}, .width = layout_.width}, selection);
   }
 
   void take(const Record& record, const Selection& selection) {
-    if (record.fields.size() > headings_.size()) {
-      throw BadInput(
-          "{}: line {} has {} fields, but the header has {}; a field that holds the separator "
-          "needs quotes",
-          name_, record.line, record.fields.size(), headings_.size());
-    }
-    const auto miss = [&](std::size_t c) {
-      const std::string_view field = record.field(c);
-      miss_row(selection, fmt::format("line {}", record.line), c,
-               field.empty() ? "is empty"
-                             : fmt::format("is {:?}, which is not a number", field.substr(0, 40)));
-    };
-    row_.clear();
-    for (const std::size_t c : selection.numbers) {
-      const Reading reading = read_number(record.field(c));
-      // Dropping 1,234.5 as if it were missing would leave out the largest values.
-      if (reading.notation == Notation::text && has_thousands(record.field(c))) {
-        throw BadInput(
-            "{}: line {}, column {:?} is {:?}; save the numbers without thousands separators",
-            name_, record.line, headings_[c], record.field(c).substr(0, 40));
-      }
-      if (!reading.is_number()) return miss(c);
-      marks_.note(reading.notation, record.line, record.field(c));
-      row_.push_back(reading.value);
-    }
-    if (!selection.groups) return add_row(row_, std::nullopt);
-    const std::string label(record.field(*selection.groups));
-    if (label.empty() || label == "NA") return miss(*selection.groups);
-    add_row(row_, labels_.emplace(label, labels_.size()).first->second);
+    if (record.fields.size() > headings_.size()) refuse_width(record);
+    for (const std::size_t c : selection.passed_over)
+      refuse_number(c, record.field(c), record.line);
+    for (std::size_t i = 0; i < numbers_.size(); ++i)
+      numbers_[i] = readers_[i].read(record.field(selection.numbers[i]), record.line);
+    std::string_view label = selection.groups ? record.field(*selection.groups) : "";
+    if (selection.groups && is_missing(label, origin_.format.missing)) label = "";
+    if (!add_row(selection, record.line, numbers_, label)) return;
+    if (record.width != layout_.width && may_be_shifted(record)) refuse_width(record);
+    totals_.note(record);
   }
 
-  static bool has_thousands(std::string_view field) {
-    std::string digits(field);
-    std::erase_if(digits, [](char letter) {
-      return std::string_view(",. '\u00a0\u202f").find(letter) != std::string_view::npos;
-    });
-    return read_number(digits).is_number();
+  // Whether a lost or an extra separator may have moved cells into other columns.
+  [[nodiscard]] bool may_be_shifted(const Record& record) const {
+    const std::span columns(layout_.columns);
+    if (record.width > layout_.width)
+      return record.fields.size() == columns.size() && columns.back().has_gaps &&
+             columns.size() > 1;
+    // Notes at the end of a row are often left off, separators and all.
+    return record.width < columns.size() &&
+           (layout_.separator == ' ' ||
+            std::ranges::any_of(
+                columns.subspan(record.width),
+                [](const auto& column) { return column.has_numbers && !column.has_text; }));
+  }
+
+  [[noreturn]] void refuse_width(const Record& record) const {
+    throw BadInput(
+        "{}: line {} has {}, but {} {}. {}{}", name(), record.line, counted(record.width, "field"),
+        layout_.header_line > 0 ? "the header has" : "other rows have", headings_.size(),
+        record.width < headings_.size()
+            ? "Write NA for a missing value"
+            : "Each column needs a heading, and a field that holds the separator needs quotes",
+        origin_.offer("separator", "", "says what separates the fields"));
+  }
+
+  // Two stray quotation marks make one valid field of all the rows between them. It shows as a
+  // line of that field which is as wide as a row, with a value in a column in use.
+  void refuse_swallowed_rows(const Record& record, const Selection& selection) const {
+    std::string text;
+    for (std::size_t c = 0; c < record.width; ++c) {
+      std::string field(record.field(c));
+      if (field.find_first_of("\r\n") == std::string::npos)
+        std::ranges::replace(field, layout_.separator, '_');
+      std::erase(field, '"');
+      text.append(field) += c + 1 < record.width ? layout_.separator : '\n';
+    }
+    CsvReader lines(name(), text);
+    lines.set_separator(layout_.separator);
+    std::size_t rows = 0;
+    while (lines.next()) {
+      const Record& line = lines.record();
+      const auto has_value = [&](std::size_t c) {
+        return !line.field(c).empty() &&
+               (resembles_number(line.field(c)) || is_missing(line.field(c)));
+      };
+      rows += line.width >= headings_.size() && std::ranges::any_of(selection.numbers, has_value)
+                  ? 1
+                  : 0;
+    }
+    if (rows <= (record.line == layout_.header_line ? 0 : 1) ||
+        (record.line == layout_.header_line && headings_.size() == 1))
+      return;
+    throw BadInput(
+        "{}: a quotation mark on line {} joins {} into one field. Remove it, or close it on that "
+        "line",
+        name(), record.line, counted(rows, "row"));
   }
 
   CsvReader csv_;
-  char separator_ = ',';
-  std::size_t header_line_ = 0;
-  DecimalMarks marks_;
-  std::vector<double> row_;
-  std::unordered_map<std::string, std::uint32_t> labels_;
+  FileLayout layout_;
+  TotalRows totals_;
+  std::vector<double> numbers_;
+  // Since the last row that had anything in it.
+  std::size_t blank_rows_ = 0;
+  std::size_t first_blank_line_ = 0;
+  std::size_t spacing_rows_ = 0;
+  std::size_t skipped_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<DataReader> open_data_file(const std::filesystem::path& path,
-                                           std::span<const std::string> wanted) {
-  if (std::error_code error; std::filesystem::file_size(path, error) > file_size_max && !error)
-    throw BadInput("{} is over 4 GiB, which is the limit", path.string());
-  return std::make_unique<DataFile>(path, wanted);
+std::unique_ptr<DataReader> open_data_file(DataOrigin origin, std::span<const std::string> wanted) {
+  if (std::error_code error;
+      std::filesystem::file_size(origin.name, error) > file_size_max && !error)
+    throw BadInput("{} is over 4 GiB, which is the limit", origin.name);
+  return std::make_unique<DataFile>(std::move(origin), wanted);
 }
 
 }  // namespace advest

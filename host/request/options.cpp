@@ -86,6 +86,7 @@ bool takes_steps(const UserRequest& cell) {
 
 std::vector<Option> options_of(UserRequest& request, unsigned places) {
   using enum FieldType;
+  DataFormat& format = request.data.format;
   Estimator& estimator = request.estimator;
   Inference& inference = request.inference;
   SimulationOptions& simulation = request.simulation;
@@ -120,7 +121,19 @@ std::vector<Option> options_of(UserRequest& request, unsigned places) {
       {"covariates", in::fit, Field(list, request.data.covariates),
        "The covariates' columns, in the model's order (default: its own names)"},
       {"drop_missing", in::fit, Field(flag, request.data.drop_missing),
-       "Leave out rows that lack a number in a column in use"},
+       "Leave out rows with a missing value in a column in use"},
+      {"unobserved", in::fit, Field(list, request.data.unobserved),
+       "Outcomes in which a missing value means not observed, so that its row is kept"},
+      {"missing", in::fit, Field(list, format.missing),
+       "Further spellings of a missing value, such as -9999"},
+      {"header_line", in::fit, defaulting_to("auto", whole_number(format.header_line, 0, 100'000)),
+       "The line that names the columns, from 1, or 0 if there is none"},
+      {"separator", in::fit, one_of<FieldSeparator>(format.separator),
+       "What stands between the file's fields"},
+      {"decimal", in::fit, one_of<DecimalMark>(format.decimal),
+       "The decimal mark; once it is given, thousands separators are read too"},
+      {"keep_totals", in::fit, Field(flag, format.keep_totals),
+       "Fit rows that look like totals or means of the others"},
       {"estimate", in::estimator, one_of<Estimand>(request.estimand), "What to estimate"},
       {"parameters", in::estimator, Field(named_values, request.held_parameters),
        "Where the model is held while a discriminator is estimated", holds_model},
@@ -190,9 +203,9 @@ std::vector<Option> options_of(UserRequest& request, unsigned places) {
       {"seed", studies, seed_number(running.seed), "In place of the study's seed"},
       {"shard", in::run, Field(shard, running.shard),
        "Run only part I of N of the replications, from 0"},
-      {"only", in::run | in::shell_only, whole_number(running.only, 0, replications_max - 1),
+      {"only", in::run, whole_number(running.only, 0, replications_max - 1),
        "Replay this replication of each cell; writes no folder"},
-      {"dry_run", in::run | in::shell_only, Field(flag, running.dry_run),
+      {"dry_run", in::run, Field(flag, running.dry_run),
        "List the cells and the memory needed, and stop"},
       {"quiet", in::run, Field(flag, request.quiet), "Print no summary"},
       {"full", in::reproduce, Field(flag, request.full), "Run every cell, however costly"},

@@ -1,0 +1,129 @@
+#include "host/data/model_data.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "host/base/bad_input.hpp"
+#include "host/data/cells.hpp"
+
+namespace advest {
+namespace {
+
+using ColumnList = std::vector<std::size_t>;
+
+std::vector<std::string> given_or_own(const std::vector<std::string>& given,
+                                      std::span<const std::string_view> own) {
+  return given.empty() ? std::vector<std::string>(own.begin(), own.end()) : given;
+}
+
+ColumnList find_named(const DataReader& reader, std::string_view option,
+                      const std::vector<std::string>& headings, std::size_t count) {
+  ColumnList columns = reader.find_all(headings);
+  if (columns.empty() || columns.size() == count) return columns;
+  throw BadOption(option, fmt::format("the model takes {}, but {} {} named", count, columns.size(),
+                                      columns.size() == 1 ? "is" : "are"));
+}
+
+[[noreturn]] void ask_for_outcome(const DataReader& reader, std::size_t count,
+                                  std::string_view reason = "") {
+  throw BadInput("{}: say with {} which {} to fit{}; the columns are {:.400}", reader.name(),
+                 spelled("outcome"), count == 1 ? "column" : fmt::format("{} columns", count),
+                 reason, fmt::format("{}", reader.headings()));
+}
+
+// Puts the spare columns of numbers in front of the selection.
+void choose_outcomes(Selection& selection, const DataReader& reader, std::size_t count) {
+  std::vector<bool> is_taken(reader.headings().size());
+  for (const std::size_t c : selection.numbers) is_taken[c] = true;
+  if (selection.groups) is_taken[*selection.groups] = true;
+  ColumnList spare;
+  // Numbers may begin after a long run of missing values.
+  for (const ColumnList* columns : {&reader.numeric_columns(), &reader.empty_columns()}) {
+    if (spare.size() >= count) break;
+    std::ranges::copy_if(*columns, std::back_inserter(spare), [&](auto c) { return !is_taken[c]; });
+  }
+  if (spare.size() != count) ask_for_outcome(reader, count);
+  std::ranges::sort(spare);
+  selection.numbers.insert(selection.numbers.begin(), spare.begin(), spare.end());
+  for (const std::size_t c : spare) is_taken[c] = true;
+  for (std::size_t c = reader.has_row_names() ? 1 : 0; c < is_taken.size(); ++c) {
+    if (!is_taken[c]) selection.passed_over.push_back(c);
+  }
+}
+
+// An id is no outcome, even if the column that was meant holds nothing like a number.
+void refuse_identifiers(const ModelData& data, const DataReader& reader, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto values = data.selected.sample.column(i);
+    const bool is_whole = std::ranges::all_of(values, [](double x) { return x == std::floor(x); });
+    const bool ascends = std::ranges::adjacent_find(values, std::greater_equal{}) == values.end();
+    if (is_whole && (ascends || names_identifier(data.column_names[i]))) {
+      ask_for_outcome(reader, count,
+                      fmt::format(", since {} seems only to number the rows",
+                                  shown_cell(data.column_names[i])));
+    }
+  }
+}
+
+}  // namespace
+
+ModelData read_model_data(const Data& data, const ModelInfo& model, const std::string& cluster) {
+  if (model.covariates == 0 && !data.covariates.empty())
+    throw BadOption("covariates", "the model takes 0, but some are named");
+  const auto outcomes = given_or_own(data.outcome, model.outcome_names);
+  const auto covariates = given_or_own(data.covariates, model.covariate_names);
+  std::vector<std::string> wanted = outcomes;
+  wanted.insert(wanted.end(), covariates.begin(), covariates.end());
+  const std::unique_ptr<DataReader> reader = open_data(data.source, wanted, data.format);
+
+  Selection selection{.numbers = {},
+                      .drop_missing = data.drop_missing,
+                      .offers_to_drop = true,
+                      .outcome_count = model.outcomes};
+  if (!cluster.empty()) selection.groups = reader->find(cluster);
+  if (reader->is_array() && reader->headings().size() == model.columns() && data.outcome.empty() &&
+      data.covariates.empty()) {
+    selection.numbers.resize(model.columns());
+    std::iota(selection.numbers.begin(), selection.numbers.end(), 0);
+  } else {
+    selection.numbers = find_named(*reader, "outcome", outcomes, model.outcomes);
+    for (const std::size_t c : find_named(*reader, "covariates", covariates, model.covariates))
+      selection.numbers.push_back(c);
+    if (outcomes.empty()) choose_outcomes(selection, *reader, model.outcomes);
+  }
+  ModelData result;
+  for (const std::size_t c : selection.numbers) {
+    if (std::ranges::count(selection.numbers, c) > 1)
+      throw BadInput("the column {:?} is used twice", reader->headings()[c]);
+    result.column_names.push_back(reader->headings()[c]);
+  }
+  for (const std::size_t c : reader->find_all(data.unobserved)) {
+    if (std::ranges::count(std::span(selection.numbers).first(model.outcomes), c) == 0)
+      throw BadOption("unobserved", fmt::format("{:?} is not an outcome", reader->headings()[c]));
+    if (std::ranges::count(selection.unobserved, c) == 0) selection.unobserved.push_back(c);
+  }
+  result.selected = reader->read(selection);
+  for (std::size_t i = 0; i < model.outcomes; ++i) {
+    if (std::ranges::all_of(result.selected.sample.column(i),
+                            [](double x) { return std::isnan(x); }))
+      throw BadInput("{}: column {:?} has only missing values", reader->name(),
+                     result.column_names[i]);
+  }
+  if (!selection.passed_over.empty()) refuse_identifiers(result, *reader, model.outcomes);
+  return result;
+}
+
+RealSample read_covariates(const DataSource& source, const std::vector<std::string>& columns,
+                           const ModelInfo& model) {
+  const auto headings = given_or_own(columns, model.covariate_names);
+  const std::unique_ptr<DataReader> reader = open_data(source, headings);
+  const ColumnList found = reader->find_all(headings);
+  if (found.size() == model.covariates) return reader->read({found}).sample;
+  throw BadOption("columns", fmt::format("must name one for each covariate: {}",
+                                         fmt::join(model.covariate_names, ", ")));
+}
+
+}  // namespace advest

@@ -1,0 +1,25 @@
+// Chooses the columns that a model needs, and reads them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/data/data.hpp"
+#include "kernels/catalog.hpp"
+
+namespace advest {
+
+struct ModelData {
+  std::vector<std::string> column_names;  // The outcomes', then the covariates'.
+  Selected selected;
+};
+
+// An outcome that nobody named is chosen only if no other column could have been meant. `cluster`
+// names a column of labels, unless it is empty. Every refusal is a BadInput.
+ModelData read_model_data(const Data& data, const ModelInfo& model, const std::string& cluster);
+
+// The covariates alone, to simulate from. `columns` take the place of the model's own names.
+RealSample read_covariates(const DataSource& source, const std::vector<std::string>& columns,
+                           const ModelInfo& model);
+
+}  // namespace advest
