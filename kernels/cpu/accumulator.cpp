@@ -73,12 +73,13 @@ void Accumulator<Real>::sum_by_products(const Sweep& sweep, Slice slice, double*
   const Products products(plan_.shape, sweep);
   Real* const own = buffers_.running.data();
   std::fill_n(buffers_.products.begin(), products.size(), 0.0);
-  std::fill_n(own, products.size(), Real(0));  // syrk leaves half of its result alone.
+  std::fill_n(own, products.size(), Real(0));  // A symmetric product leaves half alone.
   for (std::uint32_t piece = slice.first; piece < slice.end && !pool_.stopped(); ++piece) {
     piece_ = Piece::of(sample_of(sweep).extent, piece);
     evaluate_tile(plan_.setup, plan_.shape, sweep, *this);
-    products.for_each(
-        [&](const RowProduct& each) { multiply(each, tile_.values, tile_.count, own); });
+    products.for_each([&](const RowProduct& each) {
+      multiply(each, tile_.values, tile_.count, own, kernels_.instruction_set);
+    });
     kernels_.common.add(own, products.size(), buffers_.products.data());
   }
   Assembler(plan_.shape, tile_.fit).assemble(sweep, buffers_.products.data(), sums);

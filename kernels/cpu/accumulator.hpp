@@ -51,7 +51,9 @@ class Accumulator {
   void simulate(int order);
   void run_formulas(const Sweep& sweep) { kernels_.model.run_formulas(sweep, tile_); }
   void run(Stage stage, const Sweep& sweep) { kernels_.common.run_stage(stage, sweep, tile_); }
-  void mix(const RowMix& rows) { multiply(rows, tile_.values, padded_count(tile_.count)); }
+  void mix(const RowMix& rows) {
+    multiply(rows, tile_.values, padded_count(tile_.count), kernels_.instruction_set);
+  }
 
  private:
   void sum_in_registers(const Sweep& sweep, Slice slice, double* sums);

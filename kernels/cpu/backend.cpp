@@ -55,7 +55,7 @@ Kernels<Real> Kernels<Real>::of(const ModelInfo& model, InstructionSet instructi
                               common_kernels<std::min(avx2, widest_built), Real>,
                               common_kernels<widest_built, Real>};
   const auto index = static_cast<std::size_t>(instruction_set);
-  return {common[index](), *model.entries->of<Real>().on_cpu[index]};
+  return {common[index](), *model.entries->of<Real>().on_cpu[index], instruction_set};
 }
 
 Backend::Backend(std::size_t threads, InstructionSet widest, const std::atomic<bool>* stop)

@@ -81,6 +81,7 @@ template <class Real>
 struct Kernels {
   const CommonKernels<Real>& common;
   const ModelKernels<Real>& model;
+  InstructionSet instruction_set;
 
   // For a model that has been compiled, and at most best_instruction_set().
   static Kernels of(const ModelInfo& model, InstructionSet instruction_set);

@@ -9,6 +9,7 @@
 
 #include "../../engine/pass/registers.hpp"
 #include "../../engine/pass/tile.hpp"
+#include "lane_totals.hpp"
 #include "pack.hpp"
 
 namespace advest::cpu {
@@ -113,7 +114,7 @@ template <class Real>
   for (std::size_t first = 0; first < count; first += width<Real>) {
     Raw* const packs = reinterpret_cast<Raw*>(running) + first;
     std::array<Real, width<Real>> sums;
-    xsimd::haddp(packs).store_unaligned(sums.data());
+    lane_totals<Real, width<Real>>(packs).store_unaligned(sums.data());
     ADVEST_UNROLL
     for (std::size_t i = 0; i < width<Real>; ++i) {
       if (first + i < count) totals[first + i] += sums[i];
