@@ -5,12 +5,14 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <advest/advest.hpp>
 #include <map>
 #include <mutex>
+#include <tuple>
 #include <utility>
 
 #include "host/base/bad_input.hpp"
@@ -108,9 +110,9 @@ class Call {
                             context_);
   }
 
-  [[nodiscard]] std::pair<Table, Table> run(const Study& study) const {
+  [[nodiscard]] std::tuple<Table, Table, std::string> run(const Study& study) const {
     StudyResult result = advest::run(study, request_.run, context_);
-    return {std::move(result.summary), std::move(result.replications)};
+    return {std::move(result.summary), std::move(result.replications), std::move(result.text)};
   }
 
   [[nodiscard]] Table theory(const Study& study) const { return advest::theory(study, context_); }

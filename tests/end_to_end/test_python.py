@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import threading
+from decimal import Decimal
 
 import conftest
 import numpy as np
@@ -57,6 +58,63 @@ def test_arrays_series_and_files_are_the_same_data(frame, tmp_path):
     assert found.params.equals(advest.fit(both[:, ::-1], MODELS / "engel.hpp").params)
 
 
+@pytest.mark.parametrize("kind", ["int64", "uint64", "Int64", "object", "category"])
+def test_large_integer_labels_stay_apart(frame, kind):
+    small = pd.DataFrame({"x": np.log(frame["foodexp"]), "firm": np.arange(400) % 25})
+    large = small.assign(firm=(small["firm"] + 2**60).astype(kind))
+    expected = advest.fit(small, "normal", cluster="firm")
+    found = advest.fit(large, "normal", cluster="firm")
+    assert found.details["degrees_of_freedom"] == 24
+    assert found.bse.equals(expected.bse)
+    with pytest.raises(ValueError, match="cannot tell labels so large apart"):
+        advest.fit(large.astype(float), "normal", cluster="firm")
+
+
+def test_a_negative_position_counts_from_an_arrays_end(frame):
+    three = np.log(frame[["income", "income", "foodexp"]].to_numpy())
+    expected = advest.fit(three[:, 2], "normal").params
+    assert advest.fit(three, "normal", outcome=-1).params.equals(expected)
+    with pytest.raises(ValueError, match='no column "-4"'):
+        advest.fit(three, "normal", outcome=-4)
+    with pytest.raises(ValueError, match='no column "-1"'):
+        advest.fit(pd.DataFrame(three, columns=[1, 2, 3]), "normal", outcome=-1)
+
+
+@pytest.mark.parametrize("kind", [float, Decimal, repr])
+def test_objects_are_read_as_the_numbers_that_they_are(frame, kind):
+    x = np.log(frame["foodexp"]).tolist()
+    objects = [None, *map(kind, x), pd.NA]
+    found = advest.fit(objects, "normal", drop_missing=True)
+    assert found.params.equals(advest.fit(np.array(x), "normal").params)
+    assert found.details["dropped"] == 2
+    beside_id = pd.DataFrame({"id": range(402), "x": pd.Series(objects, dtype=object)})
+    with pytest.raises(ValueError, match="say with outcome"):
+        advest.fit(beside_id, "normal", drop_missing=True)
+
+
+@pytest.mark.parametrize("value", [np.inf, "(1.5)", "1,234.5", "refused"])
+def test_only_a_missing_value_is_dropped(frame, value):
+    with pytest.raises(ValueError, match=r"row 400 \(from 0\)"):
+        advest.fit([*frame["foodexp"], value], "normal", drop_missing=True)
+
+
+def test_a_name_may_have_a_comma(frame):
+    renamed = np.log(frame[["income", "foodexp"]]).rename(columns={"income": "Income, EUR"})
+    expected = advest.fit(renamed["Income, EUR"], "normal").params
+    for name in ("Income, EUR", ["Income, EUR"]):
+        assert advest.fit(renamed, "normal", outcome=name).params.equals(expected)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "flags"), [({"dry_run": True}, ["--dry-run"]), ({"only": 1}, ["--only", 1])]
+)
+def test_a_dry_run_and_a_replay_give_the_commands_text(run, tmp_path, keywords, flags):
+    printed = run(study("replications = 5\nn = 50"), *flags).stdout
+    found = advest.run(tmp_path / "mine.toml", backend="cpu", **keywords)
+    assert found.text == printed != ""
+    assert found.summary.empty
+
+
 def test_a_study_is_the_command_lines(run, tmp_path):
     text = study("replications = 20\nn = [50, 60]")
     run(text)
@@ -76,9 +134,9 @@ def test_bad_input_raises_value_error(frame, tmp_path):
     with pytest.raises(ValueError, match="did you mean") as raised:
         advest.fit(frame, "nromal")
     assert f"advest: --{raised.value}\n" == message
-    with pytest.raises(ValueError, match=r'row 3 .*"foodexp" is nan'):
+    with pytest.raises(ValueError, match=r'row 3 .*"foodexp" has a missing value'):
         advest.fit(frame["foodexp"].mask(frame.index == 3), "normal")
-    with pytest.raises(ValueError, match="does not hold numbers"):
+    with pytest.raises(ValueError, match='"t0", which is not a number'):
         advest.fit(frame, "normal", outcome="town")
     with pytest.raises(ValueError, match='did you mean "lambda"'):
         advest.run({"lamda": 1})
@@ -97,7 +155,7 @@ def test_the_keywords_are_the_commands_flags(function):
     keywords = {
         name.rstrip("_").replace("_", "-") for name in inspect.signature(function).parameters
     }
-    assert flags - {"help", "json", "only", "dry-run"} == keywords - {"data", "study", "progress"}
+    assert flags - {"help", "json"} == keywords - {"data", "study", "progress"}
 
 
 def test_the_defaults_in_the_signature_are_the_real_ones(frame):

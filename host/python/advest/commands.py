@@ -18,7 +18,7 @@ import tomli_w
 from advest import _core
 from advest.call import as_plain, call, with_options
 from advest.frames import as_frame, as_source
-from advest.results import ConvergenceWarning, FitResults
+from advest.results import ConvergenceWarning, FitResults, Summary
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,10 +29,14 @@ FilePath = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class StudyResults:
-    """The tables that a run writes as summary.csv and replications.csv."""
+    """The tables that a run writes as summary.csv and replications.csv, and what it prints.
+
+    With `dry_run` or `only` there is only the text, and the tables are empty.
+    """
 
     summary: pd.DataFrame
     replications: pd.DataFrame
+    text: Summary
 
 
 def study_source(study: FilePath | Mapping[str, Any]) -> _core.Study:
@@ -92,8 +96,10 @@ def run(
     """
     with tempfile.TemporaryDirectory(prefix="advest-") as spare:
         options["out"] = spare if out is None else out
-        tables = call("run", options, progress, lambda core: core.run(study_source(study)))
-    return StudyResults(*map(as_frame, tables))
+        summary, replications, text = call(
+            "run", options, progress, lambda core: core.run(study_source(study))
+        )
+    return StudyResults(as_frame(summary), as_frame(replications), Summary(text))
 
 
 @with_options
