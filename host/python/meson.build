@@ -9,7 +9,7 @@ core = python.extension_module(
   objects: command_objects,  # For the wheel's `advest` command.
   link_with: libreport,
   dependencies: host_dep,
-  # Our copies of OpenBLAS and the C++ library must not meet NumPy's.
+  # Our copy of the C++ library must not meet NumPy's.
   link_args: static_runtime + ['-Wl,--exclude-libs,ALL', '-s'],
   link_language: 'cpp',
   override_options: ['optimization=1'],

@@ -79,6 +79,13 @@ def test_the_repository(home):
 
 
 def test_a_missing_library_is_named_with_its_package(home):
+    compiler = home / "compiler-without-xsimd"
+    compiler.write_text(
+        "#!/bin/sh\n"
+        'for word; do case $word in *.cpp) grep -qs xsimd "$word" && exit 1; esac; done\n'
+        'exec g++ "$@"\n'
+    )
+    compiler.chmod(0o755)
     command = ["meson", "setup", home / "build", ROOT, "-Dcuda=disabled"]
-    message = call(home, *command, status=1, CXXFLAGS="-nostdinc")
-    assert re.search("apt install .*libxsimd-dev", message)
+    message = call(home, *command, status=1, CXX=str(compiler))
+    assert "apt install libxsimd-dev" in message
