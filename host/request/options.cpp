@@ -207,7 +207,7 @@ std::vector<Option> options_of(UserRequest& request, unsigned places) {
        "Replay this replication of each cell; writes no folder"},
       {"dry_run", in::run, Field(flag, running.dry_run),
        "List the cells and the memory needed, and stop"},
-      {"quiet", in::run, Field(flag, request.quiet), "Print no summary"},
+      {"quiet", in::run, Field(flag, request.quiet), "Show no progress"},
       {"full", in::reproduce, Field(flag, request.full), "Run every cell, however costly"},
       {"lambda_max", in::reproduce,
        defaulting_to(std::int64_t{default_lambda_max},

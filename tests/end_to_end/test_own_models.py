@@ -127,7 +127,7 @@ def test_an_edit_under_any_condition_of_the_real_compilation_is_compiled(tmp_pat
 
 
 def test_a_users_files_hide_neither_the_systems_nor_each_others(run, tmp_path):
-    for folder, text in (("model", "double shift = 3"), ("features", "int power = 1")):
+    for folder, text in (("model", "double shift = 3"), ("features", "double scale = 2")):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "features.h").write_text(f"constexpr {text};")
         (tmp_path / folder / "cmath").write_text("#error not the system's")
@@ -136,7 +136,7 @@ def test_a_users_files_hide_neither_the_systems_nor_each_others(run, tmp_path):
     )
     (tmp_path / "features/mine.hpp").write_text(
         '#include "features.h"\n'
-        "struct Own { static auto features(const auto& x) { return pow(x[0], power); } };\n"
+        "struct Own { static auto features(const auto& x) { return scale * x[0]; } };\n"
         "static_assert(FeatureSet<Own>);"
     )
     estimator = 'model = "model/it\'s \\"mine\\".hpp"\nfeatures = "features/mine.hpp"'

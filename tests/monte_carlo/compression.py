@@ -69,7 +69,8 @@ def compare(text, replications):
             file.write_text(f'{text}path = "{path}"\n')
             options = ["--backend=cpu", "--quiet", f"--replications={replications}"]
             program = ROOT / "build/host/advest"
-            subprocess.run([program, "run", file, f"--out={folder}/out", *options], check=True)
+            command = [program, "run", file, f"--out={folder}/out", *options]
+            subprocess.run(command, check=True, capture_output=True)
             tables.append(pd.read_csv(f"{folder}/out/replications.csv", low_memory=False))
     compressed, exact = tables
     names = [column[:-3] for column in exact if column.endswith("_se")]
