@@ -27,7 +27,7 @@ class DataFile final : public DataReader {
     if (head.size() == head_size) head = head.substr(0, head.find_last_of("\r\n") + 1);
     layout_ = find_layout(head, origin_, wanted);
     csv_.set_separator(layout_.separator);
-    buffer_bytes_ = head_size + layout_.preview_bytes;
+    buffer_bytes_ = head.size() + layout_.preview_bytes;
     has_row_names_ = layout_.has_row_names;
     for (const FileLayout::Column& column : layout_.columns) {
       const std::size_t c = headings_.size();

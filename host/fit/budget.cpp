@@ -49,8 +49,7 @@ FitBudget divide_budget(const UserRequest& request, const FitInputs& inputs) {
   // A fit narrows its samples. Influences are held for the best root and twice for the one in hand.
   const std::size_t narrowed = task.precision == Precision::single ? (sample + latents) / 2 : 0;
   const std::size_t beside_fits = data + narrowed + 3 * influences;
-  // Reading holds one column twice.
-  std::size_t least = std::max(data + column, beside_fits + least_for_any_fit(task));
+  std::size_t least = std::max(inputs.data.peak_bytes, beside_fits + least_for_any_fit(task));
 
   FitBudget budget{context().resources, context().resources};
   std::size_t beside_bootstrap = 0;

@@ -2,8 +2,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "host/base/bad_input.hpp"
+#include "host/data/model_data.hpp"
 #include "host/fit/result.hpp"
 
 namespace advest {
@@ -30,61 +33,6 @@ void refuse_idle_options(const Estimator& estimator, const Inference& inference)
     throw BadOption("block", "cannot be used with " + spelled("cluster"));
 }
 
-std::vector<std::string> headings_for(std::string_view option,
-                                      const std::vector<std::string>& given,
-                                      std::span<const std::string_view> own, std::size_t count) {
-  if (given.empty()) return {own.begin(), own.end()};
-  if (given.size() == count) return given;
-  throw BadOption(option, fmt::format("the model takes {}, but {} {} named", count, given.size(),
-                                      given.size() == 1 ? "is" : "are"));
-}
-
-// Whether these are the columns of an array, called 0, 1 and so on, and as many as the model has.
-bool is_array_for(const ModelInfo& model, const Table& table) {
-  for (std::size_t c = 0; c < table.columns.size(); ++c) {
-    if (table.columns[c].name != std::to_string(c)) return false;
-  }
-  return table.columns.size() == model.columns();
-}
-
-void read_data(FitInputs& inputs, const UserRequest& request, const ModelInfo& model) {
-  const Data& data = request.data;
-  const auto outcomes = headings_for("outcome", data.outcome, model.outcome_names, model.outcomes);
-  const auto covariates =
-      headings_for("covariates", data.covariates, model.covariate_names, model.covariates);
-  std::vector<std::string> wanted = outcomes;
-  wanted.insert(wanted.end(), covariates.begin(), covariates.end());
-  const std::unique_ptr<DataReader> reader = open_data(data.source, wanted);
-  const bool by_position = data.source.table != nullptr &&
-                           is_array_for(model, *data.source.table) && data.outcome.empty() &&
-                           data.covariates.empty();
-
-  Selection selection{.numbers = reader->find_all(by_position ? reader->headings() : wanted),
-                      .drop_missing = data.drop_missing,
-                      .offers_to_drop = true};
-  if (!request.inference.cluster.empty())
-    selection.groups = reader->find(request.inference.cluster);
-  if (outcomes.empty() && !by_position) {
-    std::vector<std::size_t> spare = reader->numeric_columns();
-    std::erase_if(spare, [&](std::size_t c) {
-      return c == selection.groups || std::ranges::count(selection.numbers, c) > 0;
-    });
-    if (spare.size() != model.outcomes) {
-      throw BadInput("{}: say with {} which {} to fit; the columns are {:.400}", reader->name(),
-                     spelled("outcome"),
-                     model.outcomes == 1 ? "column" : fmt::format("{} columns", model.outcomes),
-                     fmt::format("{}", reader->headings()));
-    }
-    selection.numbers.insert(selection.numbers.begin(), spare.begin(), spare.end());
-  }
-  for (const std::size_t c : selection.numbers) {
-    if (std::ranges::count(selection.numbers, c) > 1)
-      throw BadInput("the column {:?} is used twice", reader->headings()[c]);
-    inputs.column_names.push_back(reader->headings()[c]);
-  }
-  inputs.data = reader->read(selection);
-}
-
 void check_data(const FitInputs& inputs, const UserRequest& request) {
   const RealSample& sample = inputs.data.sample;
   const std::string& source = request.data.source.file;
@@ -97,7 +45,13 @@ void check_data(const FitInputs& inputs, const UserRequest& request) {
                    sample.rows, unknowns, 3 * unknowns);
   }
   for (std::size_t c = 0; c < sample.columns(); ++c) {
-    const auto [low, high] = std::ranges::minmax(sample.column(c));
+    // Unlike minmax, fmin and fmax pass over the NaN of an outcome that was not observed.
+    double low = not_a_number;
+    double high = not_a_number;
+    for (const double value : sample.column(c)) {
+      low = std::fmin(low, value);
+      high = std::fmax(high, value);
+    }
     if (low < high) continue;
     throw BadInput("{}: column {:?} is constant ({} in every row){}", source,
                    inputs.column_names[c], low,
@@ -143,7 +97,9 @@ void use_given_latents(FitInputs& inputs, const Estimator& estimator) {
 FitInputs::FitInputs(const UserRequest& request, const ModelInfo& model) {
   const Estimator& estimator = request.estimator;
   refuse_idle_options(estimator, request.inference);
-  read_data(*this, request, model);
+  ModelData read = read_model_data(request.data, model, request.inference.cluster);
+  column_names = std::move(read.column_names);
+  data = std::move(read.selected);
   const auto n = static_cast<std::uint32_t>(data.sample.rows);
   task = {specify(request, model, data.sample, n), &data.sample, estimator.seed};
   task.wants_influences = !request.inference.cluster.empty() && !task.has_network();

@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "host/base/bad_input.hpp"
-#include "host/data/data.hpp"
+#include "host/data/model_data.hpp"
 #include "host/request/specification.hpp"
 
 namespace advest {
@@ -28,14 +28,8 @@ std::shared_ptr<const GivenRows> covariates_for(const ModelInfo& model,
     throw BadOption("covariates", fmt::format("{} needs a CSV file that has {}", model.name,
                                               fmt::join(model.covariate_names, ", ")));
   }
-  std::vector<std::string> headings = simulation.columns;
-  if (headings.empty()) headings.assign(model.covariate_names.begin(), model.covariate_names.end());
-  if (headings.size() != model.covariates) {
-    throw BadOption("columns", fmt::format("must name one for each covariate: {}",
-                                           fmt::join(model.covariate_names, ", ")));
-  }
-  const std::unique_ptr<DataReader> data = open_data(simulation.covariates, headings);
-  return std::make_shared<GivenRows>(data->read({data->find_all(headings)}).sample);
+  return std::make_shared<GivenRows>(
+      read_covariates(simulation.covariates, simulation.columns, model));
 }
 
 Table simulate_table(const UserRequest& request, const ModelInfo& model) {
