@@ -198,6 +198,8 @@ std::vector<Option> options_of(UserRequest& request, unsigned places) {
        "Folder for the results (default: runs/STUDY, or runs/reproduction; merge needs one)"},
       {"overwrite", studies | in::merge, Field(flag, running.overwrite),
        "Replace results that the folder already holds"},
+      {"trust_headers", in::merge, Field(flag, running.trust_headers),
+       "Run the study's headers, if shards of different builds must be compared"},
       {"replications", studies, whole_number(running.replications, 1, replications_max),
        "In place of the study's number"},
       {"seed", studies, seed_number(running.seed), "In place of the study's seed"},

@@ -1,5 +1,5 @@
 // Joins the folders that the shards of a study wrote. It runs a model only to compare shards from
-// different builds of advest.
+// different builds of advest, and a header's only if it is told to.
 #include <fmt/ranges.h>
 
 #include <map>
@@ -61,9 +61,15 @@ std::map<std::uint32_t, SavedShard> read_shards(std::span<const std::string> fol
 // Fits a few of a journal's rows again, on the CPU. It loads the study when it is first needed.
 class Refitter {
  public:
-  explicit Refitter(const StudyGrid& grid) : grid_(grid) {}
+  Refitter(const StudyGrid& grid, bool may_load) : grid_(grid), may_load_(may_load) {}
 
   std::string changes(const Journal& journal) {
+    if (!may_load_) {
+      throw BadInput(
+          "the rows come from different builds of advest, so merge must fit a few of them again. "
+          "That compiles and runs the study's headers, which {} allows",
+          spelled("trust_headers", "true"));
+    }
     if (!study_) study_ = load();
     const Work work = Work::of(study_->cells, grid_.seed, 0, grid_.replications);
     Context own = context();
@@ -88,6 +94,7 @@ class Refitter {
   }
 
   const StudyGrid& grid_;
+  bool may_load_;
   std::optional<LoadedStudy> study_;
 };
 
@@ -112,7 +119,7 @@ StudyResult merge_shards(std::span<const std::string> folders, const RunOptions&
   plan.version = first.plan.version;
   plan.builds = first.plan.builds;
 
-  Refitter refitter(grid);
+  Refitter refitter(grid, first.plan.models.empty() || options.trust_headers);
   const bool needs_refit = std::ranges::any_of(shards, [&](const auto& entry) {
     const RunPlan& other = entry.second.plan;
     return !share_a_build(first.plan, other) || has_unverified_header(first.plan, other);

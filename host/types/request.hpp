@@ -138,6 +138,8 @@ struct RunOptions {
   bool returns_replications = true;
   // Whether to share the work among the ranks of mpirun. Only one call in a process may do so.
   bool joins_mpi = false;
+  // Whether a merge may compile and run the study's headers, to compare shards of different builds.
+  bool trust_headers = false;
 };
 
 }  // namespace advest
