@@ -62,6 +62,7 @@ programs = [
     'engine/matrix_test.cpp',
     'host/api_test.cpp',
     'host/cross_check_test.cpp',
+    'host/data_test.cpp',
     'host/study_test.cpp',
     'host/summary_test.cpp',
     'kernels/builtin_test.cpp',

@@ -69,7 +69,9 @@ def random_file(draws, values):
     def field(text):
         needs_quotes = separator in text or "\n" in text or ('"' in text and not is_careless)
         is_lost = not text and (separator == " " or len(columns) == 1)
-        return '"' + text.replace('"', '""') + '"' if quotes_all or needs_quotes or is_lost else text
+        return (
+            '"' + text.replace('"', '""') + '"' if quotes_all or needs_quotes or is_lost else text
+        )
 
     header = separator.join(map(field, headings))
     lines = [separator.join(map(field, row)) for row in rows]
@@ -87,7 +89,9 @@ def random_file(draws, values):
     elif writer == "no header":
         header, name = None, f"column {headings.index(name) + 1}"
     end = draws.choice(["\n", "\n", "\r\n", "\r"])
-    text = end.join(lines if header is None else [header, *lines]) + draws.choice(["", end, 2 * end])
+    text = end.join(lines if header is None else [header, *lines]) + draws.choice(
+        ["", end, 2 * end]
+    )
     options = ["--outcome", name] if draws.random() < 0.6 else []
     options += ["--drop-missing"] if gaps and draws.random() < 0.8 else []
     return draws.choice(["", "", "\ufeff"]) + text, options, gaps
@@ -96,7 +100,9 @@ def random_file(draws, values):
 def fit_or_refusal(path, text, options):
     path.write_bytes(text.encode())
     command = [PROGRAM, "fit", path, "--model", "normal", "--method", "mle", "--json"]
-    result = subprocess.run([*command, "--threads", "1", *options], capture_output=True, check=False)
+    result = subprocess.run(
+        [*command, "--threads", "1", *options], capture_output=True, check=False
+    )
     assert result.returncode in (0, 2), result.stderr
     return json.loads(result.stdout) if result.returncode == 0 else None
 

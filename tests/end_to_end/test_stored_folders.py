@@ -43,12 +43,15 @@ def edit_json(path, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
-@pytest.mark.parametrize(("name", "fit_count"), [(".", 160), ("header", 24)])
-def test_a_finished_run_is_read_and_left_as_it_is(stored, name, fit_count):
-    project = stored / name
+@pytest.fixture
+def project(stored):
+    return stored / "header"
+
+
+def test_a_finished_run_is_read_and_left_as_it_is(project):
     folder = project / "finished"
     before = everything_in(folder)
-    assert f"{fit_count} fits were already done" in go_on(project, folder)
+    assert "24 fits were already done" in go_on(project, folder)
     assert_keeps(rows_in(folder), read_csv(folder / "replications.csv"))
     assert everything_in(folder) == before
 
@@ -64,11 +67,14 @@ def test_a_stored_study_without_a_method_meant_age(stored):
     assert "method = AGE" in Page(saved.parent).text
 
 
-@pytest.mark.parametrize(("name", "kept", "parameter"), [(".", 80, "sd"), ("header", 12, "b")])
-def test_an_interrupted_run_keeps_its_rows_and_goes_on(stored, name, kept, parameter):
+@pytest.mark.parametrize(
+    ("name", "finished", "kept", "parameter"),
+    [("tables", ".", 14, "sd"), ("header", "finished", 12, "b")],
+)
+def test_an_interrupted_run_keeps_its_rows_and_goes_on(stored, name, finished, kept, parameter):
     project = stored / name
     folder = project / "interrupted"
-    whole = read_csv(project / "finished/replications.csv")
+    whole = read_csv(project / finished / "replications.csv")
     assert_keeps(rows_in(folder), whole[:kept])
     assert f"{kept} fits were already done" in go_on(project, folder)
     rows = read_csv(folder / "replications.csv")
@@ -87,16 +93,14 @@ def test_an_interrupted_run_keeps_its_rows_and_goes_on(stored, name, kept, param
         ("x.csv", "x\n1\n", "x\n2\n", "the content of x.csv has changed"),
     ],
 )
-def test_an_edited_model_does_not_go_on(stored, folder, file, old, new, message):
-    project = stored / "header"
+def test_an_edited_model_does_not_go_on(project, folder, file, old, new, message):
     (project / file).write_text((project / file).read_text().replace(old, new))
     before = everything_in(project / folder)
     assert message in go_on(project, folder, status=2)
     assert everything_in(project / folder) == before
 
 
-def test_a_finished_run_takes_more_replications(stored):
-    project = stored / "header"
+def test_a_finished_run_takes_more_replications(project):
     folder = project / "finished"
     whole = read_csv(folder / "replications.csv")
     assert "24 fits were already done" in go_on(project, folder, "--replications", 13)
@@ -109,30 +113,30 @@ def test_a_finished_run_takes_more_replications(stored):
 
 
 @pytest.mark.parametrize("name", TABLES)
-def test_a_cut_table_is_rebuilt(stored, name):
-    path = stored / "finished" / name
+def test_a_cut_table_is_rebuilt(project, name):
+    path = project / "finished" / name
     whole = read_csv(path)
     path.write_bytes(path.read_bytes()[:700])
-    go_on(stored, "finished")
+    go_on(project, "finished")
     assert_keeps(read_csv(path), whole)
 
 
-def test_shards_merge(stored):
-    advest("merge", "shards/part0", "shards/part1", "--out", "merged", cwd=stored)
+def test_rows_of_one_build_merge_without_their_header(project):
+    advest("merge", "finished", "--out", "merged", cwd=project, env={"PATH": "/nonexistent"})
     for name in TABLES:
-        assert_keeps(read_csv(stored / "merged" / name), read_csv(stored / "finished" / name))
-    assert "160 fits were already done" in go_on(stored, "merged", "--replications", 41)
+        assert_keeps(read_csv(project / "merged" / name), read_csv(project / "finished" / name))
+    assert "24 fits were already done" in go_on(project, "merged", "--replications", 13)
 
 
-@pytest.mark.parametrize(("name", "parameter"), [(".", "sd"), ("header", "b")])
-def test_a_stored_shard_merges_with_a_new_one(stored, name, parameter):
-    project = stored / name
-    text = (project / "study.toml").read_text()
-    (project / "study.toml").write_text(text if "method" in text else text + 'method = "age"\n')
+def test_a_stored_shard_merges_with_a_new_one_once_its_header_is_trusted(project):
+    (project / "study.toml").write_text((project / "study.toml").read_text() + 'method = "age"\n')
     go_on(project, "part1", "--shard", "1/2")
-    advest("merge", "part1", "shards/part0", "--out", "merged", cwd=project)
+    command = ("merge", "part1", "shards/part0", "--out", "merged")
+    assert "--trust-headers" in advest(*command, cwd=project, status=2).stderr
+    assert not (project / "merged").exists()
+    advest(*command, "--trust-headers", cwd=project)
     whole = read_csv(project / "finished/replications.csv")
-    assert_agrees(read_csv(project / "merged/replications.csv"), whole, parameter)
+    assert_agrees(read_csv(project / "merged/replications.csv"), whole, "b")
 
 
 def test_the_rows_of_a_grid_of_tables_are_labelled_without_its_study(stored):
@@ -141,36 +145,35 @@ def test_the_rows_of_a_grid_of_tables_are_labelled_without_its_study(stored):
 
 
 def test_a_grid_that_its_plan_leaves_open_asks_for_the_study(stored):
-    folder = stored / "interrupted"
+    folder = stored / "tables/interrupted"
     recorded = json.loads((folder / "journal/plan.json").read_text())["study"]
-    lists = {"truth.parameters.mean": "[1, 2]", "truth.parameters.sd": "[1, 2]"}
-    edit_json(folder / "journal/plan.json", study=recorded | lists)
+    edit_json(folder / "journal/plan.json", study=recorded | {"truth.parameters.sd": "[1, 2]"})
     assert "copy that run's study file" in advest("rows", folder, status=2).stderr
-    tables = "[{ mean = 1, sd = 1 }, { mean = 2, sd = 2 }]"
-    text = (stored / "study.toml").read_text().replace("{ mean = 1, sd = 1 }", tables)
-    (folder / "study.toml").write_text(text)
-    assert len(rows_in(folder)) == 80
+    tables = "[{ mean = 0, sd = 1 }, { mean = 1e-7, sd = 2 }]"
+    text = (stored / "tables/study.toml").read_text()
+    (folder / "study.toml").write_text(text.replace("{ mean = [0, 1e-7], sd = 1 }", tables))
+    assert len(rows_in(folder)) == 14
 
 
 @pytest.mark.parametrize(
     ("folder", "message"),
     [("finished", "journal/ and summary.csv disagree"), ("interrupted", "is another run's")],
 )
-def test_another_runs_journal_is_refused(stored, folder, message):
-    go_on(stored, "other", "--seed", 4)
-    unnamed = (stored / "other/journal/rank-0.bin").read_bytes().split(b"\n", 1)[1]
-    (stored / folder / "journal/rank-0.bin").write_bytes(unnamed)
-    assert message in go_on(stored, folder, status=2)
+def test_another_runs_journal_is_refused(project, folder, message):
+    go_on(project, "other", "--seed", 4)
+    unnamed = (project / "other/journal/rank-0.bin").read_bytes().split(b"\n", 1)[1]
+    (project / folder / "journal/rank-0.bin").write_bytes(unnamed)
+    assert message in go_on(project, folder, status=2)
 
 
 @pytest.mark.parametrize("sizes", [(0, 0), (9, 9), (1, 0)])
-def test_an_edited_theory_is_worked_out_again(stored, sizes):
+def test_an_edited_theory_is_worked_out_again(project, sizes):
     limit = {"target": ["1"] * sizes[0], "n_variance": ["1"] * sizes[1], "gap": ""}
-    folder = stored / "finished"
+    folder = project / "finished"
     targets = [float(row["target"]) for row in read_csv(folder / "summary.csv")]
-    edit_json(folder / "journal/plan.json", theory=[limit] * 4)
-    assert "damaged" in advest("merge", folder, "--out", stored / "merged", status=2).stderr
-    go_on(stored, folder)
+    edit_json(folder / "journal/plan.json", theory=[limit] * 2)
+    assert "damaged" in advest("merge", folder, "--out", project / "merged", status=2).stderr
+    go_on(project, folder)
     assert [float(row["target"]) for row in read_csv(folder / "summary.csv")] == pytest.approx(
         targets
     )

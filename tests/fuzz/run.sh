@@ -20,7 +20,7 @@ seed() {
   local -r corpus=$out/$1-corpus
   mkdir -p "$corpus"
   case $1 in
-    study_reader) cp examples/studies/*.toml tests/stored/*/study.toml "$corpus" ;;
+    study_reader) cp examples/studies/*.toml tests/stored/*/tables/study.toml "$corpus" ;;
     journal_reader)
       local journal
       while read -r journal; do

@@ -24,9 +24,8 @@ Selected read_wages(const DataSource& source, bool drop_missing) {
 TEST_CASE("an unobserved outcome is kept as NaN, while other missing values are not") {
   const auto path = std::filesystem::temp_directory_path() / fmt::format("wages-{}.csv", getpid());
   replace_file(path, "age,wage,works\n30,12.5,TRUE\n40,,FALSE\nNA,9.5,TRUE\n50,NA,FALSE\n");
-  const Table table{{{"age", {30, 40, NAN, 50}},
-                     {"wage", {12.5, NAN, 9.5, NAN}},
-                     {"works", {1, 0, 1, 0}}}};
+  const Table table{
+      {{"age", {30, 40, NAN, 50}}, {"wage", {12.5, NAN, 9.5, NAN}}, {"works", {1, 0, 1, 0}}}};
   for (const DataSource& source : {DataSource(path.string()), DataSource(table)}) {
     CAPTURE(source.file);
     CHECK_THROWS_AS(read_wages(source, false), BadInput);

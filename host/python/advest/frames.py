@@ -32,7 +32,9 @@ def as_floats(column: pd.Series[Any]) -> NDArray[np.float64] | None:
             return values
     elif column.dtype == object:
         present = column.notna().to_numpy()
-        if not all(isinstance(x, numbers.Real | decimal.Decimal | np.bool_) for x in column[present]):
+        if not all(
+            isinstance(x, numbers.Real | decimal.Decimal | np.bool_) for x in column[present]
+        ):
             return None
         values = np.full(len(column), np.nan)
         values[present] = [float(x) for x in column[present]]
