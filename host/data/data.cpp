@@ -67,6 +67,13 @@ void DataReader::refuse_number(std::size_t column, std::string_view cell, std::s
                  spelled("outcome"), shown_cell(headings_[column]), origin_.place(place));
 }
 
+void DataReader::refuse_totals(const Selection& selection) const {
+  if (origin_.format.keep_totals) return;
+  totals_.check_labels();
+  for (std::size_t i = 0; i < columns_.size(); ++i)
+    totals_.check_values(headings_[selection.numbers[i]], columns_[i]);
+}
+
 bool DataReader::add_row(const Selection& selection, std::size_t place,
                          std::span<const double> numbers, std::string_view label) {
   if ((selected_.sample.rows + selected_.dropped) % 4096 == 0) check_interrupt();

@@ -13,6 +13,7 @@
 
 #include "host/data/number_column.hpp"
 #include "host/data/origin.hpp"
+#include "host/data/totals.hpp"
 #include "host/types/request.hpp"
 
 namespace advest {
@@ -81,8 +82,11 @@ class DataReader {
                std::string_view label);
   // For a cell in one of the columns that were passed over.
   void refuse_number(std::size_t column, std::string_view cell, std::size_t place) const;
+  // Once every row has been added, and noted in `totals_`.
+  void refuse_totals(const Selection& selection) const;
 
   DataOrigin origin_;
+  TotalRows totals_{origin_};
   std::vector<std::string> headings_;
   std::vector<std::size_t> numeric_;
   std::vector<std::size_t> empty_;

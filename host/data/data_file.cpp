@@ -10,7 +10,6 @@
 #include "host/data/data.hpp"
 #include "host/data/file_kind.hpp"
 #include "host/data/file_layout.hpp"
-#include "host/data/totals.hpp"
 
 namespace advest {
 namespace {
@@ -21,7 +20,7 @@ constexpr std::uintmax_t file_size_max = std::uintmax_t{4} << 30;
 class DataFile final : public DataReader {
  public:
   DataFile(DataOrigin origin, std::span<const std::string> wanted)
-      : DataReader(std::move(origin)), csv_(std::filesystem::path(name())), totals_(origin_) {
+      : DataReader(std::move(origin)), csv_(std::filesystem::path(name())) {
     std::string_view head = csv_.peek(head_size);
     require_text_file(name(), head);
     if (head.size() == head_size) head = head.substr(0, head.find_last_of("\r\n") + 1);
@@ -67,11 +66,7 @@ class DataFile final : public DataReader {
     }
     for (const NumberColumn& reader : readers_)
       reader.check_marks(layout_.notations, layout_.separator == ';');
-    if (!origin_.format.keep_totals) {
-      totals_.check_labels();
-      for (std::size_t i = 0; i < columns_.size(); ++i)
-        totals_.check_values(headings_[selection.numbers[i]], columns_[i]);
-    }
+    refuse_totals(selection);
     if (skipped_ > 0) tell("Skipped {} in {}.\n", counted(skipped_, "empty row"), name());
   }
 
@@ -105,7 +100,8 @@ class DataFile final : public DataReader {
     if (selection.groups && is_missing(label, origin_.format.missing)) label = "";
     if (!add_row(selection, record.line, numbers_, label)) return;
     if (record.width != layout_.width && may_be_shifted(record)) refuse_width(record);
-    totals_.note(record);
+    for (const std::string& cell : record.fields) totals_.note_cell(cell, record.line);
+    totals_.note_row(record.line);
   }
 
   // Whether a lost or an extra separator may have moved cells into other columns.
@@ -167,7 +163,6 @@ class DataFile final : public DataReader {
 
   CsvReader csv_;
   FileLayout layout_;
-  TotalRows totals_;
   std::vector<double> numbers_;
   // Since the last row that had anything in it.
   std::size_t blank_rows_ = 0;

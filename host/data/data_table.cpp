@@ -35,10 +35,17 @@ class DataTable final : public DataReader {
         numbers[i] = column.labels.empty() ? readers_[i].accept(column.values[row], row)
                                            : readers_[i].read(text(column, row), row);
       }
-      add_row(selection, row, numbers,
-              selection.groups ? label(table_.columns[*selection.groups], row) : "");
+      if (!add_row(selection, row, numbers,
+                   selection.groups ? label(table_.columns[*selection.groups], row) : ""))
+        continue;
+      for (const Table::Column& column : table_.columns) {
+        if (!column.labels.empty()) totals_.note_cell(text(column, row), row);
+      }
+      totals_.note_row(row);
     }
     for (const NumberColumn& reader : readers_) reader.check_marks({}, false);
+    // An array is no spreadsheet, and among many simulated ones a few would match by chance.
+    if (!is_array_) refuse_totals(selection);
   }
 
   [[nodiscard]] std::string_view text(const Table::Column& column, std::size_t row) const {

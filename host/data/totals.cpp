@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <vector>
 
 #include "host/base/bad_input.hpp"
 #include "host/data/cells.hpp"
@@ -33,28 +35,25 @@ std::optional<std::size_t> find_summary_word(std::string_view cell) {
 
 }  // namespace
 
-void TotalRows::note(const Record& record) {
-  for (const std::string& cell : record.fields) {
-    const auto word = find_summary_word(cell);
-    if (!word) continue;
-    Label& label = labels_[*word];
-    if (label.count++ == 0) label = {cell, record.line, rows_, 1};
-  }
-  last_lines_[rows_++ % footer_rows_max] = record.line;
+void TotalRows::note_cell(std::string_view cell, std::size_t place) {
+  const auto word = find_summary_word(cell);
+  if (!word) return;
+  Label& label = labels_[*word];
+  if (label.count++ == 0) label = {std::string(cell), place, rows_, 1};
 }
 
 void TotalRows::check_labels() const {
-  std::multimap<std::size_t, std::string> by_line;
+  std::multimap<std::size_t, std::string> by_place;
   for (const auto& [word, label] : labels_) {
     // A label that every row has sets none apart.
     const bool is_summary = word < total_word_count
                                 ? label.count % rows_ != 0
                                 : label.count == 1 && label.row + footer_rows_max >= rows_;
-    if (is_summary) by_line.emplace(label.line, label.text);
+    if (is_summary) by_place.emplace(label.place, label.text);
   }
   std::vector<std::string> found;
-  for (const auto& [line, text] : by_line)
-    found.push_back(fmt::format("line {} is labelled {}", line, shown_cell(text)));
+  for (const auto& [place, text] : by_place)
+    found.push_back(fmt::format("{} is labelled {}", origin_.place(place), shown_cell(text)));
   if (!found.empty()) refuse(fmt::to_string(fmt::join(found, ", and ")));
 }
 
@@ -79,8 +78,8 @@ void TotalRows::check_values(std::string_view heading, std::span<const double> v
       const bool is_total =
           std::abs(value) > largest ? std::abs(value - sum) <= 1e-3 * std::abs(sum) : agrees(sum);
       if (is_total || agrees(sum / static_cast<double>(count))) {
-        refuse(fmt::format("line {}, column {} is the {} of those above",
-                           last_lines_[row % footer_rows_max], shown_cell(heading),
+        refuse(fmt::format("{}, column {} is the {} of those above",
+                           origin_.place(last_places_[row % footer_rows_max]), shown_cell(heading),
                            is_total ? "total" : "mean"));
       }
     }

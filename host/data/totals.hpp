@@ -7,9 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "host/base/csv.hpp"
 #include "host/data/origin.hpp"
 
 namespace advest {
@@ -18,8 +16,9 @@ class TotalRows {
  public:
   explicit TotalRows(const DataOrigin& origin) : origin_(origin) {}
 
-  // For each row that is kept.
-  void note(const Record& record);
+  // For each row that is kept: first its cells, and then the row itself.
+  void note_cell(std::string_view cell, std::size_t place);
+  void note_row(std::size_t place) { last_places_[rows_++ % footer_rows_max] = place; }
 
   // These throw BadInput. The first goes by the rows' labels, and the second by a column's values.
   void check_labels() const;
@@ -28,7 +27,7 @@ class TotalRows {
  private:
   struct Label {
     std::string text;
-    std::size_t line = 0;  // These two are of its first row.
+    std::size_t place = 0;  // These two are of its first row.
     std::size_t row = 0;
     std::size_t count = 0;
   };
@@ -39,8 +38,8 @@ class TotalRows {
 
   const DataOrigin& origin_;
   std::size_t rows_ = 0;
-  std::array<std::size_t, footer_rows_max> last_lines_{};  // A ring.
-  std::map<std::size_t, Label> labels_;                    // By position in the list of words.
+  std::array<std::size_t, footer_rows_max> last_places_{};  // A ring.
+  std::map<std::size_t, Label> labels_;                     // By position in the list of words.
 };
 
 }  // namespace advest

@@ -98,6 +98,16 @@ def test_only_a_missing_value_is_dropped(frame, value):
         advest.fit([*frame["foodexp"], value], "normal", drop_missing=True)
 
 
+def test_a_frames_rows_of_totals_are_refused(frame):
+    x = np.log(frame["foodexp"])
+    labelled = pd.DataFrame({"name": [*frame["town"], "Mean"], "x": [*x, x.mean().round(1)]})
+    with pytest.raises(ValueError, match=r'row 400 \(from 0\) is labelled "Mean"'):
+        advest.fit(labelled, "normal")
+    assert advest.fit(labelled, "normal", keep_totals=True).details["n"] == 401
+    with pytest.raises(ValueError, match=r'row 400 \(from 0\), column "x" is the total'):
+        advest.fit(pd.DataFrame({"x": [*x, x.sum()]}), "normal")
+
+
 def test_a_name_may_have_a_comma(frame):
     renamed = np.log(frame[["income", "foodexp"]]).rename(columns={"income": "Income, EUR"})
     expected = advest.fit(renamed["Income, EUR"], "normal").params
