@@ -53,8 +53,13 @@ ADVEST_COMPARISON(<=)
 ADVEST_COMPARISON(>)
 ADVEST_COMPARISON(>=)
 ADVEST_COMPARISON(==)
-ADVEST_COMPARISON(!=)
 #undef ADVEST_COMPARISON
+
+// By negation, since xsimd's own `!=` is false for a NaN on AVX.
+template <class A, class B, class T = Common<A, B>>
+ADVEST_INLINE Condition<T> operator!=(A a, B b) {
+  return !(T(a) == T(b));
+}
 
 #define ADVEST_ASSIGNMENT(name, sign)  \
   template <Numeric T, class B>        \
