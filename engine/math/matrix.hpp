@@ -143,6 +143,13 @@ class Matrix {
     return entries_[i * columns() + j];
   }
 
+  // To at most as many entries as it was made with. They keep their order, not their places.
+  ADVEST_INLINE Matrix& reshape(std::size_t rows, std::size_t columns = 1) {
+    rows_ = rows;
+    if constexpr (width == dynamic) columns_ = columns;
+    return *this;
+  }
+
   ADVEST_INLINE void clear() {
     for (std::size_t i = 0; i < size(); ++i) entries_[i] = 0;
   }

@@ -1,0 +1,211 @@
+// Decompositions of dense matrices whose sizes change from one use to the next.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+
+#include "matrix.hpp"
+
+namespace advest {
+
+using Dense = Matrix<dynamic, dynamic>;
+using Column = Vector<dynamic>;
+
+ADVEST_HD inline Dense dense(Arena& arena, std::size_t rows, std::size_t columns) {
+  return Dense({rows, &arena}, {columns, &arena});
+}
+
+ADVEST_HD inline Column column(Arena& arena, std::size_t rows) { return Column({rows, &arena}); }
+
+ADVEST_INLINE auto identity(std::size_t order) {
+  return matrix_of(order, order, [](std::size_t i, std::size_t j) { return i == j ? 1.0 : 0.0; });
+}
+
+template <MatrixLike A>
+ADVEST_INLINE auto column_of(const A& a, std::size_t j) {
+  return matrix_of(a.rows(), 1, [&a, j](std::size_t i, std::size_t) { return a(i, j); });
+}
+
+// As a column.
+template <MatrixLike A>
+ADVEST_INLINE auto row_of(const A& a, std::size_t i) {
+  return matrix_of(a.columns(), 1, [&a, i](std::size_t j, std::size_t) { return a(i, j); });
+}
+
+template <MatrixLike From>
+ADVEST_INLINE void set_column(Dense& a, std::size_t j, const From& from) {
+  for (std::size_t i = 0; i < a.rows(); ++i) a(i, j) = from(i, 0);
+}
+
+template <MatrixLike A>
+ADVEST_INLINE double trace(const A& a) {
+  double sum = 0;
+  for (std::size_t i = 0; i < a.rows(); ++i) sum += a(i, i);
+  return sum;
+}
+
+// The sum of the entries' squares.
+template <MatrixLike A>
+ADVEST_INLINE double squared_norm(const A& a) {
+  double sum = 0;
+  for (std::size_t i = 0; i < a.rows(); ++i) {
+    for (std::size_t j = 0; j < a.columns(); ++j) {
+      const double entry = a(i, j);
+      sum += entry * entry;
+    }
+  }
+  return sum;
+}
+
+template <MatrixLike A>
+ADVEST_INLINE double norm(const A& a) {
+  return std::sqrt(squared_norm(a));
+}
+
+// Replaces the upper triangle of a symmetric matrix with U, where U'U is that matrix. A variable
+// whose variance those before it explain, up to `pivot_min` of it, gets a row of zeros. `variances`
+// is scratch.
+ADVEST_HD inline void cholesky(Dense& a, double pivot_min, Column& variances) {
+  const std::size_t order = a.rows();
+  for (std::size_t l = 0; l < order; ++l) variances[l] = a(l, l);
+  for (std::size_t l = 0; l < order; ++l) {
+    double* const pivots = &a(l, 0);
+    const double scale = pivots[l] <= pivot_min * variances[l] ? 0 : 1 / std::sqrt(pivots[l]);
+    for (std::size_t j = l; j < order; ++j) pivots[j] *= scale;
+    for (std::size_t i = l + 1; i < order; ++i) {
+      double* const row = &a(i, 0);
+      const double share = pivots[i];
+      for (std::size_t j = i; j < order; ++j) row[j] -= share * pivots[j];
+    }
+  }
+}
+
+// Multiplies by the inverse of U', which leaves variables with covariance U'U uncorrelated and of
+// unit variance. One that `cholesky` dropped becomes 0.
+template <std::size_t width>
+ADVEST_HD void decorrelate(const Dense& factor, Matrix<dynamic, width>& b) {
+  const std::size_t columns = b.columns();
+  for (std::size_t l = 0; l < factor.rows(); ++l) {
+    double* const done = &b(l, 0);
+    const double scale = factor(l, l) == 0 ? 0 : 1 / factor(l, l);
+    for (std::size_t j = 0; j < columns; ++j) done[j] *= scale;
+    for (std::size_t i = l + 1; i < factor.rows(); ++i) {
+      double* const row = &b(i, 0);
+      const double share = factor(l, i);
+      for (std::size_t j = 0; j < columns; ++j) row[j] -= share * done[j];
+    }
+  }
+}
+
+// Multiplies by the inverse of U.
+ADVEST_HD inline void back_substitute(const Dense& factor, Dense& b) {
+  for (std::size_t l = factor.rows(); l-- > 0;) {
+    for (std::size_t j = 0; j < b.columns(); ++j) {
+      double rest = b(l, j);
+      for (std::size_t i = l + 1; i < factor.rows(); ++i) rest -= factor(l, i) * b(i, j);
+      b(l, j) = factor(l, l) == 0 ? 0 : rest / factor(l, l);
+    }
+  }
+}
+
+ADVEST_HD inline void swap_entries(double& a, double& b) {
+  const double first = a;
+  a = b;
+  b = first;
+}
+
+ADVEST_HD inline void transpose(Dense& a) {
+  for (std::size_t i = 0; i < a.rows(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) swap_entries(a(i, j), a(j, i));
+  }
+}
+
+// By Gauss-Jordan elimination, which destroys `a`. False if that is singular.
+ADVEST_HD inline bool invert(Dense& a, Dense& inverse) {
+  const std::size_t order = a.rows();
+  inverse = identity(order);
+  for (std::size_t l = 0; l < order; ++l) {
+    std::size_t pivot = l;
+    for (std::size_t i = l + 1; i < order; ++i) {
+      if (std::abs(a(i, l)) > std::abs(a(pivot, l))) pivot = i;
+    }
+    const double scale = 1 / a(pivot, l);
+    for (std::size_t j = 0; j < order; ++j) {
+      swap_entries(a(pivot, j), a(l, j));
+      swap_entries(inverse(pivot, j), inverse(l, j));
+      a(l, j) *= scale;
+      inverse(l, j) *= scale;
+    }
+    for (std::size_t i = 0; i < order; ++i) {
+      const double share = a(i, l);
+      for (std::size_t j = 0; j < order && i != l; ++j) {
+        a(i, j) -= share * a(l, j);
+        inverse(i, j) -= share * inverse(l, j);
+      }
+    }
+  }
+  return all_finite(inverse);
+}
+
+// The eigenvalues and eigenvectors of a small symmetric matrix, by Jacobi's rotations.
+class Spectrum {
+ public:
+  ADVEST_HD Spectrum(Arena& arena, std::size_t order)
+      : rotated_(dense(arena, order, order)), axes_(dense(arena, order, order)) {}
+
+  template <MatrixLike A>
+  ADVEST_HD void find(const A& a) {
+    rotated_ = a;
+    axes_ = identity(size());
+    for (int sweep = 0, rotations = 1; sweep < 30 && rotations > 0; ++sweep) {
+      rotations = 0;
+      for (std::size_t j = 1; j < size(); ++j) {
+        for (std::size_t i = 0; i < j; ++i) rotations += rotate(i, j) ? 1 : 0;
+      }
+    }
+  }
+
+  [[nodiscard]] ADVEST_HD std::size_t size() const { return axes_.rows(); }
+  [[nodiscard]] ADVEST_HD double value(std::size_t i) const { return rotated_(i, i); }
+  [[nodiscard]] ADVEST_HD const Dense& axes() const { return axes_; }  // One in each column.
+
+  [[nodiscard]] ADVEST_HD std::size_t least() const {
+    std::size_t found = 0;
+    for (std::size_t i = 1; i < size(); ++i) found = value(i) < value(found) ? i : found;
+    return found;
+  }
+
+  // The matrix with the same axes, and `function` of each eigenvalue.
+  template <class Function>
+  ADVEST_HD void apply(Dense& result, Function function) const {
+    result.clear();
+    for (std::size_t l = 0; l < size(); ++l) {
+      result =
+          result + function(value(l)) * (column_of(axes_, l) * transposed(column_of(axes_, l)));
+    }
+  }
+
+ private:
+  ADVEST_HD bool rotate(std::size_t i, std::size_t j) {
+    Dense& a = rotated_;
+    if (!(std::abs(a(i, j)) > 1e-13 * (std::abs(a(i, i)) + std::abs(a(j, j))))) return false;
+    const double ratio = (a(j, j) - a(i, i)) / (2 * a(i, j));
+    const double tangent =
+        std::copysign(1.0, ratio) / (std::abs(ratio) + std::sqrt(1 + ratio * ratio));
+    const double cosine = 1 / std::sqrt(1 + tangent * tangent);
+    const auto turn = [&](double& first, double& second) {
+      const double turned = cosine * (first - tangent * second);
+      second = cosine * (second + tangent * first);
+      first = turned;
+    };
+    for (std::size_t l = 0; l < size(); ++l) turn(a(l, i), a(l, j));
+    for (std::size_t l = 0; l < size(); ++l) turn(a(i, l), a(j, l));
+    for (std::size_t l = 0; l < size(); ++l) turn(axes_(l, i), axes_(l, j));
+    return true;
+  }
+
+  Dense rotated_;
+  Dense axes_;
+};
+
+}  // namespace advest
