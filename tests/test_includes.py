@@ -15,6 +15,7 @@ ORDER = [
     ["engine/features"],
     ["engine/pass"],
     ["engine/solve"],
+    ["engine/adapted"],
     ["kernels"],
     ["kernels/cpu", "kernels/cuda"],
     ["host/types"],

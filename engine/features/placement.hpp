@@ -22,6 +22,16 @@ constexpr bool sorts_residuals(const FeaturePlan& plan) {
   return plan.by_quantiles() && (plan.covariates > 0 || plan.steps.tied != 0);
 }
 
+// Between neighbours, as by default in R and NumPy.
+ADVEST_HD inline double sample_quantile(const double* sorted, std::size_t count,
+                                        double probability) {
+  const double position = probability * static_cast<double>(count - 1);
+  const auto below = static_cast<std::size_t>(position);
+  if (below + 1 >= count) return sorted[count - 1];
+  return sorted[below] +
+         (position - static_cast<double>(below)) * (sorted[below + 1] - sorted[below]);
+}
+
 // The longest run of equal values in a sorted sample.
 struct Heap {
   std::size_t first = 0;
@@ -90,7 +100,7 @@ class Placement {
   ADVEST_HD Fault regress(const Real* x, double* sorted) {
     for (std::uint32_t c = 0; c < plan_.outcomes; ++c) {
       const double* const values = sorted + c * n_;
-      median_[c] = quantile(values, n_, 0.5);
+      median_[c] = sample_quantile(values, n_, 0.5);
       spread_[c] = spread_of(values, c);
       if (plan_.tied(c)) place_bump(c, values);
     }
@@ -118,7 +128,7 @@ class Placement {
       // the gap from Q(t - delta) to Q(t + delta). In discrete data, that gap may be empty.
       const auto place = [&](std::uint32_t index, double t, double delta) {
         const auto at = [&](double z) {
-          return quantile(values, count, std::erfc(-z / std::numbers::sqrt2) / 2);
+          return sample_quantile(values, count, std::erfc(-z / std::numbers::sqrt2) / 2);
         };
         const double gap = at(t + delta) - at(t - delta);
         Basis& basis = table_.bases[plan_.basis(c, index)];
@@ -154,25 +164,16 @@ class Placement {
     return ColumnMoments::of(origin, total(sums), total(squares), static_cast<std::uint32_t>(n_));
   }
 
-  // Between neighbours, as by default in R and NumPy.
-  ADVEST_HD static double quantile(const double* sorted, std::size_t count, double probability) {
-    const double position = probability * static_cast<double>(count - 1);
-    const auto below = static_cast<std::size_t>(position);
-    if (below + 1 >= count) return sorted[count - 1];
-    return sorted[below] +
-           (position - static_cast<double>(below)) * (sorted[below + 1] - sorted[below]);
-  }
-
   // The interquartile range over 1.349, unless ties make that 0.
   [[nodiscard]] ADVEST_HD double spread_of(const double* sorted, std::uint32_t outcome) const {
-    const double range = quantile(sorted, n_, 0.75) - quantile(sorted, n_, 0.25);
+    const double range = sample_quantile(sorted, n_, 0.75) - sample_quantile(sorted, n_, 0.25);
     return range > 0 ? range / 1.349 : sd_[outcome];
   }
 
   ADVEST_HD void place_inputs(const double* sorted) const {
     for (std::uint32_t c = 0; c < plan_.outcomes; ++c) {
       const double* const values = sorted + c * n_;
-      table_.bases[plan_.basis(c, 0)] = {Curve::squash, quantile(values, n_, 0.5),
+      table_.bases[plan_.basis(c, 0)] = {Curve::squash, sample_quantile(values, n_, 0.5),
                                          1 / spread_of(values, c)};
     }
   }

@@ -21,12 +21,14 @@ enum class Status : std::uint8_t {
   unfinished,      // Descent or Adam ended too far from the root.
   bad_pilot,       // The pilot failed, or is too far off for one Newton step on the likelihood.
   bad_start,       // The start that the model proposed is outside its bounds.
+  on_bound,        // The best fit has a parameter on its bound.
+  separated,       // The covariates predict a discrete outcome exactly, so an estimate is infinite.
 };
 
-constexpr Names<13> names(Status) {
+constexpr Names<15> names(Status) {
   return {"not-run",    "converged", "not-finite",     "constant-data", "imprecise",
           "collinear",  "separable", "not-identified", "unstable-root", "no-root",
-          "unfinished", "bad-pilot", "bad-start"};
+          "unfinished", "bad-pilot", "bad-start",      "on-bound",      "separated"};
 }
 
 struct Report {

@@ -8,10 +8,16 @@
 
 namespace advest {
 
-enum class Method : std::uint8_t { age, fgan, local_gan, mle, one_step, nce };
+// A request resolves `automatic` to `adapted` or `age`, so no back end sees it.
+enum class Method : std::uint8_t { age, fgan, local_gan, mle, one_step, nce, adapted, automatic };
 enum class Divergence : std::uint8_t { kl, reverse_kl, js, hellinger };
 enum class Scheme : std::uint8_t { one_sample, two_sample };
 enum class Algorithm : std::uint8_t { newton, descent, adam };
+
+// How `adapted` finds the features' response to theta. Secants need no smoothness.
+enum class Differentiation : std::uint8_t { automatic, exact, secant };
+enum class Draws : std::uint8_t { stratified, independent };
+
 // With `discriminator`, theta is held at its start and psi is the estimate.
 enum class Estimand : std::uint8_t { generator, discriminator };
 // AGE's loss, or f-GAN's for a divergence.
@@ -44,6 +50,16 @@ struct Options {
   Noise noise{};
   Goal goal = Goal::estimate;
 
+  std::optional<Draws> draws{};  // By default, only `adapted` stratifies them.
+
+  // These two are for `adapted`.
+  Differentiation derivatives = Differentiation::automatic;
+  bool resampled = false;  // For a bootstrap: take the root near the start, and skip the errors.
+
+  [[nodiscard]] constexpr bool stratified() const {
+    return draws ? *draws == Draws::stratified : method == Method::adapted;
+  }
+
   [[nodiscard]] constexpr double step_rate() const {
     return rate.value_or(solver == Algorithm::adam ? 0.2 : 0.5);
   }
@@ -64,7 +80,7 @@ constexpr bool uses_likelihood(Method method) {
 enum class Form : std::uint8_t { features, scores, density };
 
 constexpr Form form_of(Method method) {
-  if (uses_features(method)) return Form::features;
+  if (uses_features(method) || method == Method::adapted) return Form::features;
   return method == Method::local_gan ? Form::scores : Form::density;
 }
 
@@ -74,7 +90,11 @@ constexpr std::uint32_t generated_role_count(const Options& options) {
   return options.scheme == Scheme::two_sample ? 2 : 1;
 }
 
-constexpr Names<6> names(Method) { return {"age", "fgan", "local-gan", "mle", "one-step", "nce"}; }
+constexpr Names<8> names(Method) {
+  return {"age", "fgan", "local-gan", "mle", "one-step", "nce", "adapted", "auto"};
+}
+constexpr Names<3> names(Differentiation) { return {"auto", "exact", "secant"}; }
+constexpr Names<2> names(Draws) { return {"stratified", "independent"}; }
 constexpr Names<4> names(Divergence) { return {"kl", "reverse-kl", "js", "hellinger"}; }
 constexpr Names<2> names(Scheme) { return {"one-sample", "two-sample"}; }
 constexpr Names<3> names(Algorithm) { return {"newton", "descent", "adam"}; }

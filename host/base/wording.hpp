@@ -62,13 +62,15 @@ inline std::string_view advice(Status status) {
       {Status::separable, "the discriminator's loss had no minimum; a larger n or lambda helps"},
       {Status::not_identified, "the features did not respond to every parameter"},
       {Status::unstable_root, "the only root found repels descent"},
-      {Status::no_root, "the solver found no root of the gradient"},
+      {Status::no_root, "the solver found no root of its equations"},
       {Status::unfinished,
        "the solver stopped short of the root; raise `steps` or change `rate`; with adam, try "
        "more `updates`"},
       {Status::bad_pilot,
        "the pilot fit failed, or was too far off for one Newton step on the likelihood"},
       {Status::bad_start, "the model's start was outside its bounds"},
+      {Status::on_bound, "the best fit had a parameter on its bound"},
+      {Status::separated, "the covariates predicted a discrete outcome exactly in some rows"},
   };
   return causes.contains(status) ? causes.at(status) : "";
 }
