@@ -1,0 +1,127 @@
+// What the real data say about one outcome: whether it is discrete, heaped, rounded or unobserved.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+#include "../features/placement.hpp"
+
+namespace advest::adapted {
+
+// A flag is an indicator: that the outcome is unobserved, lies on a heap, or exceeds a cut.
+struct OutcomeKind {
+  static constexpr std::uint32_t levels_max = 8;
+  static constexpr std::uint32_t heaps_max = 2;
+
+  bool unobserved = false;  // In some rows.
+  bool discrete = false;
+
+  // Midway between a discrete outcome's levels. Indicators of exceeding them span the same space as
+  // one for each level, so the levels need have no order.
+  std::uint32_t cut_count = 0;
+  std::array<double, levels_max - 1> cuts{};
+
+  // Values that many rows share, as censoring makes them.
+  std::uint32_t heap_count = 0;
+  std::array<double, heaps_max> heaps{};
+
+  // If it is positive, every value is `origin` plus a multiple of it.
+  double grid = 0;
+  double origin = 0;
+
+  double median = 0;
+  double spread = 0;  // Robust, and positive unless the outcome is constant.
+  double lower_quartile = 0;
+  double upper_quartile = 0;
+
+  // A simulated value this near a heap lies on it, since the data may have lost its last digits.
+  [[nodiscard]] ADVEST_HD double heap_tolerance() const { return 1e-6 * spread; }
+
+  // Of a real value: whether it is observed, and on no heap.
+  [[nodiscard]] ADVEST_HD bool is_ordinary(double y) const {
+    bool ordinary = !std::isnan(y);
+    for (std::uint32_t h = 0; h < heap_count; ++h) ordinary &= y != heaps[h];
+    return ordinary;
+  }
+
+  // `sorted` holds the `count` values that were observed.
+  ADVEST_HD static OutcomeKind of(const double* sorted, std::size_t count, bool unobserved) {
+    OutcomeKind kind{.unobserved = unobserved, .origin = sorted[0]};
+    kind.median = sample_quantile(sorted, count, 0.5);
+    kind.lower_quartile = sample_quantile(sorted, count, 0.25);
+    kind.upper_quartile = sample_quantile(sorted, count, 0.75);
+    kind.spread = (kind.upper_quartile - kind.lower_quartile) / 1.349;
+    for (double tail = 0.125; kind.spread == 0 && tail * static_cast<double>(count) > 0.25;
+         tail /= 2) {
+      kind.spread =
+          (sample_quantile(sorted, count, 1 - tail) - sample_quantile(sorted, count, tail)) / 2;
+    }
+
+    std::size_t levels = 0;
+    std::array<Heap, heaps_max + 1> longest{};
+    for_each_level(sorted, count, [&](Heap level) {
+      ++levels;
+      for (Heap& place : longest) {
+        if (level.count <= place.count) continue;
+        const Heap displaced = place;
+        place = level;
+        level = displaced;
+      }
+    });
+    kind.discrete = levels <= levels_max && 2 * levels <= count;
+    if (kind.discrete) {
+      kind.find_cuts(sorted, count);
+      return kind;
+    }
+    for (std::size_t h = 0; h < heaps_max; ++h) {
+      const std::size_t size = longest[h].count;
+      if (size >= 5 && 50 * size >= count && size > 3 * longest.back().count) {
+        kind.heaps[kind.heap_count++] = sorted[longest[h].first];
+      }
+    }
+    kind.find_grid(sorted, count, levels);
+    return kind;
+  }
+
+ private:
+  template <class Use>
+  ADVEST_HD static void for_each_level(const double* sorted, std::size_t count, Use use) {
+    for (std::size_t first = 0, end = 0; first < count; first = end) {
+      while (end < count && sorted[end] == sorted[first]) ++end;
+      use(Heap{first, end - first});
+    }
+  }
+
+  // A cut wants five rows on each side, or as many as any cut has.
+  ADVEST_HD void find_cuts(const double* sorted, std::size_t count) {
+    const auto fewer = [&](Heap level) {
+      return 2 * level.first < count ? level.first : count - level.first;
+    };
+    std::size_t most = 1;
+    for_each_level(sorted, count,
+                   [&](Heap level) { most = fewer(level) > most ? fewer(level) : most; });
+    for_each_level(sorted, count, [&](Heap level) {
+      if (fewer(level) < 5 && fewer(level) < most) return;
+      cuts[cut_count++] = (sorted[level.first - 1] + sorted[level.first]) / 2;
+    });
+  }
+
+  // Rounding that is coarse enough to matter leaves ties, and some values that are neighbours.
+  ADVEST_HD void find_grid(const double* sorted, std::size_t count, std::size_t levels) {
+    if (levels == count) return;
+    double step = infinity;
+    for (std::size_t i = 1; i < count; ++i) {
+      if (sorted[i] > sorted[i - 1]) step = std::fmin(step, sorted[i] - sorted[i - 1]);
+    }
+    for (std::size_t i = 1; i < count; ++i) {
+      const double steps = (sorted[i] - sorted[i - 1]) / step;
+      if (!(std::abs(steps - std::round(steps)) < 1e-3)) return;
+    }
+    grid = step;
+    origin = sorted[count / 2];
+  }
+};
+
+}  // namespace advest::adapted

@@ -1,0 +1,115 @@
+// What the fits of a batch have in common under `adapted`, and how many draws each stage takes.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+#include "../solve/fit.hpp"
+#include "coordinate.hpp"
+
+namespace advest::adapted {
+
+// Rows are taken a group at a time, one in each lane of the widest SIMD pack. A block of a tile's
+// points holds up to 16 copies of a group.
+inline constexpr std::uint32_t group_rows = pack_size_max;
+inline constexpr std::uint32_t block_copies = tile_size / group_rows;
+
+inline constexpr std::uint32_t design_copies_max = 128;
+inline constexpr std::uint32_t feature_limit = 512;
+
+// A larger sample is searched on about half this many of its rows, and only solved on all of them.
+inline constexpr std::uint32_t searched_rows_max = 8192;
+inline constexpr std::uint32_t thinned_rows = searched_rows_max / 2;
+
+// Outcomes and then covariates. NaN marks an outcome that was not observed.
+struct RealRows {
+  Columns<const double> columns;
+  std::uint32_t n = 0;
+  const std::uint32_t* clusters = nullptr;  // If there are any, equal labels are adjacent.
+};
+
+// Each stage has its own draws. Only those that the estimate is solved on depend on the seed, so
+// the seed has no say in which root is found.
+enum class Purpose : std::uint8_t { rough_design, design, pilot, adapting, solving };
+inline constexpr std::size_t purpose_count = 5;
+
+constexpr std::uint32_t clamped(double value, double least, double most) {
+  return static_cast<std::uint32_t>(value < least ? least : value > most ? most : value);
+}
+
+struct Plan : FitPlan {
+  std::uint32_t own_features = 0;  // If there are any, the scores are made of them.
+
+  [[nodiscard]] constexpr std::uint32_t d() const { return shape.plan.outcomes; }
+  [[nodiscard]] constexpr std::uint32_t q() const { return shape.plan.covariates; }
+  [[nodiscard]] constexpr std::uint32_t p() const { return free_count; }
+
+  // Parameters that are held have none.
+  [[nodiscard]] constexpr Coordinate coordinate(std::size_t j) const {
+    return {lower[free[j]], upper[free[j]]};
+  }
+
+  // Without covariates all rows are alike, so the lanes of a single group share out the draws.
+  [[nodiscard]] constexpr std::uint32_t groups(std::uint32_t n) const {
+    return q() > 0 ? divide_up(n, group_rows) : 1;
+  }
+  [[nodiscard]] constexpr std::uint32_t generated_rows(std::uint32_t n) const {
+    return q() > 0 ? n : group_rows;
+  }
+
+  // The length of a probe, in standard errors. In a small sample, a longer one would not be linear.
+  ADVEST_HD static double aim(std::uint32_t n) { return std::fmin(3, std::sqrt(n) / 4); }
+
+  // Of each row, with k features. `smooth` means that derivatives hold.
+  [[nodiscard]] ADVEST_HD std::uint32_t copies(Purpose purpose, std::uint32_t n, std::uint32_t k,
+                                               bool smooth) const {
+    const double rows = generated_rows(n);
+    const double bound = std::ceil(static_cast<double>(setup.m) * n / setup.n / rows - 1e-6);
+    if (setup.m > 0 && purpose == Purpose::solving) return clamped(bound, 1, 1e9);
+    const std::uint32_t wanted = wanted_copies(purpose, n, k, smooth);
+    if (setup.m == 0) return wanted;
+    // A row's quantiles and variances cannot do with fewer than these.
+    return std::bit_floor(clamped(bound, purpose <= Purpose::design ? 8 : 4, wanted));
+  }
+
+  // The variance that simulation adds to a mean, as a share of what the real rows give it.
+  [[nodiscard]] ADVEST_HD double noise(std::uint32_t n, std::uint32_t copy_count) const {
+    const double m = static_cast<double>(generated_rows(n)) * copy_count;
+    const bool gains = shape.latents == 1 && setup.options.stratified();
+    return n / m * (gains ? std::fmin(1, 4 / (q() > 0 ? copy_count : m)) : 1);
+  }
+
+ private:
+  // With one latent and no jumps, stratification leaves so little noise that few draws will do.
+  [[nodiscard]] ADVEST_HD std::uint32_t wanted_copies(Purpose purpose, std::uint32_t n,
+                                                      std::uint32_t k, bool smooth) const {
+    const bool easy = smooth && shape.latents == 1;
+    const double root = std::sqrt(n);
+    const bool huge = n > 65'536;
+    const auto for_points = [&](double points, double least) {
+      return std::bit_ceil(clamped(std::ceil(0.8 * points / generated_rows(n)), least, 1 << 24));
+    };
+    switch (purpose) {
+      case Purpose::rough_design:
+        return 32;
+      case Purpose::design:
+        return q() == 0 ? design_copies_max : easy || huge ? 32 : 64;
+      case Purpose::pilot:
+        return for_points(std::fmax(std::fmax(2048, 2.0 * n), 16.0 * k), 8);
+      case Purpose::adapting:
+        if (easy) return for_points(std::fmax(4096, 16 * root), huge ? 4 : 16);
+        if (smooth) return for_points(std::fmax(16'384, 128.0 * k), huge ? 4 : 16);
+        // The noise in secants across jumps grows with the number of features.
+        return for_points(clamped(16 * root * k, 16'384, std::fmax(65'536, 2.0 * n)),
+                          huge ? 4 : 16);
+      default:
+        if (easy && q() == 0) return for_points(std::fmax(4096, 64 * root), 1);
+        if (easy) return clamped(for_points(32'768, huge ? 8 : 16), 1, 128);
+        return for_points(clamped(32.0 * n, 32'768, std::fmax(1 << 18, 8.0 * n)), 1);
+    }
+  }
+};
+
+}  // namespace advest::adapted
