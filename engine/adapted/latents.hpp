@@ -1,0 +1,82 @@
+// The draws of each stage, a block at a time. As many as there is room for are kept, and those that
+// do not depend on the seed serve one fit after another.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "stages.hpp"
+
+namespace advest::adapted {
+
+class Latents {
+ public:
+  ADVEST_HD Latents(const Plan& plan, const Machine& machine, Arena& arena)
+      : plan_(plan),
+        machine_(machine),
+        spare_(arena.take<double>(std::size_t{plan.shape.latents} * tile_size).data()) {
+    for (std::size_t i = 0; i < purpose_count; ++i) {
+      const auto purpose = static_cast<Purpose>(i);
+      const double groups = is_design(purpose) ? 1 : plan.groups(plan.setup.n);
+      const double copies = plan.copies(purpose, plan.setup.n, feature_limit, false);
+      const double size = groups * (copies + block_copies) * group_rows * plan.shape.latents;
+      caches_[i].values = arena.take<double>(clamped(size, 0, cache_size_max));
+      caches_[i].stream = {.seed = i, .replication = 0, .role = Role::second};
+    }
+  }
+
+  ADVEST_HD void seed(const Stream& stream) {
+    Cache& cache = caches_[static_cast<std::size_t>(Purpose::solving)];
+    cache.stream = stream;
+    cache.filled = 0;
+  }
+
+  // Up to a block of a group's copies, of which there are `copies` in all.
+  ADVEST_HD Columns<const double> block(Purpose purpose, std::uint32_t group,
+                                        std::uint32_t first_copy, std::uint32_t copies) {
+    Cache& cache = caches_[static_cast<std::size_t>(purpose)];
+    if (cache.copies != copies) cache = {cache.values, cache.stream, copies};
+    const bool design = is_design(purpose);
+    const std::size_t stride = std::size_t{group_rows} * clamped(copies, 1, block_copies);
+    const std::size_t size = stride * plan_.shape.latents;
+    const std::size_t index = (design ? 0 : std::size_t{group}) * divide_up(copies, block_copies) +
+                              first_copy / block_copies;
+    if (index < cache.filled) return {&cache.values[index * size], stride};
+
+    const bool kept = index == cache.filled && (index + 1) * size <= cache.values.size();
+    const Columns<double> latents{kept ? &cache.values[cache.filled++ * size] : spare_, stride};
+    machine_.stages.draw_block({.stream = cache.stream,
+                                .kinds = plan_.latents.data(),
+                                .latent_count = plan_.shape.latents,
+                                .first_row = group * group_rows,
+                                .first_copy = first_copy,
+                                .copies = clamped(copies - first_copy, 1, block_copies),
+                                .stratified = design || plan_.setup.options.stratified(),
+                                .own_rows = plan_.q() > 0,
+                                .design = design ? copies : 0},
+                               latents);
+    return latents;
+  }
+
+ private:
+  static constexpr std::uint32_t cache_size_max = 1 << 20;
+
+  struct Cache {
+    std::span<double> values;
+    Stream stream;
+    std::uint32_t copies = 0;
+    std::size_t filled = 0;  // In blocks.
+  };
+
+  // All groups share a design's draws.
+  static constexpr bool is_design(Purpose purpose) { return purpose <= Purpose::design; }
+
+  const Plan& plan_;
+  const Machine& machine_;
+  double* spare_;
+  std::array<Cache, purpose_count> caches_{};
+};
+
+}  // namespace advest::adapted
