@@ -1,0 +1,59 @@
+// The sum over many points of the products of k variables. Points are gathered into a tile, whose
+// products are taken in single precision and added up in double.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "sweeper.hpp"
+
+namespace advest::adapted {
+
+class GramSum {
+ public:
+  ADVEST_HD GramSum(const Machine& machine, Arena& arena, std::size_t capacity)
+      : machine_(machine),
+        tile_(take_rows<float>(arena, capacity)),
+        products_(arena.make<float>(capacity * capacity)),
+        totals_(dense(arena, capacity, capacity)) {}
+
+  ADVEST_HD void begin(std::uint32_t k) {
+    totals_.reshape(k, k).clear();
+    filled_ = 0;
+  }
+
+  // Where the next `count` points are to be written.
+  ADVEST_HD Columns<float> room(std::uint32_t count) {
+    if (filled_ + count > tile_size) flush();
+    filled_ += count;
+    return {tile_.first + filled_ - count, tile_stride};
+  }
+
+  // Turns the sum into a mean.
+  ADVEST_HD void end(double count) {
+    flush();
+    for (std::size_t j = 0; j < totals_.rows(); ++j) {
+      for (std::size_t i = 0; i <= j; ++i) totals_(i, j) = totals_(j, i) /= count;
+    }
+  }
+
+  [[nodiscard]] ADVEST_HD const Dense& mean() const { return totals_; }
+
+ private:
+  ADVEST_HD void flush() {
+    const auto k = static_cast<std::uint32_t>(totals_.rows());
+    if (filled_ == 0 || k == 0) return;
+    machine_.stages.multiply({0, k, 0, k}, tile_.first, filled_, products_);
+    for (std::size_t j = 0; j < k; ++j)
+      machine_.stages.add(products_ + j * k, j + 1, &totals_(j, 0));
+    filled_ = 0;
+  }
+
+  const Machine& machine_;
+  Columns<float> tile_;
+  float* products_;
+  Dense totals_;
+  std::uint32_t filled_ = 0;
+};
+
+}  // namespace advest::adapted

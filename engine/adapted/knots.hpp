@@ -1,0 +1,275 @@
+// Places each row's steps on the model's own distribution for that row, as the design draws show
+// it. The data have no say, so neither an outlier nor a strong covariate can misplace them.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+#include "sweeper.hpp"
+
+namespace advest::adapted {
+
+class Knots {
+ public:
+  ADVEST_HD Knots(Sweeper& sweeper, Arena& arena)
+      : sweeper_(sweeper),
+        list_(sweeper.list),
+        values_(take_rows<double>(arena, list_.d, design_size_max)),
+        ordinary_(take_rows<bool>(arena, list_.d, design_size_max)),
+        sorted_(arena.make<double>(design_size_max)),
+        products_(dense(arena, list_.d, list_.d)),
+        inverse_(dense(arena, list_.d, list_.d)),
+        scratch_(column(arena, list_.d)) {}
+
+  // What holds for all rows at the sweeper's one variant: which heaps the simulator hits, whether
+  // its outcomes need rounding, and how each depends on those before it.
+  ADVEST_HD void survey(Purpose design) {
+    bool recorded_coarsely = false;
+    std::uint32_t continuous = 0;
+    for (std::uint32_t c = 0; c < list_.d; ++c) {
+      const Outcome& outcome = list_.outcomes[c];
+      recorded_coarsely |= outcome.heap_count > 0 || outcome.grid > 0;
+      continuous += outcome.discrete ? 0 : 1;
+    }
+    if (recorded_coarsely) compare_records(design);
+    if (continuous > 1) regress(design);
+  }
+
+  // The group in hand's, at the sweeper's one variant.
+  ADVEST_HD void place(Purpose design, std::uint32_t group) {
+    PlacedOutcome* const placed = sweeper_.placed(group);
+    simulate(design);
+    for (std::uint32_t c = 0; c < list_.d; ++c) {
+      placed[c] = {};
+      if (list_.outcomes[c].discrete) continue;
+      centre(c, placed[c].mean);
+      place_score(c, placed[c]);
+    }
+  }
+
+  // Calls `use(lane, median, spread)` with outcome c's distribution in each row of the group in
+  // hand, after `simulate`. Both are NaN where too few of a row's draws are observed.
+  template <class Use>
+  ADVEST_HD void describe(std::uint32_t c, Use use) {
+    for (std::uint32_t at = 0; at < size_; ++at)
+      sorted_[at] = std::isnan(values_[c][at]) ? infinity : values_[c][at];
+    const RowKnots knots = sort_rows();
+    for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
+      use(lane, knots[2][lane], (knots[3][lane] - knots[1][lane]) / 2);
+    }
+  }
+
+  ADVEST_HD void simulate(Purpose design) {
+    size_ = sweeper_.copies(design) * group_rows;
+    bool any = false;
+    for (std::uint32_t c = 0; c < list_.d; ++c) any |= !list_.outcomes[c].discrete;
+    if (!any) return;
+    sweeper_.for_each_block(design, [&](std::uint32_t, std::uint32_t first, std::uint32_t copies) {
+      for (std::uint32_t c = 0; c < list_.d; ++c) {
+        const double* const from = sweeper_.outcomes()[c];
+        double* const to = values_[c] + std::size_t{first} * group_rows;
+        for (std::uint32_t at = 0; at < copies * group_rows; ++at) to[at] = from[at];
+      }
+    });
+  }
+
+ private:
+  using ByRow = std::array<double, group_rows>;
+  using RowKnots = std::array<ByRow, 5>;  // The quantiles at normal scores from -2 to 2.
+
+  static constexpr std::size_t design_size_max = std::size_t{design_copies_max} * group_rows;
+  static constexpr std::uint32_t surveyed_groups = 8;
+
+  struct Record {
+    std::array<double, OutcomeKind::heaps_max> hits;
+    double off_grid;
+    double log_spreads;
+    double rows;
+  };
+
+  ADVEST_HD void compare_records(Purpose design) {
+    std::array<Record, column_count_max> records{};
+    double points = 0;
+    sweeper_.for_each_group(
+        [&](std::uint32_t) {
+          simulate(design);
+          points += size_;
+          for (std::uint32_t c = 0; c < list_.d; ++c) add_to_record(c, records[c]);
+        },
+        surveyed_groups);
+    for (std::uint32_t c = 0; c < list_.d; ++c) {
+      Outcome& outcome = list_.outcomes[c];
+      const Record& record = records[c];
+      // A heap that the simulator misses, such as top-coding that it leaves out, is ordinary data.
+      outcome.hit_count = 0;
+      for (std::uint32_t h = 0; h < outcome.heap_count; ++h) {
+        if (record.hits[h] > 1e-3 * points) outcome.hits[outcome.hit_count++] = outcome.heaps[h];
+      }
+      // Rounding adds grid^2 / 12 to a variance. It matters from a tenth of a standard error.
+      const double ratio = outcome.grid / std::exp(record.log_spreads / record.rows);
+      outcome.on_grid = outcome.grid > 0 && record.off_grid < 0.01 * points;
+      outcome.rounds = !outcome.on_grid && ratio * ratio * std::sqrt(sweeper_.n()) > 1.7;
+    }
+  }
+
+  ADVEST_HD void add_to_record(std::uint32_t c, Record& record) {
+    const Outcome& outcome = list_.outcomes[c];
+    for (std::uint32_t h = 0; h < outcome.heap_count; ++h) {
+      for (std::uint32_t at = 0; at < size_; ++at) {
+        record.hits[h] +=
+            std::abs(values_[c][at] - outcome.heaps[h]) <= outcome.heap_tolerance() ? 1 : 0;
+      }
+    }
+    if (outcome.grid == 0) return;
+    for (std::uint32_t at = 0; at < size_; ++at) {
+      const double steps = (values_[c][at] - outcome.origin) / outcome.grid;
+      record.off_grid += std::abs(steps - std::floor(steps + 0.5)) > 1e-3 ? 1 : 0;
+    }
+    describe(c, [&](std::uint32_t, double, double spread) {
+      if (!(spread > 0)) return;
+      record.log_spreads += std::log(spread);
+      ++record.rows;
+    });
+  }
+
+  ADVEST_HD void regress(Purpose design) {
+    products_.clear();
+    sweeper_.for_each_group(
+        [&](std::uint32_t) {
+          simulate(design);
+          for (std::uint32_t c = 0; c < list_.d; ++c) {
+            if (list_.outcomes[c].discrete) continue;
+            ByRow mean;
+            centre(c, mean);
+            for (std::uint32_t b = 0; b <= c; ++b) {
+              if (!list_.outcomes[b].discrete) products_(b, c) += product(values_[b], values_[c]);
+            }
+          }
+        },
+        surveyed_groups);
+    // Row c of the inverse of U' is outcome c's residual, up to its scale.
+    cholesky(products_, 1e-10, scratch_);
+    inverse_ = identity(list_.d);
+    decorrelate(products_, inverse_);
+    for (std::uint32_t c = 0; c < list_.d; ++c) {
+      for (std::uint32_t b = 0; b < c; ++b) {
+        const double slope = -inverse_(c, b) * products_(c, c);
+        list_.slopes[c * list_.d + b] = std::isfinite(slope) ? slope : 0;
+      }
+    }
+  }
+
+  [[nodiscard]] ADVEST_HD double product(const double* a, const double* b) const {
+    ByRow sums{};
+    for (std::uint32_t at = 0; at < size_; at += group_rows) {
+      for (std::uint32_t lane = 0; lane < group_rows; ++lane)
+        sums[lane] += a[at + lane] * b[at + lane];
+    }
+    return total(sums);
+  }
+
+  ADVEST_HD static double total(const ByRow& values) {
+    double sum = 0;
+    for (const double value : values) sum += value;
+    return sum;
+  }
+
+  // Divides each row's sum by its count. Without covariates, all the lanes are one row.
+  ADVEST_HD void average(ByRow& sums, const ByRow& counts, double otherwise) const {
+    const double pooled = total(counts) > 0 ? total(sums) / total(counts) : otherwise;
+    for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
+      sums[lane] = list_.q == 0 ? pooled : counts[lane] > 0 ? sums[lane] / counts[lane] : otherwise;
+    }
+  }
+
+  // Replaces an outcome's values with their deviations, which are 0 where a flag excludes them.
+  ADVEST_HD void centre(std::uint32_t c, ByRow& mean) {
+    const Outcome outcome = list_.outcomes[c];
+    double* const values = values_[c];
+    bool* const ordinary = ordinary_[c];
+    ByRow counts{};
+    mean = {};
+    for (std::uint32_t at = 0; at < size_; ++at) {
+      const Scalar<double> y = as_recorded(outcome, Scalar<double>(values[at]));
+      bool excluded = false;
+      for_each_exclusion(outcome, y, [&](std::uint32_t, auto flag) { excluded |= flag.holds; });
+      ordinary[at] = !excluded;
+      values[at] = y.raw;
+      mean[at % group_rows] += excluded ? 0 : y.raw;
+      counts[at % group_rows] += excluded ? 0 : 1;
+    }
+    average(mean, counts, outcome.median);
+    for (std::uint32_t at = 0; at < size_; ++at)
+      values[at] = ordinary[at] ? values[at] - mean[at % group_rows] : 0;
+  }
+
+  // Of the values in `sorted_`, where infinity marks one to leave out.
+  ADVEST_HD RowKnots sort_rows() {
+    constexpr std::array probabilities{0.02275, 0.15866, 0.5, 0.84134, 0.97725};
+    const std::uint32_t copies = size_ / group_rows;
+    sweeper_.machine.stages.sort_copies(sorted_, copies);
+    RowKnots knots{};
+    ByRow usable{};
+    for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
+      const auto value = [&](std::uint32_t rank) { return sorted_[rank * group_rows + lane]; };
+      std::uint32_t count = copies;
+      while (count > 0 && !(value(count - 1) < infinity)) --count;
+      usable[lane] = count >= 4 ? 1 : 0;
+      for (std::size_t i = 0; i < knots.size() && count >= 4; ++i) {
+        const double place = probabilities[i] * count - 0.5;
+        const std::uint32_t below = clamped(place, 0, count - 2);
+        const double share = place < 0 ? 0 : place - below > 1 ? 1 : place - below;
+        knots[i][lane] = value(below) + share * (value(below + 1) - value(below));
+      }
+    }
+    for (ByRow& knot : knots) average(knot, usable, not_a_number);
+    return knots;
+  }
+
+  ADVEST_HD void place_score(std::uint32_t c, PlacedOutcome& placed) {
+    const Outcome& outcome = list_.outcomes[c];
+    for (std::uint32_t at = 0; at < size_; at += group_rows) {
+      // Values on a grid are spread over their intervals, so that knots never tie.
+      const double turns = 0.618034 * at / group_rows;
+      const double jitter =
+          outcome.jumps_by_grid() ? outcome.grid * (turns - std::floor(turns) - 0.5) : 0;
+      for (std::uint32_t i = at; i < at + group_rows; ++i)
+        sorted_[i] = ordinary_[c][i] ? values_[c][i] + jitter : infinity;
+    }
+    for (std::uint32_t b = 0; b < c; ++b) {
+      const double slope = list_.slopes[c * list_.d + b];
+      for (std::uint32_t at = 0; at < size_ && slope != 0; ++at)
+        sorted_[at] -= slope * values_[b][at];
+    }
+    const RowKnots knots = sort_rows();
+    for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
+      std::array<double, 4> gaps{};
+      bool distinct = true;
+      for (std::size_t i = 0; i < gaps.size(); ++i) {
+        gaps[i] = knots[i + 1][lane] - knots[i][lane];
+        distinct &= gaps[i] > 1e-15 * (knots[4][lane] - knots[0][lane]);
+      }
+      if (!distinct) gaps = {outcome.spread, outcome.spread, outcome.spread, outcome.spread};
+      placed.median[lane] = distinct ? knots[2][lane] : outcome.median - placed.mean[lane];
+      placed.scale[lane] = 1 / gaps[2];
+      placed.slopes[0][lane] = static_cast<float>(gaps[1] / gaps[0]);
+      placed.slopes[1][lane] = static_cast<float>(gaps[2] / gaps[1]);
+      placed.slopes[2][lane] = 1;
+      placed.slopes[3][lane] = static_cast<float>(gaps[2] / gaps[3]);
+    }
+  }
+
+  Sweeper& sweeper_;
+  FeatureList& list_;
+  Columns<double> values_;  // Of the group in hand's design draws.
+  Columns<bool> ordinary_;
+  double* sorted_;
+  Dense products_;
+  Dense inverse_;
+  Column scratch_;
+  std::uint32_t size_ = 0;  // In points.
+};
+
+}  // namespace advest::adapted
