@@ -1,0 +1,209 @@
+// Adapts the features to the model at a point, and measures there how they vary and how they
+// respond to the parameters. Whitened by their covariance, their means are in standard errors.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+#include "knots.hpp"
+#include "row_weights.hpp"
+
+namespace advest::adapted {
+
+struct Recipe {
+  Purpose design;
+  Purpose draws;
+  double ridge;
+  Slope slope;
+  bool own;  // Whether the features are the model's.
+
+  // Secants are safe for any simulator.
+  static constexpr Recipe pilot() {
+    return {Purpose::rough_design, Purpose::pilot, 0.05, Slope::forward, false};
+  }
+  static constexpr Recipe final(Slope slope, bool own) {
+    return {Purpose::design, Purpose::adapting, 1e-3, slope, own};
+  }
+};
+
+class Adaptation {
+ public:
+  Sweeper sweeper;
+  Moments moments;
+  Knots knots;
+
+  // Each column is a move in eta. Once rescaled they are uncorrelated, and worth `aim` errors each.
+  Dense probes;
+  Column first_probes;  // For each parameter, a move that has a clear effect by itself.
+  Column gap;           // Whitened: the generated less the real means.
+  Dense jacobian;       // Its change along each probe.
+
+  ADVEST_HD Adaptation(const Plan& plan, const Machine& machine, Arena& arena)
+      : sweeper(plan, machine, arena),
+        moments(sweeper, arena),
+        knots(sweeper, arena),
+        probes(dense(arena, plan.p(), plan.p())),
+        first_probes(column(arena, plan.p())),
+        gap(column(arena, sweeper.list.capacity)),
+        jacobian(dense(arena, sweeper.list.capacity, plan.p())),
+        weights_(sweeper, moments, arena),
+        factor_(dense(arena, sweeper.list.capacity, sweeper.list.capacity)),
+        units_(column(arena, sweeper.list.capacity)),
+        bend_(column(arena, sweeper.list.capacity)),
+        scratch_(dense(arena, sweeper.list.capacity > plan.p() ? sweeper.list.capacity : plan.p(),
+                       plan.p())),
+        basis_(dense(arena, plan.p(), plan.p())),
+        spectrum_(arena, plan.p()) {}
+
+  [[nodiscard]] ADVEST_HD const Plan& plan() const { return sweeper.plan; }
+  [[nodiscard]] ADVEST_HD double aim() const { return Plan::aim(sweeper.n()); }
+
+  ADVEST_HD void use(const RealRows& rows) {
+    sweeper.use(rows);
+    weights_.orthonormalise();
+  }
+
+  ADVEST_HD void reset_probes() {
+    probes =
+        matrix_of(0, 0, [&](std::size_t i, std::size_t j) { return i == j ? first_probes[i] : 0; });
+  }
+
+  // The steps alone, with no sensitivities.
+  ADVEST_HD void place(const Column& eta, Purpose design) {
+    FeatureList& list = sweeper.list;
+    sweeper.variants.at(eta);
+    list.list_leads();
+    knots.survey(design);
+    list.list_leads();
+    // Only products need centred leads.
+    const bool centred = list.q > 0 || list.d > 1;
+    sweeper.for_each_group([&](std::uint32_t group) {
+      knots.place(design, group);
+      if (centred) centre_leads(design, group);
+    });
+    for (std::uint32_t c = 0; c < list.d; ++c) list.outcomes[c].sensitivity_count = 0;
+  }
+
+  // False if the features or their changes are not finite.
+  ADVEST_HD bool measure(const Column& eta, const Recipe& recipe) {
+    FeatureList& list = sweeper.list;
+    if (!recipe.own) place(eta, recipe.design);
+    sweeper.variants.around(eta, probes, recipe.slope);
+    if (recipe.own) {
+      list.list_own(plan().own_features);
+    } else {
+      if (list.q > 0) weights_.find_sensitivities(recipe.design);
+      list.list();
+    }
+    moments.find_all(recipe.draws);
+    weigh(recipe.ridge);
+    whiten(gap.reshape(list.count) = moments.gap());
+    whiten(jacobian.reshape(list.count, plan().p()) = moments.changes());
+    return all_finite(gap) && all_finite(jacobian);
+  }
+
+  // Measures, and rescales the probes. Returns the most by which they had been too long or too
+  // short, or NaN if the simulator fails here.
+  ADVEST_HD double adapt(const Column& eta, const Recipe& recipe) {
+    for (int attempt = 0; !measure(eta, recipe); ++attempt) {
+      if (attempt == 8 || !all_finite(gap)) return not_a_number;
+      for (std::size_t j = 0; j < plan().p(); ++j) {
+        if (!all_finite(column_of(jacobian, j))) set_column(probes, j, 0.2 * column_of(probes, j));
+      }
+    }
+    return rescale();
+  }
+
+  // Each column holds means of the features.
+  template <std::size_t width>
+  ADVEST_HD void whiten(Matrix<dynamic, width>& means) const {
+    apply_units(means);
+    decorrelate(factor_, means);
+  }
+
+  // The transpose of that, which turns whitened directions into weights for the features.
+  ADVEST_HD void to_weights(Dense& directions) const {
+    back_substitute(factor_, directions);
+    apply_units(directions);
+  }
+
+ private:
+  template <std::size_t width>
+  ADVEST_HD void apply_units(Matrix<dynamic, width>& a) const {
+    const double root = std::sqrt(sweeper.n());
+    a = matrix_of(0, 0, [&](std::size_t i, std::size_t j) { return root * units_[i] * a(i, j); });
+  }
+
+  ADVEST_HD void centre_leads(Purpose design, std::uint32_t group) {
+    moments.find_in_group(design);
+    for (std::uint32_t c = 0; c < sweeper.list.d; ++c) {
+      const Outcome& outcome = sweeper.list.outcomes[c];
+      for (std::uint32_t i = 0; i < outcome.lead_count(); ++i) {
+        for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
+          sweeper.placed(group)[c].lead_means[i][lane] =
+              static_cast<float>(moments.row_mean(outcome.first_lead + i, lane));
+        }
+      }
+    }
+  }
+
+  // The covariance is the model's, since the data's would bias the estimate. The data only raise
+  // the ridge, on features that the model holds nearly constant because it is far from them.
+  ADVEST_HD void weigh(double ridge) {
+    const std::size_t k = sweeper.list.count;
+    const Dense& spread = moments.spread();
+    const double least = sweeper.list.own ? 1e-30 : 1e-10;
+    units_.reshape(k) = matrix_of(k, 1, [&](std::size_t i, std::size_t) {
+      return 1 / std::sqrt(std::fmax(spread(i, i), moments.gaps()(i, i)) + least);
+    });
+    factor_.reshape(k, k) = matrix_of(k, k, [&](std::size_t i, std::size_t j) {
+      return units_[i] * spread(i, j) * units_[j] + (i == j ? ridge : 0);
+    });
+    cholesky(factor_, 0, gap.reshape(k));
+  }
+
+  // A probe may grow eightfold at a time, and move a bounded coordinate by about a half. It is kept
+  // short where the features' path bends, or its secant would show a slope that is not there.
+  ADVEST_HD double rescale() {
+    const std::size_t p = plan().p();
+    scratch_.reshape(p, p) = matrix_of(p, p, [&](std::size_t i, std::size_t j) {
+      return probes(i, j) / (plan().coordinate(i).bounded() ? 0.5 : 1e10 * first_probes[i]);
+    });
+    basis_ =
+        1 / (aim() * aim()) * (transposed(jacobian) * jacobian) + transposed(scratch_) * scratch_;
+    for (std::size_t j = 0; j < p && sweeper.variants.slope() == Slope::central; ++j) {
+      whiten(bend_.reshape(gap.size()) = moments.bend(j));
+      basis_(j, j) += std::fmax(0, 3 * norm(bend_) / aim() - 0.3);
+    }
+    spectrum_.find(basis_);
+    const auto factor = [](double value) { return 1 / std::sqrt(std::fmax(value, 1.0 / 64)); };
+    double distortion = 1;
+    for (std::size_t j = 0; j < p; ++j) {
+      const double change = factor(spectrum_.value(j));
+      distortion = std::fmax(distortion, std::fmax(change, 1 / change));
+    }
+    spectrum_.apply(basis_, factor);
+    mix_probes(basis_);
+    // A direction that has little effect gets a probe of its own, or its length would spoil the
+    // rest.
+    spectrum_.find(transposed(jacobian) * jacobian);
+    if (spectrum_.value(spectrum_.least()) < aim() * aim() / 4) mix_probes(spectrum_.axes());
+    return distortion;
+  }
+
+  ADVEST_HD void mix_probes(const Dense& mix) {
+    probes = scratch_.reshape(mix.rows(), mix.rows()) = probes * mix;
+    jacobian = scratch_.reshape(jacobian.rows(), mix.rows()) = jacobian * mix;
+  }
+
+  RowWeights weights_;
+  Dense factor_;  // Cholesky's, of the features' correlations with a ridge.
+  Column units_;
+  Column bend_;
+  Dense scratch_;
+  Dense basis_;
+  Spectrum spectrum_;
+};
+
+}  // namespace advest::adapted

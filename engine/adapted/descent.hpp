@@ -1,0 +1,139 @@
+// Levenberg and Marquardt's method in a trust region, with Broyden's update. Steps are measured in
+// probes and residuals in standard errors, so it has nothing to tune.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+
+#include "scores.hpp"
+
+namespace advest::adapted {
+
+class Descent {
+ public:
+  Column residual;
+
+  ADVEST_HD Descent(Adaptation& adaptation, Arena& arena)
+      : residual(column(arena, size_max(adaptation))),
+        adaptation_(adaptation),
+        p_(adaptation.plan().p()),
+        jacobian_(dense(arena, residual.size(), p_)),
+        trial_(column(arena, residual.size())),
+        hoped_(column(arena, residual.size())),
+        gap_(column(arena, residual.size())),
+        pull_(column(arena, p_)),
+        step_(column(arena, p_)),
+        point_(column(arena, p_)),
+        spectrum_(arena, p_) {}
+
+  // On all the features, from the point that they were adapted at. It stops at half the gap, since
+  // features that were placed far away are blind near the data.
+  ADVEST_HD void approach(Column& eta) {
+    const std::size_t k = adaptation_.gap.size();
+    residual.reshape(k) = adaptation_.gap;
+    jacobian_.reshape(k, p_) = adaptation_.jacobian;
+    const Limits limits{std::sqrt(adaptation_.sweeper.n()) / 2, 1, squared_norm(residual) / 4};
+    descend(eta, limits,
+            [&](Column& to) { adaptation_.whiten(to = gap_at_point(Purpose::pilot)); });
+  }
+
+  // Equates the scores' real and generated means. The draws had no part in choosing the scores, so
+  // the noise in those costs a little precision but does not shrink the errors.
+  ADVEST_HD bool solve(Column& eta, const Scores& scores) {
+    jacobian_.reshape(p_, p_) = scores.slopes;
+    residual.reshape(p_) = scores_at(eta, scores);
+    return descend(eta, {3, 0.1, 0},
+                   [&](Column& to) { to = scores.weights * gap_at_point(Purpose::solving); });
+  }
+
+  template <MatrixLike Eta>
+  ADVEST_HD const Column& scores_at(const Eta& eta, const Scores& scores) {
+    point_ = eta;
+    return trial_.reshape(p_) = scores.weights * gap_at_point(Purpose::solving);
+  }
+
+ private:
+  struct Limits {
+    double radius;     // At first.
+    double tolerance;  // Of a last step's effect.
+    double enough;     // Of the squared residual.
+  };
+
+  ADVEST_HD static std::size_t size_max(const Adaptation& adaptation) {
+    return clamped(adaptation.sweeper.list.capacity, adaptation.plan().p(), feature_limit);
+  }
+
+  ADVEST_HD const Column& gap_at_point(Purpose purpose) {
+    adaptation_.sweeper.variants.at(point_);
+    adaptation_.moments.find_means(purpose);
+    return gap_.reshape(adaptation_.sweeper.list.count) = adaptation_.moments.gap();
+  }
+
+  // With the least damping that keeps it within `radius`, and moves no bounded coordinate over 1.
+  ADVEST_HD void find_step(double radius) {
+    double damping = 0x1p-10;
+    for (int doubling = 0; doubling < 80; ++doubling, damping *= 2) {
+      point_ = matrix_of(p_, 1, [&](std::size_t j, std::size_t) {
+        const double value = spectrum_.value(j);
+        return value > Scores::slope_min * Scores::slope_min ? -pull_[j] / (value + damping) : 0;
+      });
+      step_ = spectrum_.axes() * point_;
+      bool within = norm(step_) <= radius;
+      for (std::size_t j = 0; j < p_ && within; ++j) {
+        within = !adaptation_.plan().coordinate(j).bounded() ||
+                 std::abs(dot(row_of(adaptation_.probes, j), step_)) <= 1;
+      }
+      if (within) return;
+    }
+  }
+
+  template <class Evaluate>
+  ADVEST_HD bool descend(Column& eta, Limits limits, Evaluate evaluate) {
+    trial_.reshape(residual.size());
+    hoped_.reshape(residual.size());
+    for (int steps = 0, misses = 0; steps < 12 && misses < 3 && all_finite(residual); ++steps) {
+      spectrum_.find(transposed(jacobian_) * jacobian_);
+      step_ = transposed(jacobian_) * residual;
+      pull_ = transposed(spectrum_.axes()) * step_;
+      find_step(infinity);
+      if (norm(jacobian_ * step_) < limits.tolerance) {
+        find_step(0.5);  // It is not checked, so it must not follow a weak direction far.
+        eta = eta + adaptation_.probes * step_;
+        residual = residual + jacobian_ * step_;
+        return true;
+      }
+      find_step(limits.radius);
+      hoped_ = residual + jacobian_ * step_;
+      point_ = eta + adaptation_.probes * step_;
+      evaluate(trial_);
+      const double before = squared_norm(residual);
+      const double gain =
+          (before - squared_norm(trial_)) / std::fmax(before - squared_norm(hoped_), 1e-300);
+      if (gain > 0) {
+        eta = point_;
+        residual = trial_;
+        jacobian_ = jacobian_ + (1 / squared_norm(step_)) * ((trial_ - hoped_) * transposed(step_));
+      }
+      if (gain > 0.5) limits.radius = std::fmax(limits.radius, 2 * norm(step_));
+      if (!(gain > 0.25)) {
+        limits.radius = norm(step_) / 3;
+        ++misses;
+      }
+      if (squared_norm(residual) < limits.enough) break;
+    }
+    return norm(residual) < 3 * limits.tolerance;
+  }
+
+  Adaptation& adaptation_;
+  std::size_t p_;
+  Dense jacobian_;
+  Column trial_;
+  Column hoped_;
+  Column gap_;
+  Column pull_;  // The gradient, on the spectrum's axes.
+  Column step_;
+  Column point_;
+  Spectrum spectrum_;
+};
+
+}  // namespace advest::adapted

@@ -1,0 +1,135 @@
+// What a move does to the simulated points, one by one. That gives the parameters' units, and shows
+// whether the simulator's derivatives can be trusted.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+#include "adaptation.hpp"
+
+namespace advest::adapted {
+
+class Effects {
+ public:
+  ADVEST_HD explicit Effects(Adaptation& adaptation)
+      : adaptation_(adaptation), sweeper_(adaptation.sweeper) {}
+
+  // Sets the first probes. A parameter that is lost against a bound is brought out first.
+  ADVEST_HD void find_units(Column& eta) {
+    place(eta);
+    for (std::size_t j = 0; j < eta.size(); ++j) {
+      if (!sweeper_.plan.coordinate(j).bounded() || !(effect(eta, j, 0.5) < 0.003)) continue;
+      const double move =
+          first_clear(eta, j, 1) > 0 ? first_clear(eta, j, 1) : first_clear(eta, j, -1);
+      eta[j] += move;
+      if (move != 0) place(eta);
+    }
+    for (std::size_t j = 0; j < eta.size(); ++j) {
+      adaptation_.first_probes[j] = sweeper_.plan.coordinate(j).bounded() ? 0.1 : unit(eta, j);
+    }
+  }
+
+  // The rest of this class needs the features to be placed near its `eta`.
+  ADVEST_HD void place(const Column& eta) {
+    adaptation_.place(eta, Purpose::rough_design);
+    sweeper_.list.list();
+  }
+
+  // A move of one parameter that has a clear effect. It is found by trial, as nothing is known of
+  // it.
+  ADVEST_HD double unit(const Column& eta, std::size_t j) {
+    const double first =
+        eta[j] == 0 || sweeper_.plan.coordinate(j).bounded() ? 0.1 : std::abs(eta[j]) / 10;
+    double move = first;
+    double size = effect(eta, j, move);
+    for (int trial = 0; trial < 16 && !(size > clear / 2 && size < 2 * clear); ++trial) {
+      const double factor = !(size < 0.6) ? 0.03 : std::fmin(clear / size, 100);
+      const double next = effect(eta, j, factor * move);
+      // A parameter that moves few rows has no more effect, however far it goes.
+      if (factor > 1 && size > 0 && !(next > size * std::pow(factor, 0.3))) break;
+      move *= factor;
+      size = next;
+    }
+    return size > 0 ? move : first;
+  }
+
+  // A parameter is as good as on a bound if the rest of the way there changes little, and a move
+  // the other way much. This gives that move, or 0.
+  ADVEST_HD double move_from_bound(const Column& eta, std::size_t j) {
+    const Coordinate coordinate = sweeper_.plan.coordinate(j);
+    if (coordinate.has_lower() && effect(eta, j, -40) < clear) return first_clear(eta, j, 1);
+    return coordinate.has_upper() && effect(eta, j, 40) < clear ? first_clear(eta, j, -1) : 0;
+  }
+
+  // Whether a move to infinity would change less than half a row's outcome, though one as far the
+  // other way would not. At a root, no real row is then left to hold the parameters back.
+  template <MatrixLike Move>
+  ADVEST_HD bool runs_off(const Column& eta, const Move& direction) {
+    sweeper_.list.list_leads();
+    const auto rows_changed = [&](double reach, Purpose purpose) {
+      sweeper_.variants.at(eta).add(eta + reach * direction);
+      adaptation_.moments.find_distances(purpose);
+      return std::pow(adaptation_.moments.distance(1), 2) * sweeper_.n() *
+             sweeper_.list.curve_count / sweeper_.list.d;
+    };
+    if (rows_changed(10, Purpose::pilot) >= 1 || rows_changed(10, Purpose::solving) >= 0.5)
+      return false;
+    // On a plateau that is no root, some rows are predicted wrongly, and a step back mends that.
+    const auto errors = [&](double share) {
+      sweeper_.variants.at(eta - (1 - share) * direction);
+      adaptation_.moments.find_all(Purpose::pilot);
+      return sweeper_.n() * trace(adaptation_.moments.gaps());
+    };
+    const double here = errors(1);
+    for (double share = 0.25; share > 1e-6; share /= 4) {
+      if (errors(share) < 0.9 * here - 1) return false;
+    }
+    return rows_changed(-10, Purpose::pilot) >= 0.5;
+  }
+
+  // Whether tangents predict what a tenth of each probe does. A jump, a nearly hard threshold and a
+  // solver whose derivative is wrong all fail alike.
+  ADVEST_HD bool derivatives_hold(const Column& eta) {
+    for (std::uint32_t c = 0; c < sweeper_.list.d; ++c) {
+      const Outcome& outcome = sweeper_.list.outcomes[c];
+      if (outcome.flag_count() > 0 || outcome.jumps_by_grid()) return false;
+    }
+    for (std::size_t j = 0; j < eta.size(); ++j) {
+      const auto move = matrix_of(eta.size(), 1, [&](std::size_t i, std::size_t) {
+        return 0.1 * adaptation_.probes(i, j);
+      });
+      sweeper_.variants.at(eta).add(eta + move).add_tangent(eta, move);
+      adaptation_.moments.find_distances(Purpose::pilot);
+      // A direction that has no effect leaves only rounding to compare.
+      if (!(adaptation_.moments.distance(2) <= 0.08 * adaptation_.moments.distance(1) + 1e-6))
+        return false;
+    }
+    return true;
+  }
+
+ private:
+  static constexpr double clear = 0.1;  // The curves' own spread is about 0.6.
+
+  ADVEST_HD double effect(const Column& eta, std::size_t j, double move) {
+    const auto axis =
+        matrix_of(eta.size(), 1, [&](std::size_t i, std::size_t) { return i == j ? move : 0; });
+    sweeper_.variants.at(eta).add(eta + axis);
+    adaptation_.moments.find_distances(Purpose::pilot);
+    return adaptation_.moments.distance(1);
+  }
+
+  // The shortest move of a bounded parameter to one side that has a clear effect, or 0.
+  ADVEST_HD double first_clear(const Column& eta, std::size_t j, double side) {
+    if (effect(eta, j, 60 * side) < clear) return 0;
+    for (int move = 1; move < 60; ++move) {
+      if (effect(eta, j, move * side) >= clear) return move * side;
+    }
+    return 0;
+  }
+
+  Adaptation& adaptation_;
+  Sweeper& sweeper_;
+};
+
+}  // namespace advest::adapted
