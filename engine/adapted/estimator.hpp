@@ -1,0 +1,142 @@
+// The `adapted` estimator: a local GAN on scores that come from simulations, so it needs no density
+// and no smoothness. One object, in one block of memory, takes fit after fit to its results.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "approach.hpp"
+#include "errors.hpp"
+#include "root_search.hpp"
+#include "survey.hpp"
+
+namespace advest::adapted {
+
+class Estimator {
+ public:
+  ADVEST_HD Estimator(const Plan& plan, const Machine& machine, Arena& arena)
+      : plan_(plan),
+        finder_(plan, machine, arena),
+        sweeper_(finder_.adaptation.sweeper),
+        survey_(sweeper_, arena),
+        approach_(finder_.adaptation, arena),
+        search_(finder_, arena),
+        errors_(finder_.adaptation, finder_.scores, finder_.influences, arena),
+        start_(column(arena, plan.p())),
+        proposal_(arena.make<double>(plan.shape.p + 1)) {}
+
+  // `pilot` is null, or this fit's own start for each parameter.
+  ADVEST_HD void fit(const RealRows& rows, const double* pilot, const Stream& stream) {
+    sweeper_.calls = 0;
+    sweeper_.latents.seed(stream);
+    fault_ = survey_.run(rows);
+    if (fault_.status != Status::not_run) return;
+
+    const bool thinned = rows.n > searched_rows_max;
+    finder_.adaptation.use(thinned ? survey_.thin(rows) : rows);
+    choose_start(pilot);
+    const bool with_errors = !plan_.setup.options.resampled;
+    search_.run(start_, with_errors);
+    errors_.clear_excess();
+    if (search_.best.converged() && with_errors)
+      errors_.find_excess(search_.eta, finder_.recipe, search_.best.misfit);
+    if (thinned) finish_on(rows);
+    write_findings();
+    if (search_.best.converged() && with_errors) errors_.find(search_.eta, finder_.recipe);
+  }
+
+  ADVEST_HD void write(const Results& results, std::size_t fit) const {
+    const std::size_t p = plan_.p();
+    const bool ran = fault_.status == Status::not_run;
+    const Assessment& best = search_.best;
+    const bool estimated = ran && best.has_estimate();
+    const bool errors = ran && best.converged() && !plan_.setup.options.resampled;
+    const auto culprit = static_cast<std::uint32_t>(
+        best.verdict.parameters == 0 ? 0 : std::countr_zero(best.verdict.parameters));
+    results.reports[fit] = ran ? Report{best.verdict.status, sweeper_.calls, culprit} : fault_;
+    if (!results.misfits.empty()) results.misfits[fit] = estimated ? best.misfit : Misfit{};
+    if (!results.findings.empty()) results.findings[fit] = ran ? findings_ : Findings{};
+
+    const auto fill = [&](std::span<double> all, std::size_t size, bool known, auto value) {
+      for (std::size_t i = 0; i < size && !all.empty(); ++i)
+        all[fit * size + i] = known ? value(i) : not_a_number;
+    };
+    const auto stretch = [&](std::size_t j) { return plan_.coordinate(j).stretch(search_.eta[j]); };
+    fill(results.estimates, p, estimated,
+         [&](std::size_t j) { return plan_.coordinate(j).theta(search_.eta[j]); });
+    fill(results.standard_errors, p, errors,
+         [&](std::size_t j) { return stretch(j) * std::sqrt(errors_.covariance(j, j)); });
+    fill(results.covariances, p * p, errors,
+         [&](std::size_t i) { return stretch(i / p) * errors_.covariance[i] * stretch(i % p); });
+    fill(results.intervals, 2 * p, errors,
+         [&](std::size_t i) { return plan_.coordinate(i / 2).theta(errors_.intervals[i]); });
+    fill(results.other_roots, Findings::other_root_count_max * p, estimated, [&](std::size_t i) {
+      const auto root = static_cast<std::uint32_t>(i / p);
+      return root < search_.other_count()
+                 ? plan_.coordinate(i % p).theta(search_.other(root, i % p))
+                 : not_a_number;
+    });
+  }
+
+ private:
+  ADVEST_HD void choose_start(const double* pilot) {
+    sweeper_.machine.propose(survey_.summary(), proposal_);
+    for (std::size_t j = 0; j < plan_.p(); ++j) {
+      const std::size_t own = plan_.free[j];
+      const double neutral = Parameter{{}, plan_.lower[own], plan_.upper[own]}.neutral();
+      for (const double theta : {neutral, proposal_[own],
+                                 pilot == nullptr ? not_a_number : pilot[own], plan_.start[own]}) {
+        if (std::isfinite(plan_.coordinate(j).eta(theta)))
+          start_[j] = plan_.coordinate(j).eta(theta);
+      }
+    }
+    sweeper_.smooth = false;
+    sweeper_.list.list();
+    sweeper_.settle_draws();
+    if (!plan_.setup.options.resampled) approach_.run(start_);
+    Effects(finder_.adaptation).find_units(start_);
+  }
+
+  // From the root of the thinned rows.
+  ADVEST_HD void finish_on(const RealRows& rows) {
+    Adaptation& adaptation = finder_.adaptation;
+    adaptation.use(rows);
+    if (search_.best.converged()) {
+      adaptation.probes = std::sqrt(1.0 * thinned_rows / rows.n) * adaptation.probes;
+      start_ = search_.eta;
+      search_.best = finder_.finish(search_.eta);
+      if (search_.best.converged()) return;
+    }
+    errors_.clear_excess();
+    search_.run(start_, false);
+  }
+
+  ADVEST_HD void write_findings() {
+    findings_ = {.feature_count = search_.best.feature_count,
+                 .m = clamped(sweeper_.points(Purpose::solving), 0, 4e9),
+                 .exact = finder_.recipe.slope == Slope::exact,
+                 .outlier_count = search_.best.outlier_count,
+                 .other_root_count = search_.other_count()};
+    for (std::size_t j = 0; j < plan_.p(); ++j)
+      findings_.inestimable |= (search_.best.verdict.parameters >> j & 1) << plan_.free[j];
+    for (std::uint32_t c = 0; c < plan_.d(); ++c)
+      findings_.rounded |= std::uint64_t{sweeper_.list.outcomes[c].rounds} << c;
+  }
+
+  const Plan& plan_;
+  RootFinder finder_;
+  Sweeper& sweeper_;
+  Survey survey_;
+  Approach approach_;
+  RootSearch search_;
+  Errors errors_;
+  Column start_;
+  double* proposal_;
+  Report fault_;  // In the data.
+  Findings findings_;
+};
+
+}  // namespace advest::adapted

@@ -1,0 +1,183 @@
+// Takes one start to a root, in two stages: a pilot comes within a few standard errors, and then
+// the scores are made and solved in turn until they agree with their root.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+#include "identification.hpp"
+#include "outliers.hpp"
+#include "test_of_fit.hpp"
+
+namespace advest::adapted {
+
+// What is known of a root besides its place.
+struct Assessment {
+  Verdict verdict;
+  Misfit misfit;
+  double pilot_gap = 0;
+  std::uint32_t feature_count = 0;
+  std::uint32_t outlier_count = 0;
+
+  [[nodiscard]] ADVEST_HD bool converged() const { return verdict.status == Status::converged; }
+  [[nodiscard]] ADVEST_HD bool has_estimate() const {
+    return verdict.status != Status::not_run && verdict.status != Status::not_finite &&
+           verdict.status != Status::no_root;
+  }
+};
+
+class RootFinder {
+ public:
+  Adaptation adaptation;
+  Scores scores;
+  Influences influences;
+  Recipe recipe = Recipe::pilot();  // Of the last root.
+
+  ADVEST_HD RootFinder(const Plan& plan, const Machine& machine, Arena& arena)
+      : adaptation(plan, machine, arena),
+        scores(adaptation, arena),
+        influences(adaptation, arena),
+        descent_(adaptation, arena),
+        identification_(adaptation, scores, influences, descent_, arena),
+        test_(adaptation, arena),
+        p_(plan.p()),
+        origin_(column(arena, p_)),
+        move_(column(arena, p_)),
+        last_move_(column(arena, p_)),
+        scratch_(dense(arena, p_, p_)),
+        inverse_(dense(arena, p_, p_)) {}
+
+  // Returns the squared gap that is left, or NaN if the simulator fails at the start.
+  ADVEST_HD double pilot(Column& eta) {
+    double left = not_a_number;
+    unfold(adaptation.sweeper.list);
+    for (int round = 0; round < 40; ++round) {
+      const double distortion = adaptation.adapt(eta, Recipe::pilot());
+      if (std::isnan(distortion)) {
+        if (round > 0) eta = origin_;
+        break;
+      }
+      origin_ = eta;
+      const double before = squared_norm(adaptation.gap);
+      descent_.approach(eta);
+      left = squared_norm(descent_.residual);
+      if (distortion < 4 && before - left < std::fmax(4.0 * static_cast<double>(p_), before / 100))
+        break;
+    }
+    return left;
+  }
+
+  // After a pilot.
+  ADVEST_HD void choose_slope(const Column& eta) {
+    Sweeper& sweeper = adaptation.sweeper;
+    const Differentiation asked = sweeper.plan.setup.options.derivatives;
+    sweeper.settle_draws();
+    sweeper.smooth = asked == Differentiation::exact || Effects(adaptation).derivatives_hold(eta);
+    const bool exact = sweeper.smooth && asked != Differentiation::secant;
+    recipe = Recipe::final(exact ? Slope::exact : Slope::central, sweeper.plan.own_features > 0);
+  }
+
+  ADVEST_HD Assessment finish(Column& eta) {
+    Assessment found{};
+    if (!recipe.own) found.outlier_count = fold_outliers(adaptation, eta);
+    Status& status = found.verdict.status;
+    status = settle(eta);
+    found.feature_count = adaptation.sweeper.list.count;
+    if (status == Status::not_finite || misses_unobserved()) return {{Status::not_finite}, {}};
+    if (adaptation.plan().setup.options.resampled) {
+      if (identification_.find_flat(scores.slopes) > 0) status = Status::not_identified;
+      return found;
+    }
+    const bool untested = recipe.own && adaptation.plan().own_features <= p_;
+    if (untested) found.misfit = test_on_default_features(eta);
+    influences.measure(eta, scores, recipe.slope);
+    if (!untested) found.misfit = test_.run(scores);
+    found.verdict = identification_.judge(eta, recipe, status);
+    return found;
+  }
+
+  // Of a move in eta, in standard errors.
+  template <MatrixLike Move>
+  ADVEST_HD double length(const Move& move) {
+    to_errors(move, move_);
+    return norm(move_);
+  }
+
+ private:
+  template <MatrixLike Move>
+  ADVEST_HD void to_errors(const Move& move, Column& errors) {
+    scratch_ = matrix_of(p_, p_, [&](std::size_t i, std::size_t j) {
+      return adaptation.probes(i, j) / adaptation.first_probes[i];
+    });
+    invert(scratch_, inverse_);
+    scratch_ = scores.slopes * inverse_;
+    errors = scratch_ * matrix_of(p_, 1, [&](std::size_t i, std::size_t) {
+               return move(i, 0) / adaptation.first_probes[i];
+             });
+  }
+
+  ADVEST_HD Status settle(Column& eta) {
+    const auto p = static_cast<double>(p_);
+    origin_ = eta;
+    last_move_.clear();
+    double share = 1;
+    bool converged = false;
+    for (int round = 0; round < 8; ++round) {
+      if (round > 0) origin_ = origin_ + share * (eta - origin_);
+      const double distortion = adaptation.adapt(origin_, recipe);
+      if (std::isnan(distortion)) return Status::not_finite;
+      scores.freeze();
+      eta = origin_;
+      const bool solved = descent_.solve(eta, scores);
+      // Noise in the scores keeps a root moving a little, so each round asks for less.
+      const double moved = length(eta - origin_);
+      converged =
+          solved && moved * moved < std::fmin(std::fmax(4, p), 0.1 * p * std::pow(3, round));
+      if (converged && distortion < 2) break;
+      // Under a wrong model the root can swing from side to side as the scores are remade.
+      const double turn = dot(move_, last_move_);
+      share = turn < 0 ? share / 2 : std::fmin(1, 1.5 * share);
+      last_move_ = move_;
+    }
+    return converged ? Status::converged : Status::no_root;
+  }
+
+  // Whether some real outcome is unobserved that the simulator always observes.
+  [[nodiscard]] ADVEST_HD bool misses_unobserved() const {
+    const FeatureList& list = adaptation.sweeper.list;
+    bool misses = false;
+    for (std::uint32_t c = 0; c < list.d && !list.own; ++c) {
+      const std::uint32_t flag = list.outcomes[c].first_feature;
+      misses |= list.outcomes[c].unobserved && flag < list.count &&
+                adaptation.moments.spread()(flag, flag) == 0;
+    }
+    return misses;
+  }
+
+  // It leaves the scores as they were.
+  ADVEST_HD Misfit test_on_default_features(const Column& eta) {
+    Misfit misfit;
+    if (adaptation.measure(eta, Recipe::final(recipe.slope, false))) {
+      scores.freeze();
+      adaptation.sweeper.variants.at(eta);
+      adaptation.moments.find_by_row(Purpose::solving, [](auto...) {});
+      misfit = test_.run(scores);
+    }
+    adaptation.measure(origin_, recipe);
+    scores.freeze();
+    return misfit;
+  }
+
+  Descent descent_;
+  Identification identification_;
+  TestOfFit test_;
+  std::size_t p_;
+  Column origin_;  // Where the features were last adapted.
+  Column move_;    // In standard errors.
+  Column last_move_;
+  Dense scratch_;
+  Dense inverse_;
+};
+
+}  // namespace advest::adapted

@@ -1,0 +1,183 @@
+// Tries further starts for as long as the best root is one that the data reject.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+#include "root_finder.hpp"
+
+namespace advest::adapted {
+
+class RootSearch {
+ public:
+  static constexpr std::uint32_t kept_max = 1 + Findings::other_root_count_max;
+
+  Column eta;  // Of the best root.
+  Assessment best;
+
+  ADVEST_HD RootSearch(RootFinder& finder, Arena& arena)
+      : eta(column(arena, finder.adaptation.plan().p())),
+        finder_(finder),
+        adaptation_(finder.adaptation),
+        p_(eta.size()),
+        roots_(dense(arena, p_, kept_max + 1)),
+        best_probes_(dense(arena, p_, p_)),
+        point_(column(arena, p_)),
+        signs_(column(arena, p_)),
+        shift_(column(arena, p_)) {}
+
+  // It leaves the finder at the best root.
+  ADVEST_HD void run(const Column& start, bool with_restarts) {
+    best = {{Status::not_finite}, {}};
+    eta = start;
+    count_ = 0;
+    least_gap_ = infinity;
+    swap_count_ = 0;
+    for (std::uint32_t attempt = 0; attempt <= (with_restarts ? restarts() : 0); ++attempt) {
+      choose_start(start, attempt);
+      adaptation_.reset_probes();
+      adaptation_.sweeper.smooth = false;
+      at_best_ = false;
+      const double gap = finder_.pilot(point_);
+      if (gap < 1.2 * least_gap_ && is_new()) finish(gap);
+    }
+    if (at_best_ || !best.has_estimate()) return;
+    adaptation_.probes = best_probes_;
+    finder_.recipe = best_recipe_;
+    adaptation_.sweeper.smooth = best_smooth_;
+    best = finder_.finish(eta);
+  }
+
+  // Those that converged, from the second best on.
+  [[nodiscard]] ADVEST_HD std::uint32_t other_count() const {
+    std::uint32_t found = 0;
+    while (found + 1 < count_ && assessments_[found + 1].converged()) ++found;
+    return found;
+  }
+  [[nodiscard]] ADVEST_HD double other(std::uint32_t root, std::size_t j) const {
+    return roots_(j, 1 + root);
+  }
+
+ private:
+  // One right model in twenty is rejected by chance, but not by much.
+  [[nodiscard]] ADVEST_HD std::uint32_t restarts() const {
+    const double deviate = normal_deviate(best.misfit);
+    if (best.verdict.status == Status::separated || (best.converged() && deviate < 1.645)) return 0;
+    return swap_count_ +
+           (best.converged() && deviate < 3 ? 2 : 2 * clamped(static_cast<double>(p_), 4, 8));
+  }
+
+  // Less is better. A root that has no errors must fit clearly better than one that has.
+  ADVEST_HD static double rank(const Assessment& root) {
+    if (!root.has_estimate()) return root.verdict.status == Status::no_root ? 1e30 : 1e31;
+    const double deviate = normal_deviate(root.misfit);
+    return root.converged() ? deviate : std::fmax(deviate, 0) * 1.2 + 2.5;
+  }
+
+  // Without errors the test of fit may be blind, as on a plateau. The pilot's gap never is.
+  ADVEST_HD static bool is_better(const Assessment& a, const Assessment& b) {
+    const bool by_gap = a.has_estimate() && b.has_estimate() && !(a.converged() && b.converged());
+    if (by_gap &&
+        std::fmax(a.pilot_gap, b.pilot_gap) > 1.5 * std::fmin(a.pilot_gap, b.pilot_gap) + 20)
+      return a.pilot_gap < b.pilot_gap;
+    return rank(a) < rank(b);
+  }
+
+  // Two parameters that are alike may have taken each other's part, as a mixture's means do.
+  ADVEST_HD bool try_swap() {
+    const Column& units = adaptation_.first_probes;
+    std::uint32_t passed = 0;
+    for (std::size_t j = 1; j < p_ && swap_count_ < 4; ++j) {
+      for (std::size_t i = 0; i < j; ++i) {
+        const bool alike = !adaptation_.plan().coordinate(i).bounded() &&
+                           !adaptation_.plan().coordinate(j).bounded() && units[i] < 5 * units[j] &&
+                           units[j] < 5 * units[i];
+        if (!alike || passed++ < swap_count_) continue;
+        point_ = eta;
+        swap_entries(point_[i], point_[j]);
+        ++swap_count_;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // Other restarts come in mirrored pairs, to try both sides of a symmetry. They lie in turn about
+  // the start, in case the fit ran off to a plateau, and about the best root.
+  ADVEST_HD void choose_start(const Column& start, std::uint32_t attempt) {
+    point_ = start;
+    if (attempt == 0 || (best.converged() && try_swap())) return;
+    const std::uint32_t turn = attempt - 1 - swap_count_;
+    const std::uint32_t pair = turn / 2;
+    for (std::uint32_t j = 0; j < p_; ++j) {
+      const std::uint32_t word =
+          random_words({0, pair, Role::second}, j, 0, 0U, ScalarMultiply{})[0];
+      signs_[j] = ((word & 1) == turn % 2 ? 1 : -1) * ((word & 2) == 0 ? 1 : 0.5);
+    }
+    if (pair % 2 == 1 && best.converged()) {
+      point_ = eta;
+      shift_ = 2 * std::sqrt(adaptation_.sweeper.n()) / adaptation_.aim() * (best_probes_ * signs_);
+    } else {
+      for (std::size_t j = 0; j < p_; ++j) shift_[j] = 12 * adaptation_.first_probes[j] * signs_[j];
+    }
+    for (std::size_t j = 0; j < p_; ++j) {
+      const bool bounded = adaptation_.plan().coordinate(j).bounded();
+      point_[j] += bounded ? std::fmin(std::fmax(shift_[j], -1.5), 1.5) : shift_[j];
+    }
+  }
+
+  // Whether the point lies apart from every root so far, by the information where it stands.
+  ADVEST_HD bool is_new() {
+    if (count_ > 0) finder_.scores.freeze();
+    for (std::uint32_t root = 0; root < count_; ++root) {
+      if (!assessments_[root].has_estimate()) continue;
+      if (finder_.length(point_ - column_of(roots_, root)) <
+          2 + std::sqrt(2.0 * static_cast<double>(p_)))
+        return false;
+    }
+    return true;
+  }
+
+  ADVEST_HD void finish(double gap) {
+    finder_.choose_slope(point_);
+    Assessment found = finder_.finish(point_);
+    found.pilot_gap = gap;
+    if (found.has_estimate()) least_gap_ = std::fmin(least_gap_, gap);
+    if (found.has_estimate() && !is_new()) return;
+    std::uint32_t place = count_;
+    for (; place > 0 && is_better(found, assessments_[place - 1]); --place) {
+      assessments_[place] = assessments_[place - 1];
+      set_column(roots_, place, column_of(roots_, place - 1));
+    }
+    assessments_[place] = found;
+    set_column(roots_, place, point_);
+    count_ = clamped(count_ + 1, 1, kept_max);
+    if (place > 0) return;
+    at_best_ = true;
+    best = found;
+    eta = point_;
+    best_probes_ = adaptation_.probes;
+    best_recipe_ = finder_.recipe;
+    best_smooth_ = adaptation_.sweeper.smooth;
+  }
+
+  RootFinder& finder_;
+  Adaptation& adaptation_;
+  std::size_t p_;
+  Dense roots_;  // One in each column, from the best on.
+  std::array<Assessment, kept_max + 1> assessments_{};
+  std::uint32_t count_ = 0;
+  double least_gap_ = infinity;  // Of the pilots that led to a root.
+  std::uint32_t swap_count_ = 0;
+  bool at_best_ = false;
+  Dense best_probes_;
+  Recipe best_recipe_ = Recipe::pilot();
+  bool best_smooth_ = false;
+  Column point_;
+  Column signs_;
+  Column shift_;
+};
+
+}  // namespace advest::adapted
