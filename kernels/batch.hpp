@@ -45,7 +45,8 @@ struct Batch {
   Options options{};
   std::uint32_t count = 1;
   std::uint32_t n = 0;  // Real points a fit.
-  std::uint32_t m = 0;  // Generated points a fit; with covariates, a multiple of n.
+  // Generated points a fit; with covariates, a multiple of n. With 0, `adapted` chooses.
+  std::uint32_t m = 0;
 
   std::span<const Real> x{};   // count * columns * n
   std::span<const Real> z{};   // count * latents * m, or empty to have them drawn.
@@ -65,6 +66,9 @@ struct Batch {
 
   std::uint64_t held = 0;  // A bit for each parameter that stays at its `start`.
   Path path = Path::automatic;
+
+  // For the errors of `adapted`: empty, or each row's cluster. A cluster's rows are adjacent.
+  std::span<const std::uint32_t> clusters{};
 
   [[nodiscard]] std::size_t feature_count() const { return problem.feature_count(options.method); }
   // The length of psi, or the number of a network's weights.

@@ -33,7 +33,7 @@ struct ModelInfo {
   [[nodiscard]] std::size_t columns() const { return outcomes + covariates; }
 };
 
-// Only AGE and f-GAN read the features.
+// Only AGE and f-GAN read the features, except that `adapted` can take a model's own.
 struct ProblemInfo {
   const ModelInfo* model = nullptr;
   Features features = Features::soft_steps;
@@ -56,9 +56,9 @@ struct ProblemInfo {
   [[nodiscard]] bool has_network(Method method) const {
     return uses_features(method) && features == Features::mlp;
   }
-  // With the constant. A network's features are its inputs.
+  // With the constant. A network's features are its inputs, and each fit by `adapted` has its own.
   [[nodiscard]] std::size_t feature_count(Method method) const {
-    if (form_of(method) == Form::density) return 1;
+    if (form_of(method) == Form::density || method == Method::adapted) return 1;
     if (form_of(method) == Form::scores) return 1 + model->parameters.size();
     return features == Features::own ? 1 + model->own_features : plan().count();
   }

@@ -45,8 +45,10 @@ Error validate_options(const Options& options) {
   const Parameter above_zero = positive("");
   return require(
       {{named(options.method, options.divergence, options.scheme, options.solver, options.estimand,
-              options.loss, options.noise.latent, options.goal),
+              options.loss, options.noise.latent, options.goal, options.derivatives,
+              options.draws.value_or(Draws{})),
         "an option is not one of its enumeration's values"},
+       {options.method != Method::automatic, "a batch must name its method", "method"},
        {options.steps <= steps_max, "steps must be at most 1,000,000", "steps"},
        {above_zero.admits(options.step_rate()), "rate must be positive", "rate"},
        {options.updates > 0 && options.updates <= updates_max, "updates must be from 1 to 1,000",
@@ -63,12 +65,15 @@ Error validate_method(const ModelInfo& model, const Options& options) {
   const bool features = uses_features(options.method);
   const bool generator = options.estimand == Estimand::generator;
   const bool estimates = options.goal == Goal::estimate;
-  const bool trains = generator && estimates && form_of(options.method) != Form::density;
+  const bool adapted = options.method == Method::adapted;
+  const bool trains =
+      generator && estimates && form_of(options.method) != Form::density && !adapted;
   return require(
       {{generator || features, "only age and fgan estimate a discriminator", "estimate"},
-       {features || model.density != Density::none,
-        "this method needs a log density with a smooth score; use age or fgan", "method"},
-       {features || options.method == Method::nce || model.density == Density::normalised,
+       {features || adapted || model.density != Density::none,
+        "this method needs a log density with a smooth score; use adapted, age or fgan", "method"},
+       {features || adapted || options.method == Method::nce ||
+            model.density == Density::normalised,
         "this method needs a normalised density; use nce", "method"},
        {estimates || (features && generator),
         "only age and fgan can approach or diagnose, with the generator as their estimand"},
@@ -78,13 +83,15 @@ Error validate_method(const ModelInfo& model, const Options& options) {
 
 Error validate_features(const ProblemInfo& problem, const Options& options) {
   const Steps& steps = problem.steps;
-  const bool own = uses_features(options.method) && problem.features == Features::own;
+  const bool own = form_of(options.method) == Form::features && problem.features == Features::own;
   return require(
       {{named(problem.features), "features is not one of its enumeration's values"},
        {steps.count != 1 && steps.count <= step_count_max && steps.crossed <= 3,
         "steps.count must be 0 or from 2 to 100, and steps.crossed at most 3"},
        {!own || problem.model->own_features > 0, "the model has no features of its own",
         "features"},
+       {options.method != Method::adapted || own || problem.features == Features::soft_steps,
+        "adapted takes soft-steps or the model's own features; use age for these", "features"},
        {!problem.has_network(options.method) || options.solver == Algorithm::adam,
         "mlp is not linear in its weights, so it needs the solver adam", "solver"},
        {problem.layers.count() > 0 && std::ranges::max(problem.layers.widths) <= Layers::width_max,
@@ -125,7 +132,9 @@ Error validate_results(const Batch<Real>& batch, const Results& results) {
   const std::size_t p = batch.free_count();
   const std::size_t e = batch.estimate_count();
   const bool estimating = batch.options.goal == Goal::estimate;
-  const bool influenced = estimating && batch.options.estimand == Estimand::generator &&
+  const bool adapted = batch.options.method == Method::adapted;
+  const std::size_t adapted_count = adapted ? count : 0;
+  const bool influenced = estimating && !adapted && batch.options.estimand == Estimand::generator &&
                           batch.path == Path::wide &&
                           !batch.problem.has_network(batch.options.method);
   return require(
@@ -140,8 +149,17 @@ Error validate_results(const Batch<Real>& batch, const Results& results) {
         "gradients must be empty or hold count * free_count values"},
        {empty_or_holds(results.trace_thetas, results.trace.size() * p),
         "trace_thetas must be empty or hold free_count values for each element of trace"},
-       {empty_or_holds(results.misfits, estimating ? 0 : count),
-        "misfits must be empty or, for a goal other than an estimate, hold count values"},
+       {empty_or_holds(results.misfits, estimating ? adapted_count : count),
+        "misfits must be empty or, for adapted or a goal other than an estimate, hold count "
+        "values"},
+       {empty_or_holds(results.intervals, adapted_count * 2 * p) &&
+            empty_or_holds(results.findings, adapted_count) &&
+            empty_or_holds(results.other_roots, adapted_count * Findings::other_root_count_max * p),
+        "intervals, findings and other_roots must each be empty or, for adapted, hold every fit's "
+        "values"},
+       {!adapted ||
+            (results.discriminators.empty() && results.gradients.empty() && results.trace.empty()),
+        "adapted has no discriminators, gradients or trace"},
        {empty_or_holds(results.influences, influenced ? count * p * batch.n : 0),
         "influences must be empty or, on the wide path with no network, hold count * free_count * "
         "n values"}});
@@ -159,6 +177,7 @@ Error validate_sizes(const Batch<Real>& batch) {
   if (const Error error = validate_features(problem, batch.options)) return error;
   const std::size_t p = problem.parameters(batch.options.method).size();
   const std::size_t k = batch.feature_count();
+  const bool chooses_m = batch.options.method == Method::adapted && batch.m == 0;
   const bool whole_lambda =
       batch.n > 0 && batch.m % batch.n == 0 && batch.m / batch.n <= copies_max;
   return require(
@@ -169,8 +188,11 @@ Error validate_sizes(const Batch<Real>& batch) {
             problem.layers.last_width() >= batch.free_count(),
         "a network's last hidden layer needs a unit for each parameter", "layers"},
        {batch.n >= k, "n must be at least the number of features", "n"},
+       {batch.options.method != Method::adapted || batch.n > batch.free_count(),
+        "n must be more than the number of parameters", "n"},
        {batch.n <= n_max, "n must be at most 100,000,000", "n"},
-       {batch.m >= k, "m = lambda * n must be at least the number of features", "lambda"},
+       {batch.m >= k || chooses_m, "m = lambda * n must be at least the number of features",
+        "lambda"},
        {batch.m <= m_max, "m = lambda * n must be at most 1,000,000,000", "lambda"},
        {problem.model->covariates == 0 || whole_lambda,
         "with covariates, lambda = m / n must be a whole number up to 10,000,000", "lambda"}});
@@ -182,12 +204,17 @@ Error validate_estimator(const Batch<double>& batch) {
                            batch.options.estimand == Estimand::generator &&
                            !batch.problem.has_network(batch.options.method);
   const std::size_t p = batch.problem.model->density_parameters.size();
+  const bool adapted = batch.options.method == Method::adapted;
+  const bool own = batch.problem.features == Features::own;
+  const bool enough = adapted ? !own || batch.problem.model->own_features >= batch.free_count()
+                              : !by_features || batch.feature_count() > batch.free_count();
   return require(
-      {{!by_features || batch.feature_count() > batch.free_count(),
+      {{enough,
         "these cannot identify the parameters, which need a feature each besides the constant",
         "features"},
        {batch.n > p, "n must be more than the number of parameters", "n"},
-       {batch.m > p, "m = lambda * n must be more than the number of parameters", "lambda"}});
+       {batch.m > p || (adapted && batch.m == 0),
+        "m = lambda * n must be more than the number of parameters", "lambda"}});
 }
 
 template <class Real>
@@ -196,6 +223,7 @@ Error validate(const Batch<Real>& batch, const Results& results) {
   if (const Error error = validate_replications(batch.first_replication, batch.count)) return error;
   if (const Error error = validate_start(batch)) return error;
   const std::size_t count = batch.count;
+  const bool adapted = batch.options.method == Method::adapted;
   const std::size_t latent_count = count * batch.problem.latents(batch.options.method) * batch.m;
   const Error error =
       require({{holds(batch.x, count * batch.problem.model->columns() * batch.n),
@@ -203,7 +231,10 @@ Error validate(const Batch<Real>& batch, const Results& results) {
                {empty_or_holds(batch.z, latent_count) && empty_or_holds(batch.z2, latent_count),
                 "z and z2 must each be empty or hold count * latents * m values"},
                {batch.z2.empty() || batch.options.scheme == Scheme::two_sample,
-                "z2 is only used by the two-sample scheme"}});
+                "z2 is only used by the two-sample scheme"},
+               {batch.z.empty() || !adapted, "adapted draws its own latents, so z must be empty"},
+               {empty_or_holds(batch.clusters, adapted ? batch.n : 0),
+                "clusters must be empty or, for adapted, hold n values"}});
   return error ? error : validate_results(batch, results);
 }
 

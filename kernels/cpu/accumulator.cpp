@@ -139,7 +139,7 @@ Columns<const Real> Accumulator<Real>::fetch(const Sample<Real>& sample, Piece p
   const Columns<Real> rows = tile_.rows_from(real ? shape.rows.columns : shape.rows.latents);
   Columns<const Real> from = sample.stored(piece);
   if (!from) {
-    kernels_.common.draw_latents({sample.stream, piece.copy, piece.row},
+    kernels_.common.draw_latents({sample.stream, piece.copy, piece.row, strata_of(plan_.setup)},
                                  {plan_.latents.data(), shape.latents}, piece.count, rows);
     from = rows;
   }

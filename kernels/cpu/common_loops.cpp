@@ -2,6 +2,7 @@
 #include <array>
 #include <bit>
 
+#include "../../engine/math/stratified.hpp"
 #include "../../engine/pass/products.hpp"
 #include "bin_loops.hpp"
 #include "kernels.hpp"
@@ -66,11 +67,34 @@ template <class Real>
   }
 }
 
+[[gnu::flatten, gnu::noinline]] void stratify_column(const DrawPosition at, std::uint32_t column,
+                                                     Latent latent, std::uint32_t count,
+                                                     double* draws) {
+  const std::array<std::uint32_t, 32> directions = sobol_table[column % sobol_dimensions];
+  const std::uint32_t by_row = at.strata == Strata::copies ? 1 : 0;
+  std::array<std::uint32_t, tile_size> words;
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const std::uint32_t row = at.first_row + i;
+    words[i] = stratified_word(directions, Scrambling::of(at.stream, column, by_row * row),
+                               by_row * at.copy + (1 - by_row) * row);
+  }
+  // With 2^23 intervals, no uniform draw rounds to 1 in single precision.
+  draw_from_words<Pack<double>>(words.data(), count, latent,
+                                latent == Latent::uniform ? 0x1p23 : 0x1p32, draws);
+}
+
 template <class Real>
 [[gnu::flatten]] void draw_latents(const DrawPosition& at, std::span<const Latent> kinds,
                                    std::uint32_t count, Columns<Real> latents) {
   for (std::uint32_t c = 0; c < kinds.size(); ++c) {
-    draw_column(at, c, kinds[c], count, latents[c]);
+    if (at.strata == Strata::none) {
+      draw_column(at, c, kinds[c], count, latents[c]);
+      continue;
+    }
+    std::array<double, tile_size> draws;
+    const std::uint32_t whole = groups_covering(count) * group_size;
+    stratify_column(at, c, kinds[c], whole, draws.data());
+    for (std::uint32_t i = 0; i < whole; ++i) latents[c][i] = static_cast<Real>(draws[i]);
   }
 }
 

@@ -8,13 +8,15 @@
 #include "../../engine/solve/driver.hpp"
 #include "../validate.hpp"
 #include "accumulator.hpp"
+#include "adapted_fit.hpp"
 #include "workspace.hpp"
 
 namespace advest::cpu {
 namespace {
 
 // The guard needs a root in theta, with standard errors. The caller's own latents may have any
-// distribution, so they are summed as they are.
+// distribution, and stratified ones lack the noise that it allows for, so both are summed as they
+// are.
 template <class Real>
 bool can_compress(const Batch<Real>& batch) {
   const Options& options = batch.options;
@@ -23,7 +25,8 @@ bool can_compress(const Batch<Real>& batch) {
   const bool one_column =
       batch.problem.model->columns() == 1 && batch.problem.latents(options.method) == 1;
   return batch.path == Path::automatic && has_root && one_column && batch.z.empty() &&
-         batch.z2.empty() && std::max(batch.n, batch.m) >= compressed_size_min;
+         batch.z2.empty() && !options.stratified() &&
+         std::max(batch.n, batch.m) >= compressed_size_min;
 }
 
 template <class Real>
@@ -33,15 +36,6 @@ Job<Real> job_of(const Batch<Real>& batch, const Results& results = {}) {
   Job<Real> job = Job<Real>::of(batch, results, in_registers);
   job.plan.compressed = can_compress(batch);
   return job;
-}
-
-template <class Real>
-void sort_values(Kernels<Real> kernels, std::span<double> values) {
-  if (values.size() <= sorted_run_max) return kernels.common.sort(values);
-  const std::size_t half = std::bit_floor(values.size() - 1);
-  std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(half));
-  sort_values(kernels, values.first(half));
-  sort_values(kernels, values.subspan(half));
 }
 
 // Takes one fit after another from its real sample to its results, on one thread or on all.
@@ -189,7 +183,7 @@ class FitWorker {
       share(whole_tiles + divide_up(room % drawn.copy_stride, tile_size), [&](std::size_t index) {
         const Piece piece = Piece::of(drawn.extent, static_cast<std::uint32_t>(index));
         if (!drawn.stored(piece)) return;
-        kernels_.common.draw_latents({drawn.stream, piece.copy, piece.row},
+        kernels_.common.draw_latents({drawn.stream, piece.copy, piece.row, strata_of(plan_.setup)},
                                      {plan_.latents.data(), plan_.shape.latents}, piece.count,
                                      {cache.first + drawn.offset(piece), room});
       });
@@ -246,6 +240,15 @@ class FitWorker {
 }  // namespace
 
 template <class Real>
+void sort_values(Kernels<Real> kernels, std::span<double> values) {
+  if (values.size() <= sorted_run_max) return kernels.common.sort(values);
+  const std::size_t half = std::bit_floor(values.size() - 1);
+  std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(half));
+  sort_values(kernels, values.first(half));
+  sort_values(kernels, values.subspan(half));
+}
+
+template <class Real>
 void place_features(Fit& fit, const FitPlan& plan, const ModelInfo& model, Kernels<Real> kernels,
                     const Real* x, std::span<double> sorted) {
   const auto sort_each_outcome = [&] {
@@ -267,6 +270,7 @@ void place_features(Fit& fit, const FitPlan& plan, const ModelInfo& model, Kerne
 template <class Real>
 WorkspaceSize Backend::workspace_size(const Batch<Real>& batch) const {
   if (validate_sizes(as_used(batch))) return {};  // fit says what is wrong.
+  if (batch.options.method == Method::adapted) return adapted_workspace_size(batch, threads());
   return Workspace<Real>(job_of(as_used(batch)), batch.count, threads()).size();
 }
 
@@ -275,13 +279,15 @@ Error Backend::fit(const Batch<Real>& batch, const Results& results,
                    std::span<std::byte> workspace) {
   if (const Error error = validate(as_used(batch), results)) return error;
   if (!batch.problem.model->entries->is_compiled()) return not_compiled;
+  if (workspace.size() < workspace_size(batch).minimum) {
+    return {ErrorCode::workspace_too_small, "the workspace is below workspace_size().minimum"};
+  }
   Pool& pool = *pool_;
+  if (batch.options.method == Method::adapted)
+    return fit_adapted(batch, results, workspace, pool, instruction_set_);
   const auto kernels = Kernels<Real>::of(*batch.problem.model, instruction_set_);
   const Job<Real> job = job_of(as_used(batch), results);
   Workspace<Real> layout(job, batch.count, pool.size());
-  if (workspace.size() < layout.size().minimum) {
-    return {ErrorCode::workspace_too_small, "the workspace is below workspace_size().minimum"};
-  }
   layout.use(workspace);
   // Runs of fits keep threads off each other's cache lines, and are short enough to end level.
   const auto run_length = static_cast<std::uint32_t>(1 + batch.count / (64 * layout.threads()));
@@ -298,6 +304,7 @@ Error Backend::fit(const Batch<Real>& batch, const Results& results,
   return pool.outcome();
 }
 
+template void sort_values(Kernels<double>, std::span<double>);
 template void place_features(Fit&, const FitPlan&, const ModelInfo&, Kernels<double>, const double*,
                              std::span<double>);
 template WorkspaceSize Backend::workspace_size(const Batch<float>&) const;

@@ -8,6 +8,9 @@
 
 namespace advest::cpu {
 
+template <class Real>
+void sort_values(Kernels<Real> kernels, std::span<double> values);
+
 // Places a new fit's features by its real sample `x`, and has the model propose a start. `sorted`
 // is as for Placement.
 template <class Real>

@@ -43,11 +43,20 @@ void copy_padded(const Real* values, std::uint32_t count, Real* to) {
   std::fill_n(to + count, padded_count(count) - count, values[count - 1]);
 }
 
+// What stratified draws are spread over: all the points, or with covariates each row's copies.
+enum class Strata : std::uint8_t { none, points, copies };
+
+inline Strata strata_of(const Setup& setup) {
+  if (!setup.options.stratified()) return Strata::none;
+  return setup.has_covariates ? Strata::copies : Strata::points;
+}
+
 // Where a run of draws comes from. `first_row` is a multiple of draw_block_size.
 struct DrawPosition {
   Stream stream;
   std::uint32_t copy;
   std::uint32_t first_row;
+  Strata strata = Strata::none;
 };
 
 template <class Real>

@@ -43,6 +43,11 @@ Error fit(const Batch<Real>& batch, const Results& results, std::span<std::byte>
           StreamHandle stream) {
   const Batch<Real> used = as_used(batch);
   if (const Error error = validate(used, results)) return error;
+  if (used.options.method == Method::adapted)
+    return {ErrorCode::invalid_argument, "adapted runs only on the CPU; age runs on a GPU",
+            "method"};
+  if (used.options.stratified())
+    return {ErrorCode::invalid_argument, "only the CPU makes stratified draws", "draws"};
   if (!results.influences.empty())
     return {ErrorCode::invalid_argument, "only the CPU gives influences"};
   if (const Error error = require_kernels<Real>(*used.problem.model)) return error;

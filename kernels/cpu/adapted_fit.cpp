@@ -1,0 +1,110 @@
+#include "adapted_fit.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <type_traits>
+
+#include "../../engine/adapted/estimator.hpp"
+#include "../job.hpp"
+#include "adapted_loops.hpp"
+#include "fit.hpp"
+#include "pool.hpp"
+
+namespace advest::cpu {
+namespace {
+
+struct Context {
+  Kernels<double> kernels;
+  const Pool& pool;
+};
+
+adapted::Machine machine_of(const Context& context, const ModelInfo& model) {
+  using enum InstructionSet;
+  constexpr InstructionSet built = ADVEST_WIDEST_INSTRUCTION_SET;
+  constexpr std::array stages{adapted_stages<baseline>, adapted_stages<std::min(avx2, built)>,
+                              adapted_stages<built>};
+  return {
+      .stages = stages[static_cast<std::size_t>(context.kernels.instruction_set)](),
+      .simulator = context.kernels.model.simulator,
+      .run_formulas = context.kernels.model.run_formulas,
+      .propose = model.entries->propose,
+      .sort =
+          [](const void* own, double* values, std::size_t count) {
+            sort_values(static_cast<const Context*>(own)->kernels, {values, count});
+          },
+      .context = &context,
+      .stopped = [](const void* own) { return static_cast<const Context*>(own)->pool.stopped(); }};
+}
+
+template <class Real>
+adapted::Plan adapted_plan(const Batch<Real>& batch) {
+  const bool own = batch.problem.features == Features::own;
+  return {plan_of(batch, false),
+          own ? static_cast<std::uint32_t>(batch.problem.model->own_features) : 0};
+}
+
+// The simulator always runs in double precision, since a probe may be a tiny share of an outcome.
+struct Worker {
+  adapted::Estimator estimator;
+  std::span<double> widened;
+
+  template <class Real>
+  Worker(const Batch<Real>& batch, const adapted::Plan& plan, const adapted::Machine& machine,
+         Arena& arena)
+      : estimator(plan, machine, arena),
+        widened(arena.take<double>(
+            std::is_same_v<Real, double> ? 0 : batch.problem.model->columns() * batch.n)) {}
+
+  const double* in_double(const double* values) const { return values; }
+  const double* in_double(const float* values) const {
+    std::copy_n(values, widened.size(), widened.begin());
+    return widened.data();
+  }
+};
+
+}  // namespace
+
+template <class Real>
+WorkspaceSize adapted_workspace_size(const Batch<Real>& batch, std::size_t threads) {
+  Arena arena = Arena::counting();
+  const adapted::Plan plan = adapted_plan(batch);
+  const adapted::Machine unused{};
+  const Worker counted(batch, plan, unused, arena);
+  return {arena.bytes_used(),
+          arena.bytes_used() * std::clamp<std::size_t>(batch.count, 1, threads)};
+}
+
+template <class Real>
+Error fit_adapted(const Batch<Real>& batch, const Results& results, std::span<std::byte> workspace,
+                  Pool& pool, InstructionSet instruction_set) {
+  const ModelInfo& model = *batch.problem.model;
+  const Context context{Kernels<double>::of(model, instruction_set), pool};
+  const adapted::Machine machine = machine_of(context, model);
+  const adapted::Plan plan = adapted_plan(batch);
+  const Job<Real> job = Job<Real>::of(batch);
+  const auto [each, useful] = adapted_workspace_size(batch, pool.size());
+
+  std::atomic<std::uint32_t> next = 0;
+  pool.for_each(std::min(workspace.size(), useful) / each, [&](std::size_t thread, std::size_t) {
+    Arena arena(workspace.subspan(thread * each, each));
+    Worker worker(batch, plan, machine, arena);
+    for (std::uint32_t fit = next++; fit < batch.count && !pool.stopped(); fit = next++) {
+      const adapted::RealRows rows{{worker.in_double(job.real_columns(fit)), batch.n},
+                                   batch.n,
+                                   batch.clusters.empty() ? nullptr : batch.clusters.data()};
+      worker.estimator.fit(rows, job.pilot(fit), job.stream(fit, Role::fake));
+      worker.estimator.write(results, fit);
+    }
+  });
+  return pool.outcome();
+}
+
+template WorkspaceSize adapted_workspace_size(const Batch<float>&, std::size_t);
+template WorkspaceSize adapted_workspace_size(const Batch<double>&, std::size_t);
+template Error fit_adapted(const Batch<float>&, const Results&, std::span<std::byte>, Pool&,
+                           InstructionSet);
+template Error fit_adapted(const Batch<double>&, const Results&, std::span<std::byte>, Pool&,
+                           InstructionSet);
+
+}  // namespace advest::cpu
