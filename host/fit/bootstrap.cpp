@@ -5,6 +5,16 @@
 
 namespace advest {
 
+Specification for_resamples(const UserRequest& request, const Task& task) {
+  Specification fit = task;
+  // Each resample reuses the pilot, since a change in the pilot has no effect to first order.
+  fit.pilot.reset();
+  fit.options.resampled = true;
+  // Independent draws are a study's default, which can be compressed and can run on a GPU.
+  fit.options.draws = request.estimator.draws;
+  return fit;
+}
+
 Bootstrap run_bootstrap(const UserRequest& request, const FitInputs& inputs, const Estimate& found,
                         const Resources& resources) {
   Context own = context();
@@ -12,12 +22,10 @@ Bootstrap run_bootstrap(const UserRequest& request, const FitInputs& inputs, con
   const ContextScope scope(own);
   const Task& task = found.task;
   const Inference& inference = request.inference;
-  Cell cell{task};
+  Cell cell{for_resamples(request, task)};
   cell.given = std::make_shared<GivenRows>(
       inference.cluster.empty() ? GivenRows::in_blocks(*task.sample, std::max(inference.block, 1U))
                                 : GivenRows::in_groups(*task.sample, inputs.data.groups));
-  // Each resample reuses the pilot, since a change in the pilot has no effect to first order.
-  cell.pilot.reset();
   if (!uses_pilot(task.options.method)) cell.start = found.attempt.theta;
   const std::vector<std::size_t> free = cell.free_parameters();
   cell.estimate_names.resize(free.size());

@@ -13,10 +13,11 @@ namespace {
 
 // Of the fit itself, and of those for its pilot, its starts and its checks.
 std::size_t least_for_any_fit(const Task& task) {
+  if (task.is_adapted()) return least_workspace(task);
   Task helper = task.with_goal(Goal::diagnosis, task.start);
   const std::size_t least = std::max(least_workspace(task), least_workspace(helper));
   if (task.pilot) helper.options = task.pilot->options;
-  return std::max(least, least_workspace(helper));
+  return std::max({least, least_workspace(helper), least_workspace(task.by_default(task.start))});
 }
 
 // The back end that the bootstrap will get, and the least that its batches need there.
@@ -24,9 +25,8 @@ std::pair<BackendChoice, std::size_t> plan_bootstrap(const UserRequest& request,
   Context unlimited = context();
   unlimited.resources.memory = std::numeric_limits<std::size_t>::max();
   const ContextScope scope(unlimited);
-  Cell cell{task};
+  Cell cell{for_resamples(request, task)};
   cell.given = std::make_shared<GivenRows>(RealSample{});
-  cell.pilot.reset();
   cell.estimate_names.resize(task.free_parameters().size());
   const Work work = Work::of({&cell, 1}, task.seed, 1, request.inference.bootstrap);
   const Execution execution(work, request.data.source.file);

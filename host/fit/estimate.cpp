@@ -1,7 +1,5 @@
 #include "host/fit/estimate.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -28,7 +26,7 @@ bool same_root(const Attempt& a, const Attempt& b) {
 }
 
 // Of several roots, the one whose simulations match the data best. `task.start` becomes its start.
-Attempt best_root(Fitter& fitter, Task& task, std::vector<std::string>& notes) {
+Attempt best_root(Fitter& fitter, Task& task) {
   // Descent is the paper's algorithm, so it keeps to the start that it is given.
   const bool descends =
       task.options.solver == Algorithm::descent && task.problem.model->proposes_start;
@@ -56,10 +54,7 @@ Attempt best_root(Fitter& fitter, Task& task, std::vector<std::string>& notes) {
   }
   if (starts.empty()) return fitter.run(task);
   for (const Attempt& root : roots) {
-    if (same_root(root, best)) continue;
-    notes.push_back(
-        fmt::format("Another start led to another root, which matches the data no better: {:.5g}.",
-                    fmt::join(root.theta, ", ")));
+    if (!same_root(root, best)) best.other_roots.push_back(root.theta);
   }
   return best;
 }
@@ -82,10 +77,43 @@ std::vector<double> rough_errors(Fitter& fitter, const Task& task,
   return errors;
 }
 
+const Attempt& reference(Fitter& fitter, Estimate& found, const std::vector<double>& theta) {
+  if (!found.reference) found.reference = fitter.run(found.task.by_default(theta));
+  return *found.reference;
+}
+
+// Features that are far from the data are blind, so `identify` may blame a parameter that is
+// neither on its bound nor unidentified. It also sees little of what a network can tell apart. The
+// default method's own verdict on the model settles both.
+void confirm(Fitter& fitter, Estimate& found, const std::vector<double>& theta,
+             Identification& identification) {
+  const Task& task = found.task;
+  if (identification.held == task.held && !task.has_network()) return;
+  const Attempt& verdict = reference(fitter, found, theta);
+  const bool few_features =
+      uses_features(task.options.method) && !task.problem.plan().by_quantiles();
+  for (std::size_t j = 0; j < verdict.theta.size(); ++j) {
+    const Parameter& parameter = task.problem.model->parameters[j];
+    const double room =
+        std::min(verdict.theta[j] - parameter.lower, parameter.upper - verdict.theta[j]);
+    const bool inestimable = (verdict.findings.inestimable >> j & 1) != 0;
+    Standing& standing = identification.standings[j];
+    if (inestimable && verdict.report.status == Status::not_identified) {
+      standing = Standing::not_identified;
+    } else if (standing == Standing::on_bound
+                   ? room > 3 * verdict.error(j)
+                   : standing == Standing::not_identified && verdict.converged() && !few_features) {
+      standing = Standing::estimated;
+      identification.held &= ~(std::uint64_t{1} << j);
+    }
+  }
+}
+
 // Holds any parameter that is on its bound or not identified near `theta`, and fits the rest again.
 void hold_inestimable(Fitter& fitter, Estimate& found, const std::vector<double>& theta) {
-  const Identification identification =
+  Identification identification =
       identify(fitter, found.task, theta, errors_of(found.attempt), found.attempt.converged());
+  confirm(fitter, found, theta, identification);
   found.standings = identification.standings;
   if (identification.held == found.task.held) return;
   found.task.start = theta;
@@ -101,8 +129,7 @@ void hold_inestimable(Fitter& fitter, Estimate& found, const std::vector<double>
 Estimate estimate_adversarially(Fitter& fitter, const Task& task) {
   Estimate found{task, {}, {}, {}};
   const bool network = task.has_network();
-  found.attempt =
-      network ? network_root(fitter, found.task) : best_root(fitter, found.task, found.notes);
+  found.attempt = network ? network_root(fitter, found.task) : best_root(fitter, found.task);
   found.standings.assign(task.start.size(), Standing::estimated);
   std::vector<double> theta = found.attempt.theta;
   if (!is_complete(theta))
@@ -114,7 +141,22 @@ Estimate estimate_adversarially(Fitter& fitter, const Task& task) {
   return found;
 }
 
+// A polynomial's second derivatives are smooth, and many draws average out any others'. The user's
+// own latents ask for the paper's formula as it stands.
+bool has_noisy_errors(const Estimate& found) {
+  const Task& task = found.task;
+  return found.attempt.converged() && !task.has_network() && !task.problem.plan().polynomial() &&
+         task.z.empty() && task.m < 1'000'000;
+}
+
 }  // namespace
+
+std::vector<Standing> first_standings(const Task& task) {
+  std::vector<Standing> standings(task.parameters().size());
+  for (std::size_t j = 0; j < standings.size(); ++j)
+    standings[j] = task.is_held(j) ? Standing::fixed : Standing::estimated;
+  return standings;
+}
 
 std::vector<double> rough_estimate(Fitter& fitter, const Task& task) {
   const std::vector<std::vector<double>> starts = find_starts(fitter, task);
@@ -129,7 +171,13 @@ std::vector<double> rough_estimate(Fitter& fitter, const Task& task) {
 
 Estimate estimate(Fitter& fitter, Task task) {
   const Method method = task.options.method;
-  if (uses_features(method)) return estimate_adversarially(fitter, task);
+  if (task.is_adapted()) return estimate_adapted(fitter, task);
+  if (uses_features(method)) {
+    Estimate found = estimate_adversarially(fitter, task);
+    if (has_noisy_errors(found))
+      steady_errors(fitter, found, reference(fitter, found, found.attempt.theta));
+    return found;
+  }
   if (task.pilot) task.start = task.pilot->start;
   const std::size_t p = task.problem.model->parameters.size();
   Estimate found{task, {}, std::vector(task.start.size(), Standing::estimated), {}};

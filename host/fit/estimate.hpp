@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "host/fit/fitter.hpp"
@@ -15,7 +15,8 @@ struct Estimate {
   Task task;  // As it was last run, with any parameters that had to be held.
   Attempt attempt;
   std::vector<Standing> standings;
-  std::vector<std::string> notes;
+  std::optional<Attempt>
+      reference;  // By `adapted`, if another method's fit was checked against it.
 };
 
 // A theta near the best root, found from part of the data. Empty if the model is nowhere finite.
@@ -25,6 +26,16 @@ std::vector<double> rough_estimate(Fitter& fitter, const Task& task);
 // Works for any method. One with a density takes its start or its pilot from AGE, unless every
 // parameter is given a start.
 Estimate estimate(Fitter& fitter, Task task);
+
+Estimate estimate_adapted(Fitter& fitter, const Task& task);
+
+// Each parameter is fixed or estimated.
+std::vector<Standing> first_standings(const Task& task);
+
+// The sandwich of AGE and f-GAN rests on second derivatives at single draws, which a narrow
+// smoothing makes very noisy. This puts secants over two of `reference`'s standard errors in their
+// place.
+void steady_errors(Fitter& fitter, Estimate& found, const Attempt& reference);
 
 // Starting values: the distinct points that several first guesses lead to, the closest to the data
 // first. Those that are far worse than the first are left out. Empty if the model is nowhere

@@ -15,6 +15,7 @@ template <class Real>
 Batch<Real> batch_of(const Task& task) {
   Batch<Real> batch = task.batch<Real>();
   batch.seed = task.seed;
+  batch.clusters = task.clusters;
   batch.path = task.wants_influences ? Path::wide : Path::exact;
   return batch;
 }
@@ -34,10 +35,21 @@ Task Task::with_goal(Goal goal, std::vector<double> theta) const {
   theta.resize(problem.model->parameters.size());
   const std::uint64_t own = held & (~std::uint64_t{0} >> (64 - theta.size()));
   const bool same_latents = form_of(options.method) != Form::density;
-  return {{without_network(problem), {.goal = goal}, n, m, std::move(theta), own},
+  return {{without_network(problem),
+           {.goal = goal, .draws = options.draws},
+           n,
+           m,
+           std::move(theta),
+           own},
           sample,
           seed,
           same_latents ? z : std::span<const double>()};
+}
+
+Task Task::by_default(std::vector<double> theta) const {
+  const Task plain = with_goal(Goal::estimate, std::move(theta));
+  return {
+      {{problem.model}, {.method = Method::adapted}, n, 0, plain.start, plain.held}, sample, seed};
 }
 
 Task Task::on(const RealSample& rows, std::size_t size) const {
@@ -97,20 +109,30 @@ Attempt Fitter::run(const Task& task) {
   const std::size_t n = task.sample->rows;
   const Batch<double> batch = task.batch<double>();
   const std::size_t e = batch.estimate_count();
+  const bool adapted = task.is_adapted();
   Attempt attempt{.theta = task.start,
                   .covariance = std::vector(p * p, not_a_number),
-                  .psi = std::vector<double>(batch.discriminator_size())};
+                  .psi = std::vector<double>(adapted ? 0 : batch.discriminator_size()),
+                  .gradient = std::vector<double>(adapted ? 0 : batch.free_count()),
+                  .intervals = std::vector(adapted ? 2 * p : 0, not_a_number)};
   std::vector<double> estimates(e);
   std::vector<double> errors(e);
   std::vector<double> covariance(e * e);
   std::vector<double> influences(task.wants_influences ? e * n : 0);
-  const Results results{.reports = {&attempt.report, 1},
-                        .estimates = estimates,
-                        .standard_errors = errors,
-                        .covariances = covariance,
-                        .discriminators = attempt.psi,
-                        .misfits = {&attempt.misfit, task.options.goal == Goal::estimate ? 0U : 1U},
-                        .influences = influences};
+  std::vector<double> intervals(adapted ? 2 * e : 0);
+  std::vector<double> other_roots(adapted ? Findings::other_root_count_max * e : 0);
+  const Results results{
+      .reports = {&attempt.report, 1},
+      .estimates = estimates,
+      .standard_errors = errors,
+      .covariances = covariance,
+      .discriminators = attempt.psi,
+      .gradients = attempt.gradient,
+      .misfits = {&attempt.misfit, adapted || task.options.goal != Goal::estimate ? 1U : 0U},
+      .influences = influences,
+      .intervals = intervals,
+      .findings = {&attempt.findings, adapted ? 1U : 0U},
+      .other_roots = other_roots};
   if (task.precision == Precision::single) {
     const auto narrowed = [](std::span<const double> values) {
       return std::vector<float>(values.begin(), values.end());
@@ -120,13 +142,20 @@ Attempt Fitter::run(const Task& task) {
     fit<double>(task, task.sample->values, task.z, task.z2, results);
   }
 
+  if (form_of(task.options.method) != Form::density) simulator_calls_ += attempt.report.passes;
+  if (task.options.estimand == Estimand::discriminator) return attempt;
+
   const std::vector<std::size_t> free = task.free_parameters();
   attempt.theta.resize(p);
+  attempt.other_roots.assign(attempt.findings.other_root_count, attempt.theta);
   attempt.influences.resize(task.wants_influences ? p : 0);
   for (std::size_t j = 0; j < e; ++j) {
     attempt.theta[free[j]] = estimates[j];
     for (std::size_t l = 0; l < e; ++l)
       attempt.covariance[free[j] * p + free[l]] = covariance[j * e + l];
+    if (adapted) std::copy_n(&intervals[2 * j], 2, &attempt.intervals[2 * free[j]]);
+    for (std::size_t root = 0; root < attempt.other_roots.size(); ++root)
+      attempt.other_roots[root][free[j]] = other_roots[root * e + j];
     if (task.wants_influences)
       attempt.influences[free[j]].assign(&influences[j * n], &influences[j * n] + n);
   }

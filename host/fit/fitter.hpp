@@ -15,8 +15,14 @@ struct Attempt {
   std::vector<double> theta;
   std::vector<double> covariance;                 // p * p
   std::vector<double> psi{};                      // The discriminator.
+  std::vector<double> gradient{};                 // h, for the parameters that are not held.
   std::vector<std::vector<double>> influences{};  // By parameter, if they were asked for.
   Misfit misfit{};
+
+  // These are from `adapted` alone.
+  std::vector<double> intervals{};  // 2 * p
+  Findings findings{};
+  std::vector<std::vector<double>> other_roots{};
 
   [[nodiscard]] bool converged() const { return report.status == Status::converged; }
   [[nodiscard]] double error(std::size_t j) const;
@@ -29,9 +35,15 @@ struct Task : Specification {
   std::span<const double> z{};  // The user's own latents. If it is empty, they are drawn.
   std::span<const double> z2{};
   bool wants_influences = false;
+  std::span<const std::uint32_t> clusters{};  // For `adapted`.
+
+  [[nodiscard]] bool is_adapted() const { return options.method == Method::adapted; }
 
   // The same data and model, for AGE with the default options and no network, from `theta`.
   [[nodiscard]] Task with_goal(Goal goal, std::vector<double> theta) const;
+  // The same data and model, for `adapted` with its defaults, from `theta`.
+  [[nodiscard]] Task by_default(std::vector<double> theta) const;
+
   // The same task on other rows, with about `size` drawn latents.
   [[nodiscard]] Task on(const RealSample& rows, std::size_t size) const;
 };
@@ -50,6 +62,9 @@ class Fitter {
   Attempt run(const Task& task);
   [[nodiscard]] cpu::InstructionSet instruction_set() const { return backend_.instruction_set(); }
 
+  // In all the fits so far.
+  [[nodiscard]] std::size_t simulator_calls() const { return simulator_calls_; }
+
  private:
   template <class Real>
   void fit(const Task& task, std::span<const Real> x, std::span<const Real> z,
@@ -57,6 +72,7 @@ class Fitter {
 
   cpu::Backend backend_;
   std::size_t budget_;
+  std::size_t simulator_calls_ = 0;
 };
 
 }  // namespace advest

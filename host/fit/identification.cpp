@@ -43,10 +43,7 @@ Identification identify(Fitter& fitter, const Task& task, const std::vector<doub
                         const std::vector<double>& errors, bool converged) {
   const std::span<const Parameter> parameters = task.problem.model->parameters;
   const std::size_t p = parameters.size();
-  Identification result{std::vector(theta.size(), Standing::estimated), task.held};
-  for (std::size_t j = 0; j < theta.size(); ++j) {
-    if (task.is_held(j)) result.standings[j] = Standing::fixed;
-  }
+  Identification result{first_standings(task), task.held};
   // Simulation noise makes an unidentified parameter seem to move the features. That false signal
   // shrinks as 1 / m, so we compare 2,000 draws with 128,000.
   const Task diagnosis = task.with_goal(Goal::diagnosis, theta);

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "host/base/bad_input.hpp"
+#include "host/base/wording.hpp"
 #include "host/data/model_data.hpp"
 #include "host/fit/result.hpp"
 
@@ -13,10 +15,22 @@ namespace advest {
 namespace {
 
 // An option that would be ignored in silence is more likely a mistake.
-void refuse_idle_options(const Estimator& estimator, const Inference& inference) {
+void refuse_idle_options(const UserRequest& request) {
+  const Estimator& estimator = request.estimator;
+  const Inference& inference = request.inference;
   const auto needs = [](std::string_view option, std::string_view other, std::string_view value) {
     return BadOption(option, "needs " + spelled(other, value));
   };
+  if (estimator.method == Method::adapted && asks_for_the_paper(request)) {
+    throw BadOption("method", fmt::format("adapted takes no polynomial, network, divergence, "
+                                          "scheme, solver, path or latents; use {} for those",
+                                          spelled("method", "age")));
+  }
+  if (estimator.method != Method::adapted) {
+    if (estimator.derivatives == Differentiation::secant)
+      throw needs("derivatives", "method", "adapted");
+    if (!request.data.unobserved.empty()) throw needs("unobserved", "method", "adapted");
+  }
   if (estimator.layers && estimator.features != name(Features::mlp))
     throw needs("layers", "features", name(Features::mlp));
   if (!estimator.pilot.empty() && !uses_pilot(estimator.method))
@@ -37,12 +51,16 @@ void check_data(const FitInputs& inputs, const UserRequest& request) {
   const RealSample& sample = inputs.data.sample;
   const std::string& source = request.data.source.file;
   const ProblemInfo problem = without_network(inputs.task.problem);
-  const std::size_t unknowns =
-      std::max(problem.feature_count(Method::age), problem.model->density_parameters.size() + 1);
+  const std::size_t p = inputs.task.free_parameters().size();
+  const bool adapted = inputs.task.is_adapted();
+  const std::size_t unknowns = adapted ? p + 1
+                                       : std::max(problem.feature_count(Method::age),
+                                                  problem.model->density_parameters.size() + 1);
   // More rows would not cure too many features, which the validator reports.
   if (sample.rows < 3 * unknowns && unknowns <= feature_count_max) {
-    throw BadInput("{} has too few rows: {}, where {} features need at least {}", source,
-                   sample.rows, unknowns, 3 * unknowns);
+    throw BadInput("{} has too few rows: {}, where a fit of {} needs at least {}", source,
+                   sample.rows, adapted ? counted(p, "parameter") : counted(unknowns, "feature"),
+                   3 * unknowns);
   }
   for (std::size_t c = 0; c < sample.columns(); ++c) {
     // Unlike minmax, fmin and fmax pass over the NaN of an outcome that was not observed.
@@ -92,23 +110,55 @@ void use_given_latents(FitInputs& inputs, const Estimator& estimator) {
   task.z2 = inputs.z2.values;
 }
 
+// A single fit can afford more and better draws than a study, so that its seed hardly matters.
+void improve_draws(Task& task, const Estimator& estimator) {
+  if (uses_likelihood(estimator.method) || !estimator.latents.empty()) return;
+  task.options.draws = estimator.draws.value_or(Draws::stratified);
+  if (task.pilot) task.pilot->options.draws = task.options.draws;
+  const bool few_passes =
+      task.options.solver == Algorithm::newton && estimator.method != Method::nce;
+  if (estimator.lambda || task.is_adapted() || !few_passes) return;
+  task.m = std::max(task.m, task.n * std::min(100U, 65'536 / task.n));
+}
+
+// The engine wants each cluster's rows side by side.
+void sort_by_cluster(Selected& data) {
+  std::vector<std::uint32_t> order(data.sample.rows);
+  std::iota(order.begin(), order.end(), 0U);
+  std::ranges::stable_sort(order, {}, [&](std::uint32_t row) { return data.groups[row]; });
+  std::vector<double> sorted(order.size());
+  for (std::size_t c = 0; c < data.sample.columns(); ++c) {
+    double* const values = &data.sample.values[c * order.size()];
+    std::ranges::transform(order, sorted.begin(), [&](std::uint32_t row) { return values[row]; });
+    std::ranges::copy(sorted, values);
+  }
+  std::ranges::sort(data.groups);
+}
+
 }  // namespace
 
 FitInputs::FitInputs(const UserRequest& request, const ModelInfo& model) {
   const Estimator& estimator = request.estimator;
-  refuse_idle_options(estimator, request.inference);
+  refuse_idle_options(request);
   ModelData read = read_model_data(request.data, model, request.inference.cluster);
   column_names = std::move(read.column_names);
   data = std::move(read.selected);
   const auto n = static_cast<std::uint32_t>(data.sample.rows);
   task = {specify(request, model, data.sample, n), &data.sample, estimator.seed};
-  task.wants_influences = !request.inference.cluster.empty() && !task.has_network();
+  improve_draws(task, estimator);
+  const bool clustered = !request.inference.cluster.empty();
+  task.wants_influences = clustered && !task.has_network() && !task.is_adapted();
+  if (clustered && task.is_adapted()) {
+    sort_by_cluster(data);
+    task.clusters = data.groups;
+  }
   check_data(*this, request);
   if (!estimator.latents.empty()) use_given_latents(*this, estimator);
   try {
     require_valid(task);
-    // Every method relies on features for its start, its checks and its test of fit.
-    if (!uses_features(estimator.method)) require_valid(task.with_goal(Goal::estimate, {}));
+    // A method with a density relies on features for its start, its checks and its test of fit.
+    if (form_of(estimator.method) != Form::features)
+      require_valid(task.with_goal(Goal::estimate, {}));
   } catch (const BadOption& error) {
     if (error.option != "lambda" || estimator.latents.empty()) throw;
     throw BadOption("latents", error.reason);  // Their number of rows is what sets lambda.

@@ -6,15 +6,42 @@
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 
-#include "engine/model/parameter.hpp"
+#include "engine/adapted/coordinate.hpp"
 
 namespace advest {
 
+namespace {
+
+double critical_value(std::optional<double> degrees, double alpha) {
+  return degrees ? -quantile(boost::math::students_t(*degrees), alpha / 2)
+                 : -quantile(boost::math::normal(), alpha / 2);
+}
+
+}  // namespace
+
 std::pair<double, double> symmetric_interval(double estimate, double se,
                                              std::optional<double> degrees, double alpha) {
-  const double reach = degrees ? -quantile(boost::math::students_t(*degrees), alpha / 2)
-                               : -quantile(boost::math::normal(), alpha / 2);
+  const double reach = critical_value(degrees, alpha);
   return {estimate - reach * se, estimate + reach * se};
+}
+
+std::pair<double, double> Interval::at_level(double alpha) const {
+  const adapted::Coordinate scale{bounds[0], bounds[1]};
+  const double share = critical_value(degrees, alpha) / critical_value(degrees, 0.05);
+  const auto end = [&](double usual) {
+    return scale.theta(std::lerp(scale.eta(estimate), scale.eta(usual), share));
+  };
+  return {end(ends[0]), end(ends[1])};
+}
+
+double Interval::p_value(double value) const {
+  const adapted::Coordinate scale{bounds[0], bounds[1]};
+  const double half = scale.eta(ends[value < estimate ? 0 : 1]) - scale.eta(estimate);
+  const double size =
+      critical_value(degrees, 0.05) * std::abs((scale.eta(value) - scale.eta(estimate)) / half);
+  if (!std::isfinite(size)) return not_a_number;
+  return 2 * (degrees ? cdf(boost::math::students_t(*degrees), -size)
+                      : cdf(boost::math::normal(), -size));
 }
 
 std::pair<double, double> percentile_interval(std::vector<double> values, double alpha) {
@@ -28,9 +55,11 @@ std::pair<double, double> percentile_interval(std::vector<double> values, double
   return {percentile(alpha / 2), percentile(1 - alpha / 2)};
 }
 
-double chi_squared_tail(double statistic, double degrees) {
-  if (std::isinf(statistic)) return 0;
-  return cdf(complement(boost::math::chi_squared(degrees), std::max(statistic, 0.0)));
+double p_value_of(const Misfit& misfit) {
+  if (std::isnan(misfit.statistic)) return not_a_number;
+  if (std::isinf(misfit.statistic)) return 0;
+  return cdf(complement(boost::math::chi_squared(misfit.degrees_of_freedom),
+                        std::max(misfit.statistic, 0.0)));
 }
 
 }  // namespace advest

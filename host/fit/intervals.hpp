@@ -1,9 +1,12 @@
 // Confidence intervals, and the tail of the test of fit.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <utility>
 #include <vector>
+
+#include "engine/solve/results.hpp"
 
 namespace advest {
 
@@ -11,9 +14,24 @@ namespace advest {
 std::pair<double, double> symmetric_interval(double estimate, double se,
                                              std::optional<double> degrees, double alpha);
 
+// A 95% interval that need not be symmetric. On a scale that has no bounds, each of its halves is
+// taken to be a multiple of the usual quantile, which gives it at any other level.
+struct Interval {
+  double estimate;
+  std::array<double, 2> ends;
+  std::array<double, 2> bounds;
+  std::optional<double> degrees;
+
+  [[nodiscard]] std::pair<double, double> at_level(double alpha) const;
+
+  // The alpha at which it just reaches `value`. NaN if that is not within the bounds.
+  [[nodiscard]] double p_value(double value) const;
+};
+
 // NaN with fewer than two values.
 std::pair<double, double> percentile_interval(std::vector<double> values, double alpha);
 
-double chi_squared_tail(double statistic, double degrees);
+// NaN if there is no test.
+double p_value_of(const Misfit& misfit);
 
 }  // namespace advest

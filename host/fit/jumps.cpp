@@ -119,7 +119,7 @@ void refuse_jumps(const Task& task, const std::vector<double>& theta,
   if (culprits.empty()) return;
   throw BadInput(
       "the outcome of {} jumps as {} move{}, and this method's gradient is wrong for such a "
-      "simulator. Smooth the jump, as examples/models/smoothed_probit.hpp does",
+      "simulator. The default method, adapted, fits it as it is",
       model.name, fmt::join(culprits, ", "), culprits.size() == 1 ? "s" : "");
 }
 

@@ -9,7 +9,6 @@
 #include "host/base/current_context.hpp"
 #include "host/base/wording.hpp"
 #include "host/fit/intervals.hpp"
-#include "host/request/field.hpp"
 
 namespace advest {
 namespace {
@@ -56,9 +55,10 @@ void set_intervals(FitResult& result, const Inference& inference, const FitInput
   const std::span<const Parameter> parameters = found.task.parameters();
   const std::size_t p = parameters.size();
   result.covariance = found.attempt.covariance;
-  if (found.task.wants_influences && found.attempt.converged()) {
+  if (!inference.cluster.empty() && !found.task.has_network() && found.attempt.converged()) {
     const std::size_t count = std::ranges::max(inputs.data.groups) + 1;
-    allow_for_clusters(result.covariance, found.attempt, inputs.data.groups, count);
+    if (found.task.wants_influences)
+      allow_for_clusters(result.covariance, found.attempt, inputs.data.groups, count);
     result.degrees_of_freedom = count - 1;
     if (inference.bootstrap == 0)
       result.notes.push_back(fmt::format("Standard errors are robust to {} clusters of {}.", count,
@@ -71,6 +71,11 @@ void set_intervals(FitResult& result, const Inference& inference, const FitInput
         symmetric_interval(estimate, se, result.degrees_of_freedom, usual_alpha);
     result.parameters.push_back(
         {std::string(parameters[j].name), found.standings[j], estimate, se, lower, upper, se});
+    if (!found.task.is_adapted()) continue;
+    ParameterResult& parameter = result.parameters.back();
+    parameter.lower = found.attempt.intervals[2 * j];
+    parameter.upper = found.attempt.intervals[2 * j + 1];
+    parameter.interval_bounds = {parameters[j].lower, parameters[j].upper};
   }
 }
 
@@ -98,30 +103,25 @@ void use_bootstrap(FitResult& result, const Inference& inference, const Bootstra
                                                  inference.bootstrap - converged, failures)));
 }
 
-// A parameter that is not freely estimated has no ordinary error. One that is on a bound or not
-// identified also sets the status of the whole fit.
+// A parameter that is not freely estimated has no ordinary error. One that cannot be estimated
+// also sets the status of the whole fit.
 void mark_standings(FitResult& result) {
   const std::size_t p = result.parameters.size();
-  for (const Standing standing : {Standing::fixed, Standing::on_bound, Standing::not_identified}) {
+  for (const Standing standing :
+       {Standing::fixed, Standing::on_bound, Standing::not_identified, Standing::separated}) {
     std::vector<std::string> which;
     for (std::size_t j = 0; j < p; ++j) {
       ParameterResult& parameter = result.parameters[j];
       if (parameter.standing != standing) continue;
       which.push_back(parameter.name);
       parameter.se = parameter.lower = parameter.upper = parameter.sandwich_se = not_a_number;
-      if (standing == Standing::not_identified) parameter.estimate = not_a_number;
+      if (standing >= Standing::not_identified) parameter.estimate = not_a_number;
       for (std::size_t l = 0; l < p; ++l)
         result.covariance[j * p + l] = result.covariance[l * p + j] = not_a_number;
     }
     if (which.empty() || standing == Standing::fixed) continue;
     result.status = name(standing);
-    result.notes.push_back(fmt::format(
-        fmt::runtime(standing == Standing::on_bound
-                         ? "On a bound, where no ordinary standard error holds: {}. The others' "
-                           "errors take that value as known."
-                         : "Not identified by these data and features: {}. Hold a parameter with "
-                           "{}, or change the model or the features."),
-        fmt::join(which, ", "), spelled("fix")));
+    result.notes.push_back(standing_note(standing, which));
   }
 }
 
@@ -131,33 +131,25 @@ void test_fit(FitResult& result, Fitter& fitter, const Inference& inference,
     result.notes.emplace_back("There is no test of fit, since it would need independent rows.");
     return;
   }
-  result.test = fitter.run(found.task.with_goal(Goal::diagnosis, found.attempt.theta)).misfit;
-  if (std::isnan(result.test.statistic)) {
-    result.notes.emplace_back(
-        "There is no test of fit, since the features leave it no degree of freedom.");
+  const Attempt& attempt = found.attempt;
+  const bool adapted = found.task.is_adapted();
+  result.test = adapted ? attempt.misfit
+                        : fitter.run(found.task.with_goal(Goal::diagnosis, attempt.theta)).misfit;
+  // If the fit's own features leave no degree of freedom, the default ones serve.
+  if (std::isnan(result.test.statistic) && !adapted)
+    result.test =
+        (found.reference ? *found.reference : fitter.run(found.task.by_default(attempt.theta)))
+            .misfit;
+  result.p_value = p_value_of(result.test);
+  if (std::isnan(result.p_value)) {
+    result.notes.emplace_back("There is no test of fit, since the model can match any such data.");
     return;
   }
-  result.p_value = chi_squared_tail(result.test.statistic, result.test.degrees_of_freedom);
   result.notes.push_back(fmt::format(
       "Test of fit: chi-squared {:.2f} on {} of freedom, p = {:.2g}.{}", result.test.statistic,
       counted(result.test.degrees_of_freedom, "degree"), result.p_value,
       result.p_value < 0.05 ? " The model does not fit, so the estimates depend on the features."
                             : ""));
-}
-
-std::string failure_note(const Report& report, const FitResult& result) {
-  std::string detail;
-  if (report.status == Status::collinear && report.culprit < result.features.size()) {
-    detail =
-        fmt::format(": {} is a combination of those before it", result.features[report.culprit]);
-  } else if (report.status == Status::not_identified) {
-    detail = fmt::format(", such as {}", result.parameters[report.culprit].name);
-  } else if (report.status == Status::not_finite) {
-    detail =
-        "; check the model's formula, or give a " + spelled("start") + " at which it is finite";
-  }
-  return fmt::format("The fit did not converge ({}): {}{}.", name(report.status),
-                     advice(report.status), detail);
 }
 
 }  // namespace
@@ -173,32 +165,21 @@ FitResult fit_data(const UserRequest& request, const ModelInfo& model) {
   FitResult result{};
   result.status = name(found.attempt.report.status);
   result.discriminator = found.attempt.psi;
-  result.features = feature_names(task.problem, method, inputs.column_names);
-  result.n = task.n;
-  result.m = uses_likelihood(method) ? 0 : task.m;
-  result.dropped = inputs.data.dropped;
-  result.notes = found.notes;
-  const std::span<const std::string> columns = inputs.column_names;
-  result.heading = fmt::format("{} fitted to {} in {}\n{} rows, {}", model.name,
-                               fmt::join(columns.first(model.outcomes), ", "),
-                               request.data.source.file, result.n, name(method));
-  if (task.has_network()) {
-    result.heading += fmt::format(" with {}, mlp {}", name(task.options.divergence),
-                                  value_text(task.problem.layers));
-  } else if (uses_features(method)) {
-    result.heading += fmt::format(" with {}, {} {} features", name(task.options.divergence),
-                                  result.features.size(), name(task.problem.features));
+  result.method = method;
+  if (form_of(method) != Form::density) {
+    const bool exact = !task.is_adapted() || found.attempt.findings.exact;
+    result.derivatives = exact ? Differentiation::exact : Differentiation::secant;
   }
-  if (result.m > 0)
-    result.heading += fmt::format(", lambda {:.6g}",
-                                  static_cast<double>(result.m) / static_cast<double>(result.n));
-  if (result.dropped > 0)
-    result.notes.push_back(
-        fmt::format("Left out for a missing value: {}.", counted(result.dropped, "row")));
+  if (!task.is_adapted())
+    result.features = feature_names(task.problem, method, inputs.column_names);
+  result.n = task.n;
+  result.m = uses_likelihood(method) ? 0 : task.is_adapted() ? found.attempt.findings.m : task.m;
+  result.dropped = inputs.data.dropped;
+  result.column_names = inputs.column_names;
+  result.heading = heading_of(result, found, request.data.source.file);
 
   set_intervals(result, inference, inputs, found);
-  if (!found.attempt.converged())
-    result.notes.push_back(failure_note(found.attempt.report, result));
+  add_notes(result, found);
   mark_standings(result);
   if (result.converged()) {
     if (inference.bootstrap > 0) {
@@ -211,9 +192,15 @@ FitResult fit_data(const UserRequest& request, const ModelInfo& model) {
     }
     test_fit(result, fitter, inference, found);
   }
+  for (ParameterResult& each : result.parameters)
+    each.p_value = Interval{each.estimate,
+                            {each.lower, each.upper},
+                            each.interval_bounds,
+                            result.degrees_of_freedom}
+                       .p_value(0);
+  result.simulator_calls = fitter.simulator_calls();
   result.model = &model;
   result.sample = std::move(inputs.data.sample);
-  result.column_names = inputs.column_names;
   result.seed = task.seed;
   return result;
 }

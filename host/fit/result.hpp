@@ -38,9 +38,20 @@ struct FitBudget {
 // Throws BadOption if any stage would lack memory, and names a size that serves them all.
 FitBudget divide_budget(const UserRequest& request, const FitInputs& inputs);
 
+Specification for_resamples(const UserRequest& request, const Task& task);
+
 // Refits resamples of the data, each with fresh latents, starting from `found`.
 Bootstrap run_bootstrap(const UserRequest& request, const FitInputs& inputs, const Estimate& found,
                         const Resources& resources);
+
+// `source` names the data.
+std::string heading_of(const FitResult& result, const Estimate& found, std::string_view source);
+
+// On other roots, rows that were left out, rounding, outliers and failure.
+void add_notes(FitResult& result, const Estimate& found);
+
+// For parameters that cannot be estimated.
+std::string standing_note(Standing standing, std::span<const std::string> parameters);
 
 // A row for each parameter: the name, the estimate, the error, the interval's ends and any remark.
 page::Table parameter_table(const FitResult& result);

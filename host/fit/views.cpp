@@ -41,7 +41,10 @@ std::string FitResult::text() const {
 
 std::string FitResult::json() const {
   using Json = nlohmann::ordered_json;
-  Json object{{"status", status}, {"parameters", Json::array()}, {"covariance", Json::array()}};
+  Json object{{"status", status},
+              {"method", name(method)},
+              {"parameters", Json::array()},
+              {"covariance", Json::array()}};
   const std::size_t p = parameters.size();
   for (std::size_t j = 0; j < p; ++j) {
     const ParameterResult& each = parameters[j];
@@ -50,6 +53,8 @@ std::string FitResult::json() const {
                                     {"se", each.se},
                                     {"lower", each.lower},
                                     {"upper", each.upper},
+                                    {"interval_bounds", each.interval_bounds},
+                                    {"p_value", each.p_value},
                                     {"sandwich_se", each.sandwich_se},
                                     {"standing", name(each.standing)}});
     object["covariance"].push_back(std::vector(&covariance[j * p], &covariance[j * p] + p));
@@ -58,6 +63,8 @@ std::string FitResult::json() const {
   object["features"] = features;
   object["n"] = n;
   object["m"] = m;
+  object["derivatives"] = derivatives ? Json(name(*derivatives)) : Json();
+  object["simulator_calls"] = simulator_calls;
   object["dropped"] = dropped;
   object["test"] = nullptr;
   if (!std::isnan(p_value)) {

@@ -2,6 +2,7 @@
 // with the GIL released.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -149,8 +150,13 @@ NB_MODULE(_core, module) {  // NOLINT
   using namespace advest;
   nb::register_exception_translator(raise_in_python);
   module.attr("version") = ADVEST_VERSION;
-  module.def("symmetric_interval", symmetric_interval, nb::arg(), nb::arg(), nb::arg().none(),
-             nb::arg());
+  using Pair = std::array<double, 2>;
+  module.def(
+      "interval_at_level",
+      [](double estimate, Pair ends, Pair bounds, std::optional<double> degrees, double alpha) {
+        return Interval{estimate, ends, bounds, degrees}.at_level(alpha);
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("percentile_interval", percentile_interval);
   nb::class_<Table>(module, "Table")
       .def(nb::init<>())

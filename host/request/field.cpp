@@ -96,7 +96,7 @@ std::string value_text(const OptionValue& value) {
 
 bool Field::means_unset(std::string_view text) const {
   const auto* const word = std::get_if<std::string>(&unset);
-  return word != nullptr && same_spelling(text, *word);
+  return word != nullptr && same_spelling(text, *word) && std::ranges::count(choices, *word) == 0;
 }
 
 OptionValue Field::checked(std::string_view option, const OptionValue& given) const {

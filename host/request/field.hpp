@@ -48,7 +48,8 @@ struct Field {
   TextList choices{};
   std::int64_t min = 0;
   std::int64_t max = 0;
-  // What the member means when it is not set. If this is a word, such as "auto", users may give it.
+  // What the member means when it is not set. Users may give a word that is no choice, such as
+  // "auto".
   OptionValue unset{};
 
   template <class Member>

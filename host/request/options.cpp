@@ -51,6 +51,9 @@ bool estimates_generator(const UserRequest& cell) { return cell.estimand == Esti
 bool holds_model(const UserRequest& cell) { return !estimates_generator(cell); }
 bool has_covariates(const UserRequest& cell) { return !cell.simulation.covariates.empty(); }
 bool has_features(const UserRequest& cell) { return fits_features(cell.estimator); }
+bool is_adapted(const UserRequest& cell) { return cell.estimator.method == Method::adapted; }
+bool takes_features(const UserRequest& cell) { return has_features(cell) || is_adapted(cell); }
+bool has_path(const UserRequest& cell) { return !is_adapted(cell); }
 bool has_layers(const UserRequest& cell) { return trains_network(cell.estimator); }
 bool has_pilot(const UserRequest& cell) { return uses_pilot(cell.estimator.method); }
 bool has_noise(const UserRequest& cell) { return cell.estimator.method == Method::nce; }
@@ -92,6 +95,7 @@ std::vector<Option> options_of(UserRequest& request, unsigned places) {
   SimulationOptions& simulation = request.simulation;
   RunOptions& running = request.run;
   Resources& resources = request.resources;
+  constexpr Options defaults;
   constexpr unsigned fitting = in::fit | in::estimator;
   constexpr unsigned drawing = in::simulate | in::truth;
   constexpr unsigned studies = in::run | in::reproduce;
@@ -141,23 +145,28 @@ std::vector<Option> options_of(UserRequest& request, unsigned places) {
        "What bias and coverage are measured from"},
       {"features", fitting,
        one_of<Features>(estimator.features, names(Features{}).size(), choice_or_header),
-       "A name or a header; by default the model's own, or else soft-steps", has_features},
+       "A name or a header; by default the model's own, or else soft-steps", takes_features},
       {"layers", fitting, defaulting_to(Layers{}, Field(widths, estimator.layers)),
        "Widths of mlp's hidden layers, such as 8,8", has_layers},
       {"solver", fitting, defaulting_to("auto", one_of<Algorithm>(estimator.solver)),
        "With auto, it is adam for mlp and otherwise newton", trains_generator},
-      {"steps", fitting, whole_number(estimator.steps, 1, steps_max), "Steps of descent and adam",
-       takes_steps},
+      {"steps", fitting,
+       defaulting_to(std::int64_t{defaults.steps}, whole_number(estimator.steps, 1, steps_max)),
+       "Steps of descent and adam", takes_steps},
       {"rate", fitting, defaulting_to("auto", Field(positive, estimator.rate)),
        "Size of those steps", takes_steps},
-      {"updates", fitting, whole_number(estimator.updates, 1, updates_max),
+      {"updates", fitting,
+       defaulting_to(std::int64_t{defaults.updates},
+                     whole_number(estimator.updates, 1, updates_max)),
        "Updates of the discriminator before each step of adam", uses_adam},
-      {"discriminator_rate", fitting, Field(positive, estimator.discriminator_rate),
+      {"discriminator_rate", fitting,
+       defaulting_to(defaults.discriminator_rate, Field(positive, estimator.discriminator_rate)),
        "Size of those updates", uses_adam},
       {"precision", fitting, one_of<Precision>(estimator.precision),
        "Precision of per-sample terms; in a fit, auto is double"},
       {"path", fitting, one_of<Path>(estimator.path),
-       "How the bootstrap and studies take sums; exact uses every point, as a fit itself does"},
+       "How the bootstrap and studies take sums; exact uses every point, as a fit itself does",
+       has_path},
       {"start", fitting, Field(named_values, estimator.start),
        "Starting values (default: from the data)", has_start},
       {"fix", in::fit, Field(named_values, estimator.fix), "Parameters to hold at these values"},
@@ -166,15 +175,24 @@ std::vector<Option> options_of(UserRequest& request, unsigned places) {
        "The distribution that nce tells the data from", has_noise},
       {"noise_parameters", fitting, Field(named_values, estimator.noise_parameters),
        "Its parameters (default: to match the data's mean and spread)", has_noise},
-      {"scheme", fitting, one_of<Scheme>(estimator.scheme),
+      {"scheme", fitting,
+       defaulting_to(std::string(name(defaults.scheme)), one_of<Scheme>(estimator.scheme)),
        "Whether the generator has latents of its own", trains_generator},
-      {"divergence", fitting, one_of<Divergence>(estimator.divergence), "What to minimise",
-       has_divergence},
+      {"divergence", fitting,
+       defaulting_to(std::string(name(defaults.divergence)),
+                     one_of<Divergence>(estimator.divergence)),
+       "What to minimise", has_divergence},
       {"n", in::top, whole_number(request.n, 2, n_max), "Real points in each sample"},
-      {"lambda", in::fit | in::top,
-       defaulting_to(default_lambda, Field(positive, estimator.lambda)),
-       "Generated points for each real one", has_lambda},
-      {"method", fitting, one_of<Method>(estimator.method), "The estimator"},
+      {"lambda", in::fit | in::top, defaulting_to("auto", Field(positive, estimator.lambda)),
+       "Generated points for each real one; auto is 10 for the paper's methods in a study",
+       has_lambda},
+      {"method", fitting, one_of<Method>(estimator.method),
+       "The estimator; auto is adapted, or age if an option of the paper's methods is given"},
+      {"draws", fitting, defaulting_to("auto", one_of<Draws>(estimator.draws)),
+       "With auto they are stratified, except for the paper's methods in a study", has_lambda},
+      {"derivatives", fitting, one_of<Differentiation>(estimator.derivatives),
+       "How adapted measures the simulator's response; auto checks whether exact ones hold",
+       is_adapted},
       {"pilot", fitting, defaulting_to("age", Field(named_values, estimator.pilot)),
        "The first estimate of local-gan and one-step", has_pilot},
       {"loss", fitting, one_of<NceLoss>(estimator.loss), "The loss of nce", has_noise},
@@ -250,6 +268,7 @@ UserRequest checked_request(UserRequest request) {
   for (const Option& option : options_of(request)) {
     if (is_set(option.field.value)) option.set(option.field.value);
   }
+  request.estimator.method = resolved_method(request);
   return request;
 }
 

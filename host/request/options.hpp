@@ -47,7 +47,7 @@ struct Option {
 // study's grid, a later one varies faster.
 std::vector<Option> options_of(UserRequest& request, unsigned places = ~0U);
 
-// Checks every option that is set, and puts names into our spelling.
+// Checks every option that is set, puts names into our spelling, and chooses the method.
 UserRequest checked_request(UserRequest request);
 
 }  // namespace advest

@@ -50,6 +50,22 @@ struct UserRequest {
   std::optional<std::uint32_t> lambda_max{};
 };
 
+// Whether it names anything that only the paper's methods have.
+inline bool asks_for_the_paper(const UserRequest& request) {
+  const Estimator& given = request.estimator;
+  const auto named = [&](Features features) { return given.features == name(features); };
+  return named(Features::linear) || named(Features::quadratic) || named(Features::abs_quadratic) ||
+         named(Features::mlp) || given.layers || given.divergence || given.scheme || given.solver ||
+         given.steps || given.rate || given.updates || given.discriminator_rate ||
+         !given.latents.empty() || !given.second_latents.empty() || given.path != Path::automatic ||
+         request.estimand == Estimand::discriminator;
+}
+
+inline Method resolved_method(const UserRequest& request) {
+  if (request.estimator.method != Method::automatic) return request.estimator.method;
+  return asks_for_the_paper(request) ? Method::age : Method::adapted;
+}
+
 // Whether AGE or f-GAN is fitted, as the estimator itself or as its pilot.
 inline bool fits_features(const Estimator& estimator) {
   return uses_features(estimator.method) ||

@@ -1,5 +1,6 @@
 #include "host/request/specification.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numbers>
@@ -18,7 +19,8 @@ ProblemInfo problem_of(const Estimator& estimator, const ModelInfo& model, const
   ProblemInfo problem{.model = &model,
                       .features = features_of(estimator, model.own_features),
                       .layers = estimator.layers.value_or(Layers{})};
-  if (problem.plan().by_quantiles()) problem.steps = choose_steps(model, sample.values, n);
+  if (problem.plan().by_quantiles() && estimator.method != Method::adapted)
+    problem.steps = choose_steps(model, sample.values, n);
   return problem;
 }
 
@@ -38,16 +40,21 @@ Noise noise_of(const Estimator& estimator, Spread data) {
 Options solver_options(const UserRequest& request, const ProblemInfo& problem, Method method) {
   const Estimator& estimator = request.estimator;
   Options options{.method = method, .estimand = request.estimand, .loss = estimator.loss};
-  if (uses_features(method)) options.divergence = estimator.divergence;
+  if (!uses_likelihood(method)) options.draws = estimator.draws;
+  if (method == Method::adapted) {
+    options.derivatives = estimator.derivatives;
+    return options;
+  }
+  if (uses_features(method)) options.divergence = estimator.divergence.value_or(options.divergence);
   if (form_of(method) == Form::density || request.estimand == Estimand::discriminator)
     return options;
-  options.scheme = estimator.scheme;
+  options.scheme = estimator.scheme.value_or(options.scheme);
   options.solver =
       estimator.solver.value_or(problem.has_network(method) ? Algorithm::adam : Algorithm::newton);
-  options.steps = estimator.steps;
+  options.steps = estimator.steps.value_or(options.steps);
   options.rate = estimator.rate;
-  options.updates = estimator.updates;
-  options.discriminator_rate = estimator.discriminator_rate;
+  options.updates = estimator.updates.value_or(options.updates);
+  options.discriminator_rate = estimator.discriminator_rate.value_or(options.discriminator_rate);
   return options;
 }
 
@@ -62,6 +69,11 @@ std::string figures_for(std::string_view option, const Batch<double>& batch) {
   if (option == "layers")
     return fmt::format(" ({} has {} to estimate)", model.name, batch.free_count());
   if (option != "features" && option != "n" && option != "lambda") return "";
+  if (method == Method::adapted) {
+    return fmt::format(" ({} has {} to estimate and {} of its own, and n is {})", model.name,
+                       counted(batch.free_count(), "parameter"),
+                       counted(model.own_features, "feature"), batch.n);
+  }
   return fmt::format(" ({} has {} to estimate and {}, counting the constant, and n is {})",
                      model.name, counted(batch.free_count(), "parameter"),
                      counted(batch.feature_count(), "feature"), batch.n);
@@ -89,7 +101,8 @@ Specification specify(const UserRequest& request, const ModelInfo& model, const 
     fit.options.noise = noise_of(estimator, spread_of(sample.column(0)));
   // An m that is too large stays too large, for the validator to refuse.
   const double m = std::round(estimator.lambda.value_or(default_lambda) * n);
-  fit.m = static_cast<std::uint32_t>(std::fmin(m, m_max + 1.0));
+  const bool chooses = estimator.method == Method::adapted && !estimator.lambda;
+  fit.m = chooses ? 0 : static_cast<std::uint32_t>(std::clamp(m, 1.0, m_max + 1.0));
 
   const bool pilot_given = uses_pilot(estimator.method) && !estimator.pilot.empty();
   fit.start = some_values(pilot_given ? "pilot" : "start",

@@ -24,7 +24,7 @@ struct Specification {
   ProblemInfo problem{};
   Options options{};
   std::uint32_t n = 0;
-  std::uint32_t m = 0;
+  std::uint32_t m = 0;  // With 0, `adapted` chooses.
   // NaN where no value is known yet. It also holds a pilot that is given, and any held values.
   std::vector<double> start{};
   std::uint64_t held = 0;  // A bit for each parameter that stays at its start.

@@ -39,6 +39,16 @@ std::string prepare_gpu(const Work& work, const cuda::Device& device) {
 // Null if the CPU is to do the work.
 std::unique_ptr<Runner> find_gpu(const Work& work) {
   if (context().resources.backend == BackendChoice::cpu) return nullptr;
+  const auto needs_cpu = [](const Cell& cell) {
+    return cell.options.method == Method::adapted || cell.options.stratified();
+  };
+  if (std::ranges::any_of(work.cells, needs_cpu)) {
+    if (context().resources.backend != BackendChoice::cuda) return nullptr;
+    throw BadInput(
+        "{}: adapted and stratified draws run only on the CPU; use {}, or {} with independent "
+        "draws",
+        spelled("backend", "cuda"), spelled("backend", "cpu"), spelled("method", "age"));
+  }
   choose_gpu(context().resources.gpu);
   cuda::Device device;
   const Error error = cuda::find_device(device);

@@ -73,24 +73,29 @@ enum class Precision : std::uint8_t { automatic, single, double_ };
 
 constexpr Names<3> names(Precision) { return {"auto", "single", "double"}; }
 
+// Of the paper's methods in a study, and of a network.
 inline constexpr std::int64_t default_lambda = 10;
 
+// An option that only the paper's methods have turns `Method::automatic` into AGE, whatever its
+// value. Otherwise that is `adapted`.
 struct Estimator {
-  Method method = Options{}.method;
+  Method method = Method::automatic;
   std::string features{};  // A name or a header's path. By default the model's own, or soft steps.
   std::optional<Layers> layers{};
-  Divergence divergence = Options{}.divergence;
-  Scheme scheme = Options{}.scheme;
-  std::optional<double> lambda{};  // By default 10, or whatever the given latents imply.
+  std::optional<Divergence> divergence{};
+  std::optional<Scheme> scheme{};
+  std::optional<double> lambda{};  // By default, enough draws that the seed hardly matters.
   std::uint64_t seed = 1;
+
   NamedValues start{};
   NamedValues fix{};
   NamedValues pilot{};                // By default, the estimate of AGE.
   std::optional<Algorithm> solver{};  // By default, adam for a network and otherwise newton.
-  std::uint32_t steps = Options{}.steps;
+  std::optional<std::uint32_t> steps{};
   std::optional<double> rate{};
-  std::uint32_t updates = Options{}.updates;
-  double discriminator_rate = Options{}.discriminator_rate;
+  std::optional<std::uint32_t> updates{};
+  std::optional<double> discriminator_rate{};
+
   NceLoss loss = Options{}.loss;
   Latent noise = Noise{}.latent;
   NamedValues noise_parameters{};
@@ -98,6 +103,8 @@ struct Estimator {
   DataSource second_latents{};
   Precision precision = Precision::automatic;
   Path path = Path::automatic;
+  std::optional<Draws> draws{};  // Stratified, except for the paper's methods in a study.
+  Differentiation derivatives = Differentiation::automatic;
 };
 
 // How standard errors and intervals are found. By default they come from the sandwich formula.

@@ -15,9 +15,11 @@
 namespace advest {
 
 // Whether a parameter was estimated freely, and if not, why.
-enum class Standing : std::uint8_t { estimated, fixed, on_bound, not_identified };
+enum class Standing : std::uint8_t { estimated, fixed, on_bound, not_identified, separated };
 
-constexpr Names<4> names(Standing) { return {"estimated", "fixed", "on-bound", "not-identified"}; }
+constexpr Names<5> names(Standing) {
+  return {"estimated", "fixed", "on-bound", "not-identified", "separated"};
+}
 
 struct ParameterResult {
   std::string name;
@@ -26,7 +28,9 @@ struct ParameterResult {
   double se;
   double lower;  // The ends of the 95% interval.
   double upper;
-  double sandwich_se;  // It differs from `se` only after a bootstrap.
+  double sandwich_se;             // It differs from `se` only after a bootstrap.
+  double p_value = not_a_number;  // Of the value 0. It is under 0.05 just if the interval lacks 0.
+  std::array<double, 2> interval_bounds{-infinity, infinity};  // No interval passes these.
 };
 
 struct Bootstrap {
@@ -37,6 +41,9 @@ struct Bootstrap {
 struct FitResult {
   std::string status;   // `converged`, or what went wrong.
   std::string heading;  // Two lines that say what was fitted, and how.
+  Method method;
+  std::optional<Differentiation> derivatives;  // The exact ones, or secants.
+  std::size_t simulator_calls = 0;             // Each on a whole generated sample.
   std::vector<ParameterResult> parameters;
   std::vector<double> covariance;     // Row by row.
   std::vector<double> discriminator;  // The features' coefficients psi, or a network's weights.

@@ -3,8 +3,8 @@ from numpy.typing import NDArray
 
 version: str
 
-def symmetric_interval(
-    estimate: float, se: float, degrees: float | None, alpha: float, /
+def interval_at_level(
+    estimate: float, ends: list[float], bounds: list[float], degrees: float | None, alpha: float, /
 ) -> tuple[float, float]: ...
 def percentile_interval(values: list[float], alpha: float, /) -> tuple[float, float]: ...
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 from advest import _core
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class ConvergenceWarning(UserWarning):
-    """A fit did not converge, or a parameter is on its bound or not identified."""
+    """A fit did not converge, or a parameter is on its bound, not identified or separated."""
 
 
 class Summary(str):
@@ -35,6 +36,7 @@ class FitResults:
         table = pd.DataFrame(details["parameters"]).set_index("name").rename_axis(None)
         self.params = table["estimate"].astype(float).rename(None)
         self.bse = table["se"].astype(float).rename(None)
+        self.pvalues = table["p_value"].astype(float).rename(None)
 
     def cov_params(self) -> pd.DataFrame:
         import pandas as pd
@@ -51,12 +53,17 @@ class FitResults:
         if bootstrap := self.details["bootstrap"]:
             ends = [_core.percentile_interval(values, alpha) for values in bootstrap["estimates"]]
         else:
-            degrees = self.details["degrees_of_freedom"]
-            pairs = zip(self.params, self.bse, strict=True)
-            ends = [
-                _core.symmetric_interval(estimate, se, degrees, alpha) for estimate, se in pairs
-            ]
+            ends = [self._interval(each, alpha) for each in self.details["parameters"]]
         return pd.DataFrame(ends, index=self.params.index)
+
+    def _interval(self, parameter: dict[str, Any], alpha: float) -> tuple[float, float]:
+        ends = [parameter["lower"], parameter["upper"]]
+        if None in ends:
+            return math.nan, math.nan
+        low, high = parameter["interval_bounds"]
+        bounds = [-math.inf if low is None else low, math.inf if high is None else high]
+        degrees = self.details["degrees_of_freedom"]
+        return _core.interval_at_level(parameter["estimate"], ends, bounds, degrees, alpha)
 
     def summary(self) -> Summary:
         return Summary(self.details["table"])
