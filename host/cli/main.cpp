@@ -31,7 +31,7 @@ constexpr const char* examples = R"(Examples:
   advest simulate --model gev --parameters location=0,scale=1,shape=0.2 --n 1000
   advest run examples/studies/gaussian2.toml          run a study into runs/gaussian2, or go on
   advest run study.toml --dry-run                     list the cells and the memory needed
-  advest run study.toml --only 17                     replay replication 17, with its trace
+  advest run study.toml --only 17                     replay replication 17
   advest merge runs/study-shard-* --out runs/study    join the runs of --shard I/N
   advest theory study.toml                            each cell's target and limiting variance
   advest report runs/gaussian2 --baseline method=age  a page of tables and figures
@@ -39,14 +39,14 @@ constexpr const char* examples = R"(Examples:
   advest models                                       list the models and features
 
 A study file:
+  replications = 100
   n = [100, 1000]
-  lambda = 10
   [truth]
   model = "normal"
   parameters = { mean = 1, sd = 1 }
   [estimator]
-  model = "normal-scale"
-  method = ["age", "fgan"]
+  model = "normal"
+  method = ["adapted", "mle"]
 
 Exit status: 0 for success, 2 for bad input, 1 for any other failure.)";
 
@@ -80,13 +80,12 @@ std::string models_view() {
                                 {std::string(model.formula)},
                                 {std::string(name(model.density))}});
   }
-  constexpr Names<names(Features{}).size()> terms{
-      "1, x",
-      "1, x, x^2, then cross products",
-      "1, |x|, x^2",
-      "1, and smooth steps at the data's quantiles (the default)",
-      "a small network on x, trained by adam",
-      "those in the model's header, if it has any"};
+  constexpr Names<names(Features{}).size()> terms{"1, x",
+                                                  "1, x, x^2, then cross products",
+                                                  "1, |x|, x^2",
+                                                  "1, and smooth steps at quantiles (the default)",
+                                                  "a small network on x, trained by adam",
+                                                  "those in the model's header, if it has any"};
   page::Table feature_table{"", {{"features"}, {"terms"}}};
   for (std::size_t i = 0; i < terms.size(); ++i)
     feature_table.rows.push_back({{std::string(names(Features{})[i])}, {std::string(terms[i])}});

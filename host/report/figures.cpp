@@ -128,6 +128,7 @@ std::vector<double> positions(const StudyGrid& grid, const GridCell& cell, std::
   std::vector<double> result;
   for (const std::string& value : own.empty() ? grid.values(key) : TextList{own}) {
     const double x = to_number(value).value_or(not_a_number);
+    if (std::isnan(x)) continue;  // A lambda of auto has no place on an axis.
     // Lambda is drawn as it was fitted, after m = lambda n was rounded to a whole number.
     result.push_back(key == "lambda" ? std::round(x * cell.request.n) / cell.request.n : x);
   }

@@ -120,8 +120,15 @@ Table ratio_table(const SavedRun& run, std::span<const std::string> baseline) {
     const Keys wanted = merged(marks, cells[index].keys);
     const auto exact =
         std::ranges::find_if(bases, [&](std::size_t base) { return cells[base].keys == wanted; });
+    const auto suits = [&](std::size_t base) { return compatible(cells[base].keys, wanted); };
+    // Failing that, adapted at its default lambda goes with the paper's methods at theirs.
+    const bool any_suits = std::ranges::any_of(bases, suits);
+    const auto nearly_suits = [&](std::size_t base) {
+      return !any_suits && compatible(run.grid.with_fixed_lambda(cells[base].keys),
+                                      run.grid.with_fixed_lambda(wanted));
+    };
     for (const std::size_t base : bases) {
-      if (exact == bases.end() ? compatible(cells[base].keys, wanted) : base == *exact) {
+      if (exact == bases.end() ? suits(base) || nearly_suits(base) : base == *exact) {
         compare_cells(run, index, base, table);
       }
     }

@@ -36,13 +36,20 @@ Blocks opening(const SavedRun& run) {
   std::vector<std::string> constants;
   for (const auto& [key, value] : grid.constant_keys())
     constants.push_back(printed(key) + " = " + printed(value));
-  return {Paragraph{fmt::format(
-              "{}, and {}. {} of {}{}{}.", shared(grid, truth, "Data from several truths"),
-              shared(grid, model, "several models"), counted(grid.cells.size(), "cell"),
-              counted(grid.replications, "replication"), constants.empty() ? "" : ", with ",
-              comma_list(constants))},
-          Paragraph{"λ is the number of generated points for each real one. Monte Carlo standard "
-                    "errors are in brackets, and failed fits are left out of every statistic."}};
+  Blocks blocks{
+      Paragraph{
+          fmt::format("{}, and {}. {} of {}{}{}.", shared(grid, truth, "Data from several truths"),
+                      shared(grid, model, "several models"), counted(grid.cells.size(), "cell"),
+                      counted(grid.replications, "replication"), constants.empty() ? "" : ", with ",
+                      comma_list(constants))},
+      Paragraph{"λ is the number of generated points for each real one. Monte Carlo standard "
+                "errors are in brackets, and failed fits are left out of every statistic."}};
+  if (grid.has_adapted) {
+    blocks.emplace_back(
+        Paragraph{"For adapted, theory is the efficiency bound: the variance of maximum "
+                  "likelihood. Where λ is auto, each fit chooses its number of generated points."});
+  }
+  return blocks;
 }
 
 // A row for each cell and estimate, which `add_entries` completes.
@@ -87,6 +94,19 @@ void add_coverage(Table& table, const Statistics& of) {
             entry({sd, of.variance.error / (2 * sd)}));
 }
 
+Table rejections(const SavedRun& run) {
+  Table table{
+      "How often the test of fit has a p-value under 0.05. Under a correct model that should be "
+      "about 5%."};
+  for (std::size_t index = 0; index < run.cells.size(); ++index) {
+    if (run.grid.cells[index].request.estimator.method != Method::adapted) continue;
+    const auto [rate, error] = run.cells[index].rejection_rate;
+    begin_row(table, run.grid, run.grid.cells[index].keys);
+    table.add({"rejected, %", Content::number_and_error}, entry({100 * rate, 100 * error}));
+  }
+  return table;
+}
+
 Block figure_or(Figure figure, const char* excuse) {
   if (figure.plots.empty()) return Paragraph{excuse};
   return figure;
@@ -128,6 +148,7 @@ Page run_page(const SavedRun& run, std::span<const std::string> baseline) {
   add("Coverage",
       {figure_or(coverage_figure(run), "No cell has both a target and standard errors."),
        estimate_rows(run, {coverage_caption}, add_coverage)});
+  if (run.grid.has_adapted) add("Test of fit", {rejections(run)});
   add("Failures", {failures(run)});
   add("Study",
       {Paragraph{fmt::format("Run by {} on {}, from this file:",

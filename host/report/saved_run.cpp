@@ -50,6 +50,7 @@ std::vector<SavedCell> read_summary(const std::filesystem::path& path, const Stu
                                  .standard_error = with_error("mean_standard_error"),
                                  .target = csv.number("target"),
                                  .asymptotic_variance = csv.number("asymptotic_variance")});
+      if (grid.has_adapted) saved.rejection_rate = with_error("rejection_rate");
     }
   }
   expect_end(csv);

@@ -24,9 +24,19 @@ auto with_precision(const Cell& cell, const Use& use) {
   return cell.precision == Precision::single ? use(0.0F) : use(0.0);
 }
 
+// Both the simulations of adapted and its features grow in number with the parameters.
+inline double adapted_cost(const Cell& cell) {
+  const ModelInfo& model = *cell.problem.model;
+  const bool simple = model.covariates == 0 && model.latents.size() == 1;
+  const double points = std::max(simple ? 4096.0 + cell.n : 32'768 + 8.0 * cell.n, 1.0 * cell.m);
+  const auto width = static_cast<double>(1 + cell.fitted_count());
+  return 4 * points * width * width * static_cast<double>(model.outcomes);
+}
+
 // A rough cost of one fit, for sizing batches and for the progress bar. The unit is about the work
 // of one point in a small Newton fit.
 inline double fit_cost(const Cell& cell) {
+  if (cell.options.method == Method::adapted) return adapted_cost(cell) + 2.0 * cell.nll_points;
   const auto cost = [&](const Options& options) {
     const double passes =
         options.steps * (options.solver == Algorithm::adam ? options.updates + 1.0 : 1);
@@ -78,11 +88,16 @@ struct BatchShape {
 inline Results carve_results(Arena& arena, const BatchShape& shape) {
   const std::size_t size = shape.count * shape.cell.fitted_count();
   const std::size_t p = shape.cell.parameters().size();
+  const bool adapted = shape.cell.options.method == Method::adapted;
+  const std::size_t trace_size = adapted ? 0 : shape.work.trace_size;
   return {.reports = arena.take<Report>(shape.count),
           .estimates = arena.take<double>(size),
           .standard_errors = arena.take<double>(size),
-          .trace = arena.take<TraceStep>(shape.work.trace_size),
-          .trace_thetas = arena.take<double>(shape.work.trace_size * p)};
+          .trace = arena.take<TraceStep>(trace_size),
+          .trace_thetas = arena.take<double>(trace_size * p),
+          .misfits = arena.take<Misfit>(adapted ? shape.count : 0),
+          .intervals = arena.take<double>(adapted ? 2 * size : 0),
+          .findings = arena.take<Findings>(adapted ? shape.count : 0)};
 }
 
 template <class Real>

@@ -61,7 +61,7 @@ void score_on_fresh_data(const Work& work, FinishedBatch batch, cpu::Pool& pool,
   std::vector<double> errors = estimates;
   pool.for_each(fits.reports.size(), [&](std::size_t i, std::size_t) {
     const double* const theta = &fits.estimates[i * p];
-    if (std::isnan(theta[0])) return;
+    if (!keeps_estimate(fits.reports[i].status) || std::isnan(theta[0])) return;
     const Stream stream{work.seed, batch.first_replication + static_cast<std::uint32_t>(i),
                         Role::real};
     const auto scores = score(cell, stream, theta, pool, instruction_set);

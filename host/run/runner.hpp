@@ -54,6 +54,11 @@ struct FinishedBatch {
   Results results;
 };
 
+// Adapted says where some failed fits ended, but among many fits no failure has an estimate.
+constexpr bool keeps_estimate(Status status) {
+  return status == Status::converged || status == Status::unfinished;
+}
+
 using Consumer = std::function<void(const FinishedBatch&)>;
 
 struct Hardware {

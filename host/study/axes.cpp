@@ -75,6 +75,13 @@ bool is_text(const Option& option) {
   return type == FieldType::text || type == FieldType::data || type == FieldType::list;
 }
 
+// Calls `use` with each element of a list, or with a lone value.
+template <class Node>
+void for_each_value(Node& node, const auto& use) {
+  if (!node.is_array()) return use(node);
+  for (Node& element : *node.as_array()) use(element);
+}
+
 class AxesReader {
  public:
   AxesReader(std::string_view text, const std::string& file_name)
@@ -84,9 +91,19 @@ class AxesReader {
 
   Axes read(const RunOptions& overrides, Features default_features, const Defaults& recorded) {
     Axes result;
-    for (const Option& option : options_) {
+    automatic_ = automatic_method();
+    const auto complete = [&](const Option& option) {
       fill_in(option, default_features);
       if (!given_.contains(key_of(option))) settle_default(option, recorded, result);
+    };
+    // The default of lambda depends on the methods, so they come first.
+    const Option& method = *std::ranges::find(options_, "method", &Option::name);
+    complete(method);
+    for_each_value(*find(method), [&](const toml::node& value) {
+      has_adapted_ = has_adapted_ || setting(method, value).text == name(Method::adapted);
+    });
+    for (const Option& option : options_) {
+      if (&option != &method) complete(option);
     }
     if (overrides.seed)
       filled_.insert_or_assign("seed", static_cast<std::int64_t>(*overrides.seed));
@@ -111,6 +128,7 @@ class AxesReader {
     }
     filled_.erase("directory");
     result.names_files = names_files_;
+    result.has_adapted = has_adapted_;
     result.seed = filled_["seed"].value_or(std::uint64_t{0});
     result.replications = filled_["replications"].value_or(0U);
     result.text = toml_text(filled_) + '\n';
@@ -168,6 +186,26 @@ class AxesReader {
     throw BadInput("{}: {:.60}: unknown key{}", origin(&node), full_name(section, typed), advice);
   }
 
+  // What `auto` means is decided for the whole study, or a grid of features would compare methods.
+  Method automatic_method() {
+    UserRequest request;
+    const std::vector<Option> probes = options_of(request, in::study);
+    bool asks = false;
+    for (std::size_t i = 0; i < options_.size(); ++i) {
+      const auto given = given_.find(key_of(options_[i]));
+      if (given == given_.end() || probes[i].field.type == FieldType::named_values) continue;
+      for_each_value(*given->second, [&](const toml::node& value) {
+        probes[i].field.store(setting(options_[i], value).value);
+        asks = asks || asks_for_the_paper(request);
+      });
+    }
+    return asks ? Method::age : Method::adapted;
+  }
+
+  static bool is_automatic(const Option& option, const toml::node& value) {
+    return option.name == "method" && same_spelling(value.value_or(""), name(Method::automatic));
+  }
+
   toml::table& filled_section(const Option& option) {
     if (option.section().empty()) return filled_;
     return *filled_.emplace<toml::table>(option.section()).first->second.as_table();
@@ -178,6 +216,9 @@ class AxesReader {
     toml::table& table = filled_section(option);
     if (const auto given = given_.find(key_of(option)); given != given_.end()) {
       given->second->visit([&](const auto& value) { table.insert(option.name, value); });
+      for_each_value(table.at(option.name), [&](toml::node& value) {
+        if (is_automatic(option, value)) *value.as_string() = std::string(name(automatic_));
+      });
       return;
     }
     const auto insert = [&]<class T>(const T& fallback) {
@@ -195,7 +236,13 @@ class AxesReader {
         blank(option, nullptr).refuse("this key is required");
       }
     };
-    std::visit(insert, option.field.fallback());
+    std::visit(insert, default_of(option));
+  }
+
+  [[nodiscard]] OptionValue default_of(const Option& option) const {
+    if (option.name == "method") return std::string(name(automatic_));
+    if (option.name == "lambda" && !has_adapted_) return default_lambda;
+    return option.field.fallback();
   }
 
   // Puts any recorded default in place of today's, and notes which one the key got.
@@ -247,6 +294,7 @@ class AxesReader {
   OptionValue value_of(const Option& option, const Setting& place, const toml::node& node) {
     const Field& field = option.field;
     std::string text = node.value_or("");
+    if (is_automatic(option, node)) return std::string(name(automatic_));
     if (field.type == FieldType::widths) return widths_of(place, node);
     if (is_text(option) || (field.type == FieldType::choice_or_header && names_header(text)))
       return text_of(place, node);
@@ -331,6 +379,8 @@ class AxesReader {
   std::map<std::string, const toml::node*> given_;  // By full name, in our spelling.
   toml::table filled_;
   bool names_files_ = false;
+  Method automatic_ = Method::automatic;
+  bool has_adapted_ = false;
 };
 
 }  // namespace

@@ -47,9 +47,11 @@ struct Axes {
   std::filesystem::path folder;         // Where the paths of the study's files start.
   bool names_files = false;
   bool directory_given = false;
+  bool has_adapted = false;  // Then its results also have intervals and a test of fit.
   Defaults defaults;
   Defaults former_defaults;  // Those of them that are not today's.
-  // The study as TOML, with every default filled in. It has no `directory`, since it is published.
+  // The study as TOML, with every default filled in and the method named. It has no `directory`,
+  // since it is published.
   std::string text;
 };
 

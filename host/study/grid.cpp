@@ -213,8 +213,34 @@ class GridReader {
     });
   }
 
+  [[nodiscard]] const Setting* find_setting(std::string_view key, const auto& suits) const {
+    const Setting* found = nullptr;
+    for_each_setting(grid_, [&](const Setting& setting, const Axis&) {
+      if (setting.key == key && suits(setting.text)) found = &setting;
+    });
+    return found;
+  }
+
+  // Beside other methods, adapted leaves polynomials and networks to them, and takes its default
+  // features. If the study lists those too, they are one cell.
+  void choose_features_for_adapted(Settings& settings) {
+    const Setting*& features = settings.at("estimator.features");
+    const auto is_another = [](const std::string& text) { return text != name(Method::adapted); };
+    if (is_another(settings.at("estimator.method")->text) ||
+        !asks_for_the_paper({.estimator = {.features = features->text}}) ||
+        find_setting("estimator.method", is_another) == nullptr)
+      return;
+    const std::size_t own_count = outline(*settings.at("estimator.model")).own_features;
+    const Setting* const listed = find_setting("estimator.features", [&](const std::string& text) {
+      return text == name(features_of({}, own_count));
+    });
+    no_features_ = {features->option, features->key, features->column, features->origin};
+    features = listed != nullptr ? listed : &no_features_;
+  }
+
   GridCell cell_at(std::size_t index) {
-    const Settings settings = combination(grid_, index);
+    Settings settings = combination(grid_, index);
+    choose_features_for_adapted(settings);
     const ModelOutline truth = outline(*settings.at("truth.model"));
     const ModelOutline model =
         outline(*settings.at("estimator.model"), settings.at("estimator.features")->text);
@@ -256,12 +282,15 @@ class GridReader {
       const auto found = std::ranges::find(stored, column, &Setting::column);
       cell.keys.push_back(found == stored.end() ? "" : (*found)->text);
     }
+    if (request_.estimator.method != Method::adapted)
+      cell.keys = grid_.with_fixed_lambda(cell.keys);
     return cell;
   }
 
   const OutlineSource& source_;
   StudyGrid grid_;
   std::size_t count_ = 0;
+  Setting no_features_{};
   UserRequest request_;  // Each cell is built here, where the options point.
   std::vector<Option> options_ = options_of(request_, in::study);
 };
@@ -301,6 +330,12 @@ std::string StudyGrid::describe(const GridCell& cell) const {
     if (!cell.keys[i].empty()) parts.push_back(key_columns[i] + " " + cell.keys[i]);
   }
   return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+Keys StudyGrid::with_fixed_lambda(Keys cell_keys) const {
+  std::string& lambda = cell_keys.at(key_index("lambda"));
+  if (lambda == "auto") lambda = std::to_string(default_lambda);
+  return cell_keys;
 }
 
 TextList StudyGrid::values(std::string_view column) const {

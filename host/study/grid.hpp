@@ -79,6 +79,8 @@ struct StudyGrid : Axes {
   [[nodiscard]] std::string key(const GridCell& cell, std::string_view column) const {
     return key_index(column) < cell.keys.size() ? cell.keys[key_index(column)] : "";
   }
+  // With a lambda of `auto` replaced by what it means to the paper's methods.
+  [[nodiscard]] Keys with_fixed_lambda(Keys cell_keys) const;
   // The distinct values in a key column, in order, without the empty one.
   [[nodiscard]] TextList values(std::string_view column) const;
   // The other key columns that are not empty, each with its one value.

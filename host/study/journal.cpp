@@ -215,9 +215,10 @@ JournalWriter::JournalWriter(const Journal& so_far, std::size_t rank)
 }
 
 void JournalWriter::add(std::size_t cell, const Row& row) {
+  if (RowLayout::of(row) != layout_) commit();
   if (open_.count == 0) {
     open_ = {cell, row.replication, 0};
-    layout_ = RowLayout::for_estimates(row.estimates.size());
+    layout_ = RowLayout::of(row);
   }
   pack(row, rows_);
   if (++open_.count == record_rows_max || rows_.size() > record_values_max) commit();

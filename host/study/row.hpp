@@ -16,6 +16,11 @@ struct Row {
   Report report;
   std::span<const double> estimates{};
   std::span<const double> standard_errors{};
+
+  // Only adapted has these: the ends of its 95% intervals, and its test of fit.
+  std::span<const double> lower_ends{};
+  std::span<const double> upper_ends{};
+  double p_value = not_a_number;
 };
 
 using RowReader = std::function<void(const Row&)>;
@@ -31,12 +36,13 @@ struct RowLayout {
   std::uint8_t extra_series;
 
   // The layout that `pack` writes.
-  static RowLayout for_estimates(std::size_t count);
+  static RowLayout of(const Row& row);
 
+  bool operator==(const RowLayout&) const = default;
   [[nodiscard]] std::size_t size() const {
     return std::size_t{2} + extra_numbers + (std::size_t{2} + extra_series) * estimate_count;
   }
-  // The row points into `values`. A column that they lack is NaN.
+  // The row points into `values`. A number that they lack is NaN, and a series is empty.
   [[nodiscard]] Row unpack(std::uint32_t replication, std::span<const double> values) const;
 };
 

@@ -60,6 +60,13 @@ std::string identity_value(const RunPlan& plan, const std::string& key) {
   return plan.study.contains(key) ? plan.study.at(key) : "not set";
 }
 
+// Whether one run has AGE, and the other has adapted because it names no method.
+bool default_method_changed(const RunPlan& older, const RunPlan& newer) {
+  const std::string key = "estimator.method";
+  return identity_value(older, key) == name(Method::age) && newer.defaults.contains(key) &&
+         identity_value(newer, key) == name(Method::adapted);
+}
+
 bool is_unverified(const RunPlan& was, const RunPlan& now, const std::string& files) {
   const std::string key = fmt::format("{}{}", format_1::header_key, files);
   return identity_value(was, key) != identity_value(now, key);
@@ -167,6 +174,9 @@ std::string study_changes(const RunPlan& was, const RunPlan& now) {
   }
   if (changes.empty() && !was.cells.empty() && !now.cells.empty() && was.cells != now.cells)
     return "its lists make other cells, or put them in another order";
+  if (default_method_changed(was, now) || default_method_changed(now, was))
+    changes.emplace_back(
+        "the default method is now adapted, so add method = \"age\" to [estimator]");
   return fmt::to_string(fmt::join(changes, "; "));
 }
 

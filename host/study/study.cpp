@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <set>
 #include <stdexcept>
 
 #include "host/base/digest.hpp"
@@ -58,12 +59,34 @@ void require_likelihood(const UserRequest& request, const ModelInfo& model) {
     throw BadOption("nll_points", "a discriminator has no likelihood");
 }
 
+// A model's names are checked as it is loaded, but only adapted adds these columns to the results.
+void refuse_taken_columns(const StudyGrid& grid) {
+  std::set<std::string> added{"fit_p_value"};
+  for (const GridCell& cell : grid.cells) {
+    for (const std::string& name : cell.estimate_names)
+      added.insert({name + "_lower", name + "_upper"});
+  }
+  for (const GridCell& cell : grid.cells) {
+    const auto taken = std::ranges::find_if(
+        cell.estimate_names, [&](const std::string& name) { return added.contains(name); });
+    if (taken == cell.estimate_names.end()) continue;
+    grid.refuse(
+        cell,
+        BadOption(
+            "model",
+            fmt::format(
+                "rename the parameter {}, since adapted gives the results a column of that name",
+                *taken)));
+  }
+}
+
 // Makes cells. It reads each file that they name only once.
 class StudyLoader {
  public:
   LoadedStudy load_all(const Study& source, const RunOptions& overrides, const Defaults& defaults) {
     const auto compile = [&](const auto&... which) { return outline_of(load(which...)); };
     study_.grid = read_grid(source, overrides, compile, defaults);
+    if (study_.grid.has_adapted) refuse_taken_columns(study_.grid);
     for (const GridCell& cell : study_.grid.cells) study_.cells.push_back(make(study_.grid, cell));
     study_.grid.identity.merge(digests_);
     return std::move(study_);
@@ -86,8 +109,9 @@ class StudyLoader {
               point.estimate_names,
               point.score_count,
               request.nll_points};
+    const bool adapted = estimator.method == Method::adapted;
     // Unlike `fit`, a study has no checks that would need features or a generated sample.
-    if (!fits_features(estimator)) cell.problem = {&model};
+    if (!fits_features(estimator) && !adapted) cell.problem = {&model};
     if (!fits_features(estimator) && uses_likelihood(estimator.method)) cell.m = 0;
     if (request.estimand == Estimand::discriminator && uses_features(estimator.method)) {
       if (cell.problem.plan().by_quantiles()) {
@@ -103,9 +127,10 @@ class StudyLoader {
     std::vector<Parameter> fitted(cell.fitted_count());
     for (std::size_t j = 0; j < fitted.size(); ++j) fitted[j].name = point.estimate_names[j];
     cell.stated_target = some_values("target", request.target, fitted);
+    // Adapted simulates in double precision anyway, so single would only round its data.
     if (cell.precision == Precision::automatic)
-      cell.precision = suitable_precision(truth, reference);
-    if (names_header(request.model)) try_on_reference(cell, reference);
+      cell.precision = adapted ? Precision::double_ : suitable_precision(truth, reference);
+    if (names_header(request.model) && !adapted) try_on_reference(cell, reference);
     return cell;
   } catch (const BadOption& error) {
     grid.refuse(point, error);
@@ -147,7 +172,8 @@ class StudyLoader {
     return rows;
   }
 
-  // Refuses a header's model that jumps, and finds a start for one that proposes none.
+  // For the paper's methods: refuses a header's model that jumps, and finds a start for one that
+  // proposes none.
   void try_on_reference(Cell& cell, const RealSample& reference) {
     const ModelInfo& model = *cell.problem.model;
     const bool generates = form_of(cell.options.method) != Form::density || cell.pilot;

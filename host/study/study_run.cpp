@@ -41,8 +41,7 @@ StudyResult replay(const LoadedStudy& study, std::uint32_t replication) {
   Table rows = replications_table(grid);
   Execution(work, grid.name).run(work, [&](const FinishedBatch& batch) {
     tell("{}", trace_view(study, batch));
-    for_each_row(batch,
-                 [&](const Row& row) { add_replication(rows, grid.cells[batch.cell], row); });
+    for_each_row(batch, [&](const Row& row) { add_replication(rows, grid, batch.cell, row); });
   });
   return {.replications = rows, .text = csv_text(rows)};
 }
@@ -69,8 +68,10 @@ LoadedStudy load_for_folder(const Study& source, const RunOptions& options,
   if (!study_changes(*earlier, plan_for(study, folder)).empty()) return load_study(source, options);
   for (const auto& [key, value] : study.grid.former_defaults) {
     if (!ranks.leads()) break;
-    tell("The run in {} keeps {} = {}, which was the default when it began.\n", folder.string(),
-         key, value);
+    tell(
+        "The run in {} keeps {} = {}, which was the default when it began. To get the same in "
+        "another folder, add {} = {} to the study.\n",
+        folder.string(), key, value, key.substr(key.rfind('.') + 1), value);
   }
   return study;
 }
@@ -81,7 +82,7 @@ Table read_replications(const StudyGrid& grid, const std::filesystem::path& fold
   Table table = replications_table(grid);
   for (std::size_t cell = 0; cell < grid.cells.size(); ++cell) {
     journal.for_each_row(plan.part(cell),
-                         [&](const Row& row) { add_replication(table, grid.cells[cell], row); });
+                         [&](const Row& row) { add_replication(table, grid, cell, row); });
   }
   return table;
 }

@@ -77,13 +77,26 @@ class Averager {
   double squares_ = 0;
 };
 
+Measured share_among(double count, double total) {
+  const double share = count / total;
+  return {share, std::sqrt(share * (1 - share) / total)};
+}
+
+// How far inside the fit's 95% interval the target lies. It is negative outside, and NaN if either
+// is unknown.
+double room_in_interval(const Row& row, std::size_t j, double target) {
+  constexpr double normal_quantile = 1.959963984540054;
+  if (row.upper_ends.empty() || std::isnan(row.upper_ends[j]))
+    return normal_quantile * row.standard_errors[j] - std::abs(row.estimates[j] - target);
+  return std::min(target - row.lower_ends[j], row.upper_ends[j] - target);
+}
+
 Statistics summarise_estimate(const Journal& journal, Part part, std::size_t j, double target) {
   Statistics result = summarise([&](const auto& use) {
     journal.for_each_row(part, [&](const Row& row) {
       if (row.report.status == Status::converged) use(row.estimates[j]);
     });
   });
-  constexpr double normal_quantile = 1.959963984540054;
   Averager squared_error;
   Averager standard_error;
   double count = 0;
@@ -94,12 +107,11 @@ Statistics summarise_estimate(const Journal& journal, Part part, std::size_t j, 
     squared_error.add(error * error);
     standard_error.add(row.standard_errors[j]);
     ++count;
-    const double room = normal_quantile * row.standard_errors[j] - std::abs(error);
+    const double room = room_in_interval(row, j, target);
     covered += std::isnan(room) ? not_a_number : static_cast<double>(room >= 0);
   });
-  const double share = covered / count;
   result.mse = squared_error.average();
-  result.coverage = {share, std::sqrt(share * (1 - share) / count)};
+  result.coverage = share_among(covered, count);
   result.standard_error = standard_error.average();
   result.target = target;
   return result;
@@ -140,9 +152,15 @@ Statistics summarise(const ValueSource& values) {
 
 CellSummary summarise(const Journal& journal, Part part, const Limit& limit, std::uint32_t n) {
   CellSummary summary;
+  double tested = 0;
+  double rejected = 0;
   journal.for_each_row(part, [&](const Row& row) {
     ++summary.status_counts.at(static_cast<std::size_t>(row.report.status));
+    if (row.report.status != Status::converged || std::isnan(row.p_value)) return;
+    ++tested;
+    if (row.p_value < 0.05) ++rejected;
   });
+  summary.rejection_rate = share_among(rejected, tested);
   for (std::size_t j = 0; j < limit.target.size(); ++j) {
     summary.estimates.push_back(summarise_estimate(journal, part, j, limit.target[j]));
     summary.estimates.back().asymptotic_variance = limit.n_variance[j] / n;

@@ -36,6 +36,7 @@ struct Statistics {
 struct CellSummary {
   std::array<std::uint32_t, names(Status{}).size()> status_counts{};
   std::vector<Statistics> estimates{};
+  Measured rejection_rate{};  // Of the test of fit, at the 5% level.
 
   [[nodiscard]] std::uint32_t replications() const {
     return std::reduce(status_counts.begin(), status_counts.end());

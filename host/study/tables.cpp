@@ -1,6 +1,7 @@
 #include "host/study/tables.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "host/base/csv.hpp"
@@ -46,27 +47,31 @@ Table by_estimate(const StudyGrid& grid, std::initializer_list<const char*> head
 
 Table replications_table(const StudyGrid& grid) {
   Table table = keyed_table(grid, {"replication", "status", "passes"});
+  if (grid.has_adapted) table.columns.push_back({"fit_p_value"});
   std::set<std::string> seen;
   for (const GridCell& cell : grid.cells) {
     for (const std::string& name : cell.estimate_names) {
-      if (seen.insert(name).second)
-        table.columns.insert(table.columns.end(), {{name}, {name + "_se"}});
+      if (!seen.insert(name).second) continue;
+      table.columns.insert(table.columns.end(), {{name}, {name + "_se"}});
+      if (grid.has_adapted)
+        table.columns.insert(table.columns.end(), {{name + "_lower"}, {name + "_upper"}});
     }
   }
   return table;
 }
 
-void add_replication(Table& table, const GridCell& cell, const Row& row) {
-  auto column = add_keys(table, cell);
+void add_replication(Table& table, const StudyGrid& grid, std::size_t cell, const Row& row) {
+  auto column = add_keys(table, grid.cells[cell]);
   (column++)->values.push_back(row.replication);
   (column++)->add_text(name(row.report.status));
   (column++)->values.push_back(row.report.passes);
-  const std::vector<std::string>& own = cell.estimate_names;
+  if (grid.has_adapted) (column++)->values.push_back(row.p_value);
+  const std::vector<std::string>& own = grid.cells[cell].estimate_names;
   while (column != table.columns.end()) {
     const auto j = static_cast<std::size_t>(std::ranges::find(own, column->name) - own.begin());
-    const bool present = j < own.size() && j < row.estimates.size();
-    (column++)->values.push_back(present ? row.estimates[j] : not_a_number);
-    (column++)->values.push_back(present ? row.standard_errors[j] : not_a_number);
+    const std::array all{row.estimates, row.standard_errors, row.lower_ends, row.upper_ends};
+    for (const std::span<const double> series : std::span(all).first(grid.has_adapted ? 4 : 2))
+      (column++)->values.push_back(j < own.size() && j < series.size() ? series[j] : not_a_number);
   }
 }
 
@@ -79,7 +84,7 @@ std::uint64_t write_replications(const StudyGrid& grid, const Journal& journal, 
   for (std::size_t cell = 0; cell < grid.cells.size(); ++cell) {
     for (const Part stretch : journal.held(plan.part(cell))) {
       journal.for_each_row(stretch, [&](const Row& row) {
-        add_replication(rows, grid.cells[cell], row);
+        add_replication(rows, grid, cell, row);
         if (++count % 1024 != 0) return;
         write_csv_rows(rows, write);
         rows = empty;
@@ -101,12 +106,22 @@ Table summary_table(const StudyGrid& grid, std::span<const CellSummary> summarie
                                   of.coverage.value, of.coverage.error, of.standard_error.value,
                                   of.standard_error.error, of.asymptotic_variance});
   };
-  return by_estimate(
+  Table table = by_estimate(
       grid,
       {"parameter", "replications", "converged", "mean", "mean_se", "variance", "variance_se",
        "robust_variance", "target", "bias", "mse", "mse_se", "coverage", "coverage_se",
        "mean_standard_error", "mean_standard_error_se", "asymptotic_variance"},
       numbers);
+  if (!grid.has_adapted) return table;
+  std::vector<double> rates;
+  std::vector<double> errors;
+  for (const CellSummary& cell : summaries) {
+    rates.insert(rates.end(), cell.estimates.size(), cell.rejection_rate.value);
+    errors.insert(errors.end(), cell.estimates.size(), cell.rejection_rate.error);
+  }
+  table.columns.insert(table.columns.end(),
+                       {{"rejection_rate", rates}, {"rejection_rate_se", errors}});
+  return table;
 }
 
 Table theory_table(const StudyGrid& grid, std::span<const Limit> limits) {

@@ -13,7 +13,7 @@ namespace advest {
 
 // The columns of replications.csv, with no rows yet. There are two for each estimate of any cell.
 Table replications_table(const StudyGrid& grid);
-void add_replication(Table& table, const GridCell& cell, const Row& row);
+void add_replication(Table& table, const StudyGrid& grid, std::size_t cell, const Row& row);
 // Hands over the text of replications.csv, with those of the plan's rows that the journal has, and
 // returns their number. Its memory does not grow with them.
 std::uint64_t write_replications(const StudyGrid& grid, const Journal& journal, const RunPlan& plan,

@@ -72,7 +72,34 @@ bool follows_pilot(const Cell& cell, const std::vector<double>& pilot, const Lim
   return false;
 }
 
+// Under a correct model adapted aims at the MLE's variance, which no estimator can beat. Draws that
+// are independent add 1 / lambda of it.
+Limit efficiency_bound(const Cell& cell) {
+  Cell likelihood = cell;
+  likelihood.m = 0;
+  Limit limit =
+      limit_of(likelihood, {cell.problem.model}, {.method = Method::mle}, cell.truth_parameters);
+  if (cell.m == 0 || cell.options.stratified()) return limit;
+  for (double& value : limit.n_variance) value *= 1 + static_cast<double>(cell.n) / cell.m;
+  return limit;
+}
+
+// Why theory has no limit for a cell of adapted. Empty if it may have one.
+std::string_view gap_of_adapted(const Cell& cell) {
+  if (!is_correct(cell)) {
+    return "the model is not the truth's, and adapted's limit then depends on features that each "
+           "sample places; state a `target` to get bias and coverage";
+  }
+  if (cell.problem.features == Features::own)
+    return "with a model's own features, adapted need not reach the MLE's variance";
+  if (cell.problem.model->density != Density::normalised)
+    return "adapted's bound is the MLE's variance, which needs a normalised density";
+  return "";
+}
+
 Limit integrate_cell(const Cell& cell) {
+  const bool adapted = cell.options.method == Method::adapted;
+  if (adapted && !gap_of_adapted(cell).empty()) return unknown(cell, gap_of_adapted(cell));
   if (cell.truth->covariates > 0 ||
       std::max(cell.truth->latents.size(), cell.problem.latents(cell.options.method)) >
           integrated_latents_max) {
@@ -83,6 +110,7 @@ Limit integrate_cell(const Cell& cell) {
   if (cell.problem.latents(cell.options.method) > 1 && cell.problem.model->parameters.size() > 8) {
     return unknown(cell, "with two latents, theory takes at most 8 parameters");
   }
+  if (adapted) return efficiency_bound(cell);
   const bool held = cell.options.estimand == Estimand::discriminator;
   if (!uses_pilot(cell.options.method)) {
     return limit_of(cell, cell.problem, cell.options,
@@ -107,9 +135,10 @@ Limit integrate_cell(const Cell& cell) {
 // All that a cell's limit depends on.
 std::string identity(const Cell& cell) {
   const auto of = [](const Options& options) {
-    return fmt::format("{} {} {} {} {} {} {} {}", name(options.method), name(options.divergence),
-                       name(options.scheme), name(options.estimand), name(options.loss),
-                       name(options.noise.latent), options.noise.location, options.noise.scale);
+    return fmt::format("{} {} {} {} {} {} {} {} {}", options.stratified(), name(options.method),
+                       name(options.divergence), name(options.scheme), name(options.estimand),
+                       name(options.loss), name(options.noise.latent), options.noise.location,
+                       options.noise.scale);
   };
   const ProblemInfo& problem = cell.problem;
   return fmt::format("{} {} {} {} {} {} {} {} {} {} {}", cell.score_count, fmt::ptr(cell.truth),
@@ -123,6 +152,10 @@ std::string identity(const Cell& cell) {
 
 Limit find_limit(const Cell& cell) {
   Limit limit = integrate_cell(cell);
+  if (cell.options.method != Method::adapted && cell.options.stratified() && limit.gap.empty()) {
+    std::ranges::fill(limit.n_variance, not_a_number);
+    limit.gap = "the variance's formula is for independent draws";
+  }
   // Rounded to the digits that the quadrature can vouch for.
   for (double& value : limit.n_variance) value = std::stod(fmt::format("{:.6e}", value));
 

@@ -24,6 +24,21 @@ void begin_row(page::Table& table, const StudyGrid& grid, const GridCell& cell) 
   }
 }
 
+std::string percentage(const Measured& share) {
+  return std::isnan(share.value) ? "-" : fmt::format("{:.1f}%", 100 * share.value);
+}
+
+// Adapted has no single sequence of passes to show.
+std::string findings_view(const Results& results) {
+  const Report report = results.reports.front();
+  const Findings& found = results.findings.front();
+  const std::string outcome =
+      fmt::format("{} after {}", name(report.status), counted(report.passes, "simulator call"));
+  if (found.feature_count == 0) return outcome;
+  return fmt::format("{}, with {}, {} and m = {}", outcome, counted(found.feature_count, "feature"),
+                     found.exact ? "exact derivatives" : "secants", found.m);
+}
+
 // The keys that do not vary are given once, above the table.
 std::string heading(const StudyGrid& grid, std::uint32_t replications) {
   TextList constants;
@@ -45,7 +60,6 @@ std::string summary_view(const StudyGrid& grid, std::span<const CellSummary> sum
     const std::string failures = failure_list(summary.status_counts);
     for (std::size_t j = 0; j < cell.estimate_names.size(); ++j) {
       const Statistics& of = summary.estimates[j];
-      const double coverage = 100 * of.coverage.value;
       begin_row(table, grid, cell);
       table.add({"parameter"}, {cell.estimate_names[j]});
       table.add({"mean", Content::number_and_error}, measured(of.mean.value, of.mean.error));
@@ -53,14 +67,16 @@ std::string summary_view(const StudyGrid& grid, std::span<const CellSummary> sum
       table.add({"variance", Content::number_and_error},
                 measured(of.variance.value, of.variance.error));
       table.add({"theory", Content::number}, measured(of.asymptotic_variance, of.variance.error));
-      table.add({"coverage", Content::number},
-                {std::isnan(coverage) ? "-" : fmt::format("{:.1f}%", coverage)});
+      table.add({"coverage", Content::number}, {percentage(of.coverage)});
+      if (grid.has_adapted)
+        table.add({"rejected", Content::number}, {percentage(summary.rejection_rate)});
       table.add({"failed"}, {failures.empty() ? "0" : failures});
     }
   }
   std::string text = heading(grid, summaries.front().replications()) + terminal_text(table) +
-                     "\nMonte Carlo standard errors are in brackets. Failed fits are left out.\n" +
-                     gaps_view(grid, limits);
+                     "\nMonte Carlo standard errors are in brackets. Failed fits are left out.\n";
+  if (grid.has_adapted) text += "A fit is rejected if its test of fit has a p-value under 0.05.\n";
+  text += gaps_view(grid, limits);
   const auto has_network = [](const GridCell& cell) {
     return trains_network(cell.request.estimator) && uses_features(cell.request.estimator.method);
   };
@@ -96,7 +112,8 @@ std::string plan_view(const LoadedStudy& study, const Runner& runner, const Work
     const Cell& cell = study.cells[index];
     const MemoryNeed memory = runner.need(work, cell);
     begin_row(table, grid, grid.cells[index]);
-    table.add({"m", Content::number}, {cell.m > 0 ? fmt::to_string(cell.m) : ""});
+    const char* const without_m = cell.options.method == Method::adapted ? "auto" : "";
+    table.add({"m", Content::number}, {cell.m > 0 ? fmt::to_string(cell.m) : without_m});
     table.add({"arithmetic"}, {std::string(name(cell.precision))});
     table.add({"least memory", Content::number}, {format_bytes(memory.minimum)});
     table.add({"fastest with", Content::number}, {format_bytes(memory.useful)});
@@ -112,6 +129,8 @@ std::string plan_view(const LoadedStudy& study, const Runner& runner, const Work
 std::string trace_view(const LoadedStudy& study, const FinishedBatch& batch) {
   const Cell& cell = study.cells[batch.cell];
   const Results& results = batch.results;
+  const std::string keys = study.grid.describe(study.grid.cells[batch.cell]);
+  if (!results.findings.empty()) return fmt::format("{}\n{}\n\n", keys, findings_view(results));
   const Report report = results.reports.front();
   const std::size_t p = cell.parameters().size();
   page::Table table{"", {{"pass", Content::number}, {"m", Content::number}}};
@@ -129,8 +148,7 @@ std::string trace_view(const LoadedStudy& study, const FinishedBatch& batch) {
     row.push_back({std::string(name(step.move))});
     table.rows.push_back(row);
   }
-  return fmt::format("{}\n{}{} after {} passes{}\n\n",
-                     study.grid.describe(study.grid.cells[batch.cell]), terminal_text(table),
+  return fmt::format("{}\n{}{} after {} passes{}\n\n", keys, terminal_text(table),
                      name(report.status), report.passes,
                      report.passes > results.trace.size() ? ", of which these are the first" : "");
 }

@@ -5,7 +5,7 @@ import json
 import shutil
 
 import pytest
-from conftest import ROOT, advest, read_csv
+from conftest import ROOT, advest, read_csv, results, study
 from report_reader import Page
 from run_folders import everything_in, facts
 
@@ -65,6 +65,33 @@ def test_a_stored_study_without_a_method_meant_age(stored):
     saved.write_text(saved.read_text().replace('method = "age"\n', ""))
     advest("report", saved.parent, env=NO_GNUPLOT)
     assert "method = AGE" in Page(saved.parent).text
+
+
+def test_a_study_that_would_now_be_adapted_is_told_to_name_age(run, tmp_path):
+    """Its folder is made into one of format 1, which recorded no defaults."""
+    text = study("replications = 4\nn = 100", 'model = "normal"\nfeatures = "soft-steps"')
+    run(text + 'method = "age"', "--replications", 6, out="whole")
+    run(text + 'method = "age"', "--shard", "0/2", out="old")
+    run(text + 'method = "age"')
+    for folder in (tmp_path / "out", tmp_path / "old"):
+        journal = folder / "journal/rank-0.bin"
+        journal.write_bytes(journal.read_bytes().split(b"\n", 1)[1])
+        plan = json.loads((folder / "journal/plan.json").read_text())
+        newer = ("estimator.draws", "estimator.derivatives")
+        known = {key: value for key, value in plan["study"].items() if key not in newer}
+        edit_json(folder / "journal/plan.json", format=1, study=known)
+        edit_json(folder / "run.json", format=1)
+    edit_json(tmp_path / "out/journal/plan.json", finished=False, replications=6)
+
+    assert 'add method = "age"' in run(text, "--seed", 2, status=2).stderr
+    message = run(text, "--replications", 6).stderr
+    assert 'add method = "age"' in message
+    assert "4 fits were already done" in message
+    assert results(tmp_path / "out") == results(tmp_path / "whole")
+
+    run(text, "--shard", "1/2", out="new")
+    refusal = advest("merge", "old", "new", "--out", "merged", cwd=tmp_path, status=2).stderr
+    assert 'add method = "age"' in refusal
 
 
 @pytest.mark.parametrize(

@@ -32,10 +32,49 @@ TEST_CASE("a minimal study gets the documented defaults") {
   const Cell& cell = study.cells[0];
   CHECK(study.grid.seed == 1);
   CHECK(study.grid.replications == 500);
+  CHECK(cell.m == 0);
+  CHECK(cell.options.stratified());
+  CHECK(cell.problem.features == Features::soft_steps);
+  CHECK(cell.precision == Precision::double_);
+  CHECK(descriptions(study)[0] == "method adapted, n 100, lambda auto");
+}
+
+TEST_CASE("the paper's methods have defaults of their own") {
+  const LoadedStudy study = study_of("n = 100", "model = 'normal'\nmethod = 'age'");
+  const Cell& cell = study.cells.at(0);
   CHECK(cell.m == 1000);
+  CHECK_FALSE(cell.options.stratified());
   CHECK(cell.problem.features == Features::soft_steps);
   CHECK(cell.options.solver == Algorithm::newton);
   CHECK(descriptions(study)[0] == "method age, divergence js, scheme one-sample, n 100, lambda 10");
+}
+
+TEST_CASE("auto is one method in the whole study, and the filled-in study names it") {
+  const std::vector<std::pair<std::string, Method>> cases{
+      {"features = ['soft-steps', 'quadratic']", Method::age},
+      {"divergence = 'js'", Method::age},
+      {"method = 'Auto'\npath = ['auto', 'exact']", Method::age},
+      {"method = ['auto']\nfeatures = 'soft-steps'", Method::adapted},
+      {"draws = ['stratified', 'independent']", Method::adapted}};
+  for (const auto& [keys, method] : cases) {
+    INFO(keys);
+    const LoadedStudy study = study_of("n = 100", "model = 'normal'\n" + keys);
+    for (const Cell& cell : study.cells) CHECK(cell.options.method == method);
+    CHECK(descriptions(load_study({"s.toml", study.grid.text})) == descriptions(study));
+  }
+}
+
+TEST_CASE("beside the paper's methods, adapted keeps its own lambda and features") {
+  const std::string keys = "model = 'normal'\nmethod = ['adapted', 'age']\nfeatures = ";
+  const std::string age = "method age, divergence js, scheme one-sample, n 100, lambda 10";
+  const LoadedStudy one = study_of("n = 100\nlambda = ['auto', 10]", keys + "'quadratic'");
+  CHECK(descriptions(one) ==
+        TextList{"method adapted, n 100, lambda auto", age, "method adapted, n 100, lambda 10"});
+  CHECK(one.cells[0].problem.features == Features::soft_steps);
+  CHECK(one.cells[1].problem.features == Features::quadratic);
+  CHECK(descriptions(study_of("n = 100", keys + "['quadratic', 'soft-steps']")) ==
+        TextList{"method adapted, n 100, lambda auto, features soft-steps",
+                 age + ", features quadratic", age + ", features soft-steps"});
 }
 
 TEST_CASE("lists are crossed, and an axis that a cell ignores collapses") {
@@ -67,7 +106,7 @@ TEST_CASE("each model takes its own parameters from a table or a list of tables"
 TEST_CASE("automatic precision is single unless that would be too coarse") {
   const auto precision = [](const std::string& parameters) {
     const std::string truth = "model = 'normal'\nparameters = { " + parameters + " }";
-    return study_of("n = 10", "model = 'normal'", truth).cells[0].precision;
+    return study_of("n = 10", "model = 'normal'\nmethod = 'age'", truth).cells[0].precision;
   };
   CHECK(precision("mean = 80, sd = 1") == Precision::single);
   CHECK(precision("mean = 1e-6, sd = 1e-6") == Precision::single);
@@ -140,7 +179,10 @@ TEST_CASE("a mistake is refused with its file, line and key") {
       {study_text("n = []", model), "s.toml:1: n", "an empty list"},
       {study_text("n = [[10]]", model), "s.toml:1: n", "not a list"},
       {study_text("n = [10,\n10]", model), "s.toml:2: n", "listed twice"},
-      {study_text("n = 2", model), "s.toml:1: n", "number of features"},
+      {study_text("n = 2", model + "method = 'age'"), "s.toml:1: n", "number of features"},
+      {study_text("n = 2", model), "s.toml:1: n", "number of parameters"},
+      {study_text("n = 10", model + "method = 'adapted'\nfeatures = 'quadratic'"),
+       "s.toml:8: estimator.features", "use age"},
       {study_text("n = 10\nlambda = 0", model), "s.toml:2: lambda", "above 0"},
       {study_text("n = 10\nlambda = nan", model), "s.toml:2: lambda", "finite"},
       {study_text("n = 10\nlambda = 1e9", model), "s.toml:2: lambda", "at most 1,000,000,000"},
