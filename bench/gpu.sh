@@ -48,7 +48,7 @@ if usable "compiling a model, which needs nvcc and g++," nvcc --version; then
   "$binaries/advest" simulate --model examples/models/engel.hpp --parameters a=0.5,b=0.85,s=0.15 \
     --covariates "$scratch/x.csv" --columns x >"$scratch/data.csv"
   step "a header's bootstrap, checked against the CPU" 40 "$binaries/advest" fit "$scratch/data.csv" \
-    --model examples/models/engel.hpp --bootstrap 1000 --backend cuda
+    --model examples/models/engel.hpp --method age --bootstrap 1000 --backend cuda
 fi
 
 # With no error exit code it fails only if it cannot attach to the card.

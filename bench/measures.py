@@ -137,14 +137,15 @@ def two_ranks(advest: Advest, rounds: int) -> list[Table]:
 
 
 def single_fits(advest: Advest, rounds: int) -> list[Table]:
-    """g-and-k with the default settings, on a sample like a currency's daily returns."""
+    """g-and-k by AGE, on a sample like a currency's daily returns."""
     with tempfile.TemporaryDirectory() as folder:
 
         def seconds(n: int, *options: object) -> Callable[[], float]:
             data = Path(folder) / f"{n}.csv"
             values = "--parameters=a=-8.5e-5,b=1.67e-3,g=0.02,k=0.344"
             data.write_text(advest.call("simulate", "--model=g-and-k", values, f"--n={n}")[0])
-            return lambda: advest.call("fit", data, "--model=g-and-k", *options, cores=2)[1]
+            command = ("fit", data, "--model=g-and-k", "--method=age", *options)
+            return lambda: advest.call(*command, cores=2)[1]
 
         measures = {
             "1,866 rows": seconds(1866),
@@ -155,7 +156,7 @@ def single_fits(advest: Advest, rounds: int) -> list[Table]:
         figures = interleave(measures, min(rounds, 3))
     return [
         Table(
-            "advest fit, on two cores",
+            "advest fit --method age, on two cores",
             {name: {"seconds": value} for name, value in figures.items()},
         )
     ]

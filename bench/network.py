@@ -10,7 +10,7 @@ from bench.report import Figure, Table, interleave
 N, M = 500, 2000
 STUDY = (
     f'n = {N}\nlambda = {M // N}\n[truth]\nmodel = "normal-mean"\nparameters = {{ mean = 1 }}\n'
-    '[estimator]\nmodel = "normal-mean"\nfeatures = "mlp"\nstart = { mean = 0 }\n'
+    '[estimator]\nmodel = "normal-mean"\nmethod = "age"\nfeatures = "mlp"\nstart = { mean = 0 }\n'
 )
 
 

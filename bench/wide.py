@@ -14,7 +14,7 @@ def location_study(header: Path, size: int, n: int, keys: str) -> str:
     means = ", ".join(f"m{i + 1} = 1" for i in range(size))
     return (
         f'n = {n}\n[truth]\nmodel = "{header}"\nparameters = {{ {means} }}\n'
-        f'[estimator]\nmodel = "{header}"\nfeatures = "quadratic"\n{keys}\n'
+        f'[estimator]\nmodel = "{header}"\nmethod = "age"\nfeatures = "quadratic"\n{keys}\n'
     )
 
 

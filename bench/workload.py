@@ -26,7 +26,7 @@ def exactly(study: str) -> str:
 
 @dataclass(frozen=True)
 class Workload:
-    """gaussian2 runs AGE with KL, laplace-gaussian f-GAN with JS, and g-and-k the defaults."""
+    """gaussian2 runs AGE with KL, laplace-gaussian f-GAN with JS, and g-and-k AGE's defaults."""
 
     setting: Literal["gaussian2", "laplace-gaussian", "g-and-k"]
     n: int
@@ -55,7 +55,7 @@ class Workload:
             return (
                 f"n = {self.n}\nlambda = {self.lam}\n"
                 f'[truth]\nmodel = "g-and-k"\nparameters = {inline_table(G_AND_K)}\n'
-                f'[estimator]\nmodel = "g-and-k"\nsolver = "{solver}"\n'
+                f'[estimator]\nmodel = "g-and-k"\nmethod = "age"\nsolver = "{solver}"\n'
             ) + (descent if solver == "descent" else "")
         if self.gaussian:
             truth = 'model = "normal"\nparameters = { mean = 1, sd = 1 }'

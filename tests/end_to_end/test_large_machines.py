@@ -77,11 +77,13 @@ def peak_kib(*arguments):
     "options",
     [
         [],
-        ["--precision", "single"],
         ["--cluster", "group"],
+        ["--method", "age"],
+        ["--method", "age", "--precision", "single"],
+        ["--method", "age", "--cluster", "group"],
         ["--method", "local-gan"],
         ["--method", "mle"],
-        ["--bootstrap", 3, "--backend", "cpu"],
+        ["--method", "age", "--bootstrap", 3, "--backend", "cpu"],
     ],
     ids=lambda options: " ".join(map(str, options)),
 )
@@ -92,7 +94,8 @@ def test_fit_suggests_a_budget_that_it_accepts_and_keeps(long_data, tmp_path, op
     mebibytes = int(re.search(r"--memory (\d+)MiB would do", refusal)[1])
     assert advest(*command, "--memory", f"{mebibytes - 1}MiB", status=2).stderr == refusal
     small = write_columns(tmp_path / "small.csv", x=[i**0.5 for i in range(100)])
-    program = peak_kib("fit", small, *model, "--memory", "1MiB")
+    # The least that a fit accepts is 2 MiB, and only the first is counted as the program's.
+    program = peak_kib("fit", small, *model, "--memory", "2MiB") - 1024
     assert peak_kib(*command, "--memory", f"{mebibytes}MiB") <= program + mebibytes * 1024
 
 

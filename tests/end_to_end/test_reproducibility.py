@@ -30,7 +30,7 @@ def test_threads_and_budgets_change_no_byte(run, tmp_path):
 def test_nor_do_they_on_the_wide_path(run, tmp_path):
     text = study(
         "replications = 9\nn = [200, 1500]",
-        'model = ["g-and-k", "normal"]\nfeatures = "soft-steps"',
+        'model = ["g-and-k", "normal"]\nmethod = "age"\nfeatures = "soft-steps"',
     )
     run(text, "--threads", 1, out="first")
     least = re.search(r"--memory (\S+) would do", run(text, "--memory", 1, status=2).stderr)[1]

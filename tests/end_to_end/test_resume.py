@@ -17,7 +17,7 @@ from run_folders import edit_plan, everything_in, facts, records, write_records
 
 TEXT = study(
     "replications = 1500\nn = [300, 1000]\nlambda = [3, 20]",
-    'model = "normal"\nfeatures = ["quadratic", "soft-steps"]',
+    'model = "normal"\nmethod = "age"\nfeatures = ["quadratic", "soft-steps"]',
 )
 SMALL = study("replications = 100\nn = [50, 200]", 'model = "normal"\nmethod = ["age", "mle"]')
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n"]

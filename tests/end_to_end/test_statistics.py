@@ -69,7 +69,8 @@ def test_intervals_cover_and_variances_follow_the_information(run, tmp_path, mea
 
 def test_g_and_k_converges_from_no_start_near_the_bound_and_covers(run, tmp_path):
     truth = 'model = "g-and-k"\nparameters = { a = 3, b = 1, g = 2, k = 0.5 }'
-    run(f'replications = 1000\nn = 1000\n[truth]\n{truth}\n[estimator]\nmodel = "g-and-k"')
+    estimator = 'model = "g-and-k"\nmethod = "age"'
+    run(f"replications = 1000\nn = 1000\n[truth]\n{truth}\n[estimator]\n{estimator}")
     rows = read_csv(tmp_path / "out/summary.csv")
     for row, bound in zip(rows, (1.132, 2.267, 3.158, 1.285), strict=True):
         assert int(row["converged"]) >= 990

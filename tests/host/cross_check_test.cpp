@@ -14,7 +14,7 @@ void run_checked(const std::function<void(const FinishedBatch&)>& spoil,
   const LoadedStudy study = load_study(
       {"s.toml",
        "n = [100, 200]\ntruth = { model = 'normal', parameters = { mean = 1, sd = 1 } }\n"
-       "estimator.model = 'normal'\n" +
+       "estimator.model = 'normal'\nestimator.method = 'age'\n" +
            keys});
   const Work work = Work::of(study.cells, 0, 4, 5);
   const auto checker = make_cpu_runner(1, cpu::InstructionSet::baseline);

@@ -15,7 +15,7 @@ CENSORED = Path(__file__).with_name("censored_normal.hpp")
 SHARE_MIN = 0.999
 
 
-def study(truth, parameters, estimator="", top="n = 1000", model=None):
+def study(truth, parameters, estimator='method = "age"', top="n = 1000", model=None):
     return (
         f'{top}\n[truth]\nmodel = "{truth}"\nparameters = {{ {parameters} }}\n'
         f'[estimator]\nmodel = "{model or truth}"\n{estimator}\n'
