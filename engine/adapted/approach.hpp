@@ -37,7 +37,7 @@ class Approach {
   }
 
  private:
-  static constexpr double near = 0.3;
+  static constexpr double near = 0.05;
   static constexpr double gain_min = 0.03;  // A smaller one may take a parameter far, for nothing.
   static constexpr double worst = 1e4;
 

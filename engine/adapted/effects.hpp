@@ -10,6 +10,8 @@
 
 namespace advest::adapted {
 
+enum class Smoothness : std::uint8_t { jumps, continuous, differentiable };
+
 class Effects {
  public:
   ADVEST_HD explicit Effects(Adaptation& adaptation)
@@ -73,7 +75,9 @@ class Effects {
       return std::pow(adaptation_.moments.distance(1), 2) * sweeper_.n() *
              sweeper_.list.curve_count / sweeper_.list.d;
     };
-    if (rows_changed(10, Purpose::pilot) >= 1 || rows_changed(10, Purpose::solving) >= 0.5)
+    if (!(rows_changed(10, Purpose::pilot) < 1)) return false;
+    const double outward = rows_changed(10, Purpose::solving);
+    if (!(outward < 0.5 && rows_changed(-10, Purpose::solving) > std::fmax(0.5, 4 * outward)))
       return false;
     // On a plateau that is no root, some rows are predicted wrongly, and a step back mends that.
     const auto errors = [&](double share) {
@@ -85,27 +89,35 @@ class Effects {
     for (double share = 0.25; share > 1e-6; share /= 4) {
       if (errors(share) < 0.9 * here - 1) return false;
     }
-    return rows_changed(-10, Purpose::pilot) >= 0.5;
+    return true;
   }
 
-  // Whether tangents predict what a tenth of each probe does. A jump, a nearly hard threshold and a
-  // solver whose derivative is wrong all fail alike.
-  ADVEST_HD bool derivatives_hold(const Column& eta) {
+  // By what a tenth of each probe does. A jump or a nearly hard threshold moves other points in
+  // each half of that, so that the halves do not line up. A solver may be smooth, yet have wrong
+  // tangents.
+  ADVEST_HD Smoothness smoothness(const Column& eta) {
     for (std::uint32_t c = 0; c < sweeper_.list.d; ++c) {
       const Outcome& outcome = sweeper_.list.outcomes[c];
-      if (outcome.flag_count() > 0 || outcome.jumps_by_grid()) return false;
+      if (outcome.flag_count() > 0 || outcome.jumps_by_grid()) return Smoothness::jumps;
     }
+    Smoothness found = Smoothness::differentiable;
     for (std::size_t j = 0; j < eta.size(); ++j) {
       const auto move = matrix_of(eta.size(), 1, [&](std::size_t i, std::size_t) {
         return 0.1 * adaptation_.probes(i, j);
       });
-      sweeper_.variants.at(eta).add(eta + move).add_tangent(eta, move);
-      adaptation_.moments.find_distances(Purpose::pilot);
       // A direction that has no effect leaves only rounding to compare.
-      if (!(adaptation_.moments.distance(2) <= 0.08 * adaptation_.moments.distance(1) + 1e-6))
-        return false;
+      const auto distance = [&](std::uint32_t v) { return adaptation_.moments.distance(v) - 1e-6; };
+      if (found == Smoothness::differentiable) {
+        sweeper_.variants.at(eta).add(eta + move).add_tangent(eta, move);
+        adaptation_.moments.find_distances(Purpose::pilot);
+        if (distance(2) <= 0.08 * distance(1)) continue;
+        found = Smoothness::continuous;
+      }
+      sweeper_.variants.at(eta).add(eta + 0.5 * move).add(eta + move).add(eta);
+      adaptation_.moments.find_distances(Purpose::pilot);
+      if (!(distance(3) >= 0.997 * (distance(1) + distance(2)))) return Smoothness::jumps;
     }
-    return true;
+    return found;
   }
 
  private:

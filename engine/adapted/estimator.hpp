@@ -118,6 +118,7 @@ class Estimator {
     findings_ = {.feature_count = search_.best.feature_count,
                  .m = clamped(sweeper_.points(Purpose::solving), 0, 4e9),
                  .exact = finder_.recipe.slope == Slope::exact,
+                 .tested_on_own_features = plan_.own_features > plan_.p(),
                  .outlier_count = search_.best.outlier_count,
                  .other_root_count = search_.other_count()};
     for (std::size_t j = 0; j < plan_.p(); ++j)

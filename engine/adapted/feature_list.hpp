@@ -16,7 +16,7 @@ namespace advest::adapted {
 
 inline constexpr std::uint32_t coarse_count = 3;
 inline constexpr double coarse_width = 2.5;  // Also their spacing. Wide steps see the tails.
-inline constexpr std::uint32_t fine_count_max = 11;
+inline constexpr std::uint32_t fine_count_max = 17;
 inline constexpr std::uint32_t lead_count_max = OutcomeKind::levels_max;
 
 struct Outcome : OutcomeKind {
@@ -111,6 +111,8 @@ struct FeatureList {
                                              {3, 0, 4, 1},
                                              {3, 0, 1, 1},
                                              {3, 0, 0, 0}}};
+    // A lone outcome can afford finer steps, which a mixture's modes or a sharp edge need.
+    if (d == 1 && q == 0) return list({fine_count_max, 0, 0, 0});
     for (const Detail& detail : details) {
       list(detail);
       if (count <= capacity) return;

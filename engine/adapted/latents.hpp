@@ -20,7 +20,8 @@ class Latents {
     for (std::size_t i = 0; i < purpose_count; ++i) {
       const auto purpose = static_cast<Purpose>(i);
       const double groups = is_design(purpose) ? 1 : plan.groups(plan.setup.n);
-      const double copies = plan.copies(purpose, plan.setup.n, feature_limit, false);
+      const double copies = std::fmax(plan.copies(purpose, plan.setup.n, 1, false),
+                                      plan.copies(purpose, plan.setup.n, feature_limit, false));
       const double size = groups * (copies + block_copies) * group_rows * plan.shape.latents;
       caches_[i].values = arena.take<double>(clamped(size, 0, cache_size_max));
       caches_[i].stream = {.seed = i, .replication = 0, .role = Role::second};

@@ -62,7 +62,7 @@ struct Plan : FitPlan {
   // The length of a probe, in standard errors. In a small sample, a longer one would not be linear.
   ADVEST_HD static double aim(std::uint32_t n) { return std::fmin(3, std::sqrt(n) / 4); }
 
-  // Of each row, with k features. `smooth` means that derivatives hold.
+  // Of each row, with k features. `smooth` means that the simulator has no jumps.
   [[nodiscard]] ADVEST_HD std::uint32_t copies(Purpose purpose, std::uint32_t n, std::uint32_t k,
                                                bool smooth) const {
     const double rows = generated_rows(n);
@@ -106,8 +106,10 @@ struct Plan : FitPlan {
                           huge ? 4 : 16);
       default:
         if (easy && q() == 0) return for_points(std::fmax(4096, 64 * root), 1);
-        if (easy) return clamped(for_points(32'768, huge ? 8 : 16), 1, 128);
-        return for_points(clamped(32.0 * n, 32'768, std::fmax(1 << 18, 8.0 * n)), 1);
+        if (easy) return clamped(for_points(16'384, huge ? 8 : 16), 1, 128);
+        // Without covariates, few features make draws cheap.
+        const double least = q() == 0 && k <= 20 ? 1 << 17 : 1 << 15;
+        return for_points(clamped(32.0 * n, least, std::fmax(1 << 18, 8.0 * n)), 1);
     }
   }
 };

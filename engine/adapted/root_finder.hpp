@@ -73,8 +73,10 @@ class RootFinder {
     Sweeper& sweeper = adaptation.sweeper;
     const Differentiation asked = sweeper.plan.setup.options.derivatives;
     sweeper.settle_draws();
-    sweeper.smooth = asked == Differentiation::exact || Effects(adaptation).derivatives_hold(eta);
-    const bool exact = sweeper.smooth && asked != Differentiation::secant;
+    const Smoothness found = Effects(adaptation).smoothness(eta);
+    sweeper.smooth = found != Smoothness::jumps;
+    const bool exact = asked == Differentiation::automatic ? found == Smoothness::differentiable
+                                                           : asked == Differentiation::exact;
     recipe = Recipe::final(exact ? Slope::exact : Slope::central, sweeper.plan.own_features > 0);
   }
 
@@ -84,7 +86,8 @@ class RootFinder {
     Status& status = found.verdict.status;
     status = settle(eta);
     found.feature_count = adaptation.sweeper.list.count;
-    if (status == Status::not_finite || misses_unobserved()) return {{Status::not_finite}, {}};
+    if (misses_unobserved()) status = Status::not_finite;
+    if (status == Status::not_finite || !all_finite(adaptation.jacobian)) return found;
     if (adaptation.plan().setup.options.resampled) {
       if (identification_.find_flat(scores.slopes) > 0) status = Status::not_identified;
       return found;
@@ -126,7 +129,7 @@ class RootFinder {
     for (int round = 0; round < 8; ++round) {
       if (round > 0) origin_ = origin_ + share * (eta - origin_);
       const double distortion = adaptation.adapt(origin_, recipe);
-      if (std::isnan(distortion)) return Status::not_finite;
+      if (std::isnan(distortion)) return round == 0 ? Status::not_finite : Status::no_root;
       scores.freeze();
       eta = origin_;
       const bool solved = descent_.solve(eta, scores);

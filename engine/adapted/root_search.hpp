@@ -34,14 +34,16 @@ class RootSearch {
     eta = start;
     count_ = 0;
     least_gap_ = infinity;
-    swap_count_ = 0;
+    swap_count_ = place_count_ = 0;
     for (std::uint32_t attempt = 0; attempt <= (with_restarts ? restarts() : 0); ++attempt) {
       choose_start(start, attempt);
       adaptation_.reset_probes();
       adaptation_.sweeper.smooth = false;
       at_best_ = false;
       const double gap = finder_.pilot(point_);
-      if (gap < 1.2 * least_gap_ && is_new()) finish(gap);
+      if (std::isnan(gap) || !is_new()) continue;
+      ++place_count_;
+      if (gap < 1.2 * least_gap_) finish(gap);
     }
     if (at_best_ || !best.has_estimate()) return;
     adaptation_.probes = best_probes_;
@@ -65,8 +67,11 @@ class RootSearch {
   [[nodiscard]] ADVEST_HD std::uint32_t restarts() const {
     const double deviate = normal_deviate(best.misfit);
     if (best.verdict.status == Status::separated || (best.converged() && deviate < 1.645)) return 0;
-    return swap_count_ +
-           (best.converged() && deviate < 3 ? 2 : 2 * clamped(static_cast<double>(p_), 4, 8));
+    if (best.converged() && deviate < 3) return swap_count_ + 2;
+    // If every start so far has led to one place, others are likely to as well.
+    return swap_count_ + (best.has_estimate() && place_count_ == 1
+                              ? 4
+                              : 2 * clamped(static_cast<double>(p_), 4, 8));
   }
 
   // Less is better. A root that has no errors must fit clearly better than one that has.
@@ -89,15 +94,16 @@ class RootSearch {
   ADVEST_HD bool try_swap() {
     const Column& units = adaptation_.first_probes;
     std::uint32_t passed = 0;
-    for (std::size_t j = 1; j < p_ && swap_count_ < 4; ++j) {
+    for (std::size_t j = 1; j < p_ && swaps_of_best_ < 4 && swap_count_ < 8; ++j) {
       for (std::size_t i = 0; i < j; ++i) {
         const bool alike = !adaptation_.plan().coordinate(i).bounded() &&
                            !adaptation_.plan().coordinate(j).bounded() && units[i] < 5 * units[j] &&
                            units[j] < 5 * units[i];
-        if (!alike || passed++ < swap_count_) continue;
+        if (!alike || passed++ < swaps_of_best_) continue;
         point_ = eta;
         swap_entries(point_[i], point_[j]);
         ++swap_count_;
+        ++swaps_of_best_;
         return true;
       }
     }
@@ -156,6 +162,7 @@ class RootSearch {
     count_ = clamped(count_ + 1, 1, kept_max);
     if (place > 0) return;
     at_best_ = true;
+    swaps_of_best_ = 0;
     best = found;
     eta = point_;
     best_probes_ = adaptation_.probes;
@@ -171,6 +178,8 @@ class RootSearch {
   std::uint32_t count_ = 0;
   double least_gap_ = infinity;  // Of the pilots that led to a root.
   std::uint32_t swap_count_ = 0;
+  std::uint32_t swaps_of_best_ = 0;
+  std::uint32_t place_count_ = 0;  // Of the pilots that did not end at a known root.
   bool at_best_ = false;
   Dense best_probes_;
   Recipe best_recipe_ = Recipe::pilot();

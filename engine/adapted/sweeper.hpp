@@ -25,7 +25,7 @@ class Sweeper {
   Variants variants;
   Latents latents;
 
-  bool smooth = false;  // Whether the simulator's derivatives hold, so fewer draws will do.
+  bool smooth = false;  // Whether the simulator has no jumps, so that fewer draws will do.
   bool failed = false;  // Since it was last cleared: the simulator failed, or the caller stopped.
   std::uint32_t calls = 0;  // Of the simulator, each on a whole sample.
 

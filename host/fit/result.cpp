@@ -136,7 +136,10 @@ void test_fit(FitResult& result, Fitter& fitter, const Inference& inference,
   result.test = adapted ? attempt.misfit
                         : fitter.run(found.task.with_goal(Goal::diagnosis, attempt.theta)).misfit;
   // If the fit's own features leave no degree of freedom, the default ones serve.
-  if (std::isnan(result.test.statistic) && !adapted)
+  const bool by_default = adapted ? found.task.problem.features == Features::own &&
+                                        !attempt.findings.tested_on_own_features
+                                  : std::isnan(result.test.statistic);
+  if (by_default && !adapted)
     result.test =
         (found.reference ? *found.reference : fitter.run(found.task.by_default(attempt.theta)))
             .misfit;
@@ -146,7 +149,8 @@ void test_fit(FitResult& result, Fitter& fitter, const Inference& inference,
     return;
   }
   result.notes.push_back(fmt::format(
-      "Test of fit: chi-squared {:.2f} on {} of freedom, p = {:.2g}.{}", result.test.statistic,
+      "Test of fit{}: chi-squared {:.2f} on {} of freedom, p = {:.2g}.{}",
+      by_default ? ", on the default features" : "", result.test.statistic,
       counted(result.test.degrees_of_freedom, "degree"), result.p_value,
       result.p_value < 0.05 ? " The model does not fit, so the estimates depend on the features."
                             : ""));
