@@ -1,5 +1,4 @@
-// Normal data, of which a share are outliers with a wider spread. It jumps as `share` moves, so it
-// serves as a study's truth, or in a fit with that parameter fixed.
+// Normal data, of which a share are outliers with a wider spread.
 #pragma once
 
 #include <advest/model.hpp>

@@ -1,5 +1,4 @@
 // Hours of work, censored at zero, with the columns of Mroz's (1987) study of married women.
-// The features must see every regressor, so the square of experience is a column of its own.
 #pragma once
 
 #include <advest/model.hpp>
@@ -12,12 +11,13 @@ struct Tobit {
                                          real("kids5"),     real("kids618"),  positive("s")};
   static constexpr std::array latents{Latent::normal};
   static constexpr std::array outcomes{"hours"};
-  static constexpr std::array covariates{"nwifeinc", "educ",  "exper",  "expersq",
-                                         "age",      "kids5", "kids618"};
+  static constexpr std::array covariates{"nwifeinc", "educ", "exper", "age", "kids5", "kids618"};
 
   ADVEST_HD static auto generate(const auto& theta, const auto& latent, const auto& covariate) {
+    const auto& [income, educ, exper, age, kids5, kids618] = covariate;
+    const std::array regressors{income, educ, exper, exper * exper, age, kids5, kids618};
     auto wish = theta.front() + theta.back() * latent[0];
-    for (std::size_t j = 0; j < covariate.size(); ++j) wish += theta[1 + j] * covariate[j];
+    for (std::size_t j = 0; j < regressors.size(); ++j) wish += theta[1 + j] * regressors[j];
     return max(wish, 0);
   }
 };
