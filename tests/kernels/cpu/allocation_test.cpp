@@ -63,5 +63,30 @@ TEST_CASE_TEMPLATE("nothing is allocated after start-up", Real, float, double) {
   }
 }
 
+TEST_CASE("adapted allocates nothing either") {
+  cpu::Backend backend(2);
+  const std::vector<double> truth{3, 1, 2, 0.5};
+  std::vector<float> x(400);
+  const Batch<float> batch{.problem = find_problem("g-and-k"),
+                           .options = {.method = Method::adapted},
+                           .count = 2,
+                           .n = 200,
+                           .x = x};
+  REQUIRE_FALSE(backend.draw<float>(
+      {.model = batch.problem.model, .parameters = truth, .count = 2, .n = 200, .x = x}));
+  std::vector<std::byte> workspace(backend.workspace_size(batch).useful);
+  std::array<Report, 2> reports;
+  std::array<double, 8> estimates{};
+  std::array<double, 8> errors{};
+
+  const std::size_t before = allocation_count;
+  const bool failed =
+      static_cast<bool>(backend.fit(batch, {reports, estimates, errors}, workspace));
+  const std::size_t after = allocation_count;
+  CHECK_FALSE(failed);
+  CHECK(reports[1].status == Status::converged);
+  CHECK(after == before);
+}
+
 }  // namespace
 }  // namespace advest::testing

@@ -1,0 +1,223 @@
+// `adapted` against closed forms. The Monte Carlo checks are in tests/monte_carlo.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "tests/support/checks.hpp"
+#include "tests/support/plain_model.hpp"
+
+namespace advest::testing {
+namespace {
+
+using Theta = const double*;
+
+const PlainModel gaussian({real("mean"), positive("sd")},
+                          [](Theta t, Theta z, Theta, std::size_t) { return t[0] + t[1] * z[0]; });
+const PlainModel line(
+    {real("a"), real("b"), positive("s")},
+    [](Theta t, Theta z, Theta x, std::size_t) { return t[0] + t[1] * x[0] + t[2] * z[0]; }, 1, 1);
+
+double mean_of(std::span<const double> values) {
+  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
+double covariance_of(std::span<const double> a, std::span<const double> b) {
+  const double a_mean = mean_of(a);
+  const double b_mean = mean_of(b);
+  double sum = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) sum += (a[i] - a_mean) * (b[i] - b_mean);
+  return sum / static_cast<double>(a.size());
+}
+
+struct Mle {
+  Values estimates;
+  Values errors;
+};
+
+Mle of_gaussian(std::span<const double> x) {
+  const double sd = std::sqrt(covariance_of(x, x));
+  const auto n = static_cast<double>(x.size());
+  return {{mean_of(x), sd}, {sd / std::sqrt(n), sd / std::sqrt(2 * n)}};
+}
+
+Mle of_line(std::span<const double> columns) {
+  const auto y = columns.first(columns.size() / 2);
+  const auto x = columns.last(y.size());
+  const auto n = static_cast<double>(x.size());
+  const double variance = covariance_of(x, x);
+  const double slope = covariance_of(x, y) / variance;
+  const double s = std::sqrt(covariance_of(y, y) - slope * slope * variance);
+  const double error = s / std::sqrt(n * variance);
+  return {{mean_of(y) - slope * mean_of(x), slope, s},
+          {std::hypot(s / std::sqrt(n), error * mean_of(x)), error, s / std::sqrt(2 * n)}};
+}
+
+void check_matches(const AdaptedFit& fit, const Mle& mle, double error_ratio_max = 1.25) {
+  REQUIRE(fit.status() == "converged");
+  for (std::size_t j = 0; j < mle.errors.size(); ++j) {
+    CAPTURE(j);
+    CHECK_NEAR(fit.estimates[j], mle.estimates[j], 0.6 * mle.errors[j]);
+    CHECK(fit.errors[j] > 0.9 * mle.errors[j]);
+    CHECK(fit.errors[j] < error_ratio_max * mle.errors[j]);
+  }
+}
+
+TEST_CASE("adapted is least squares, from no start, at any scale and offset") {
+  for (const auto& [unit, origin] :
+       {std::pair{1.0, 0.0}, {1e-9, 0.0}, {1e7, -1e10}, {1.0, 1e9}, {1e-4, 5.0}}) {
+    CAPTURE(unit);
+    CAPTURE(origin);
+    const Values x = gaussian.sample({origin + unit, 2 * unit}, 300);
+    check_matches(AdaptedFit(gaussian.info(), x), of_gaussian(x));
+    for (const auto& [spread, centre] : {std::pair{1.0, 1e6}, {1e5, 0.0}, {1e-6, 1e-5}}) {
+      CAPTURE(centre);
+      const double slope = 3 * unit / spread;
+      const Values rows =
+          line.sample({origin - slope * centre, slope, unit}, 300, normals(300, 2, centre, spread));
+      check_matches(AdaptedFit(line.info(), rows), of_line(rows));
+    }
+  }
+}
+
+TEST_CASE("the seed, the instruction set and the kind of derivative hardly move a smooth fit") {
+  const Values x = line.sample({1, 2, 0.5}, 200, normals(200, 3));
+  const AdaptedFit first(line.info(), x);
+  CHECK(first.findings.exact);
+  const AdaptedFit by_secants(line.info(), x,
+                              {.options = {.derivatives = Differentiation::secant}});
+  CHECK_FALSE(by_secants.findings.exact);
+  for (const AdaptedFit& other : {by_secants, AdaptedFit(line.info(), x, {.seed = 2}),
+                                  AdaptedFit(line.info(), x, {}, cpu::InstructionSet::baseline)}) {
+    for (std::size_t j = 0; j < 3; ++j) {
+      CHECK_NEAR(other.estimates[j], first.estimates[j], 0.2 * first.errors[j]);
+      CHECK_RELATIVE(other.errors[j], first.errors[j], 0.05);
+    }
+  }
+}
+
+TEST_CASE("a share is fitted by secants, and has the binomial's error") {
+  const PlainModel share({between("p", 0, 1)}, [](Theta t, Theta z, Theta, std::size_t) {
+    return 0.5 * std::erfc(z[0] / std::sqrt(2.0)) < t[0] ? 1.0 : 0.0;
+  });
+  const Values x = share.sample({0.2}, 400);
+  const AdaptedFit fit(share.info(), x);
+  const double p = mean_of(x);
+  check_matches(fit, {{p}, {std::sqrt(p * (1 - p) / 400)}});
+  CHECK_FALSE(fit.findings.exact);
+  CHECK(std::isnan(fit.misfit.statistic));
+}
+
+TEST_CASE("a wild outlier is counted, and changes nothing") {
+  Values x = gaussian.sample({5, 2}, 300);
+  const Mle clean = of_gaussian(x);
+  for (const double outlier : {-9999.0, 1e12}) {
+    x.resize(301);
+    x.back() = outlier;
+    const AdaptedFit fit(gaussian.info(), x);
+    check_matches(fit, clean);
+    CHECK(fit.findings.outlier_count == 1);
+  }
+}
+
+TEST_CASE("rounded data are fitted by rounded simulations") {
+  Values x = gaussian.sample({10, 1.5}, 20'000);
+  const Mle before = of_gaussian(x);
+  for (double& value : x) value = std::round(value);
+  const AdaptedFit fit(gaussian.info(), x);
+  CHECK(fit.findings.rounded == 1);
+  CHECK(of_gaussian(x).estimates[1] > before.estimates[1] + 3 * before.errors[1]);
+  check_matches(fit, before);
+}
+
+TEST_CASE("ten rows are enough for two parameters") {
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    const Values x = gaussian.sample({5, 2}, 10, {}, seed);
+    const AdaptedFit fit(gaussian.info(), x);
+    const Mle mle = of_gaussian(x);
+    REQUIRE(fit.status() == "converged");
+    for (const std::size_t j : {0, 1})
+      CHECK_NEAR(fit.estimates[j], mle.estimates[j], mle.errors[j]);
+  }
+}
+
+TEST_CASE("sixty-four outcomes fit within the limit on features") {
+  const PlainModel many(
+      {real("mean"), positive("sd")},
+      [](Theta t, Theta z, Theta, std::size_t c) { return t[0] + t[1] * z[c]; }, 64, 0, 64);
+  const Values x = many.sample({3, 2}, 200);
+  const AdaptedFit fit(many.info(), x, {.m = 10'000});
+  CHECK(fit.findings.feature_count <= 512);
+  REQUIRE(fit.status() == "converged");
+  const Mle mle = of_gaussian(x);
+  for (const std::size_t j : {0, 1}) {
+    CHECK_NEAR(fit.estimates[j], mle.estimates[j], 1.5 * mle.errors[j]);
+    CHECK_RELATIVE(fit.errors[j], mle.errors[j], 0.25);
+  }
+}
+
+TEST_CASE("a large sample is searched on some rows, and still sees a rare dummy") {
+  Values dummy(30'000);
+  for (const std::size_t row : {17, 9001, 9002, 20'003, 25'000}) dummy[row] = 1;
+  const Values x = line.sample({1, 4, 2}, 30'000, dummy);
+  check_matches(AdaptedFit(line.info(), x), of_line(x), 2);
+}
+
+TEST_CASE("with clusters, a mean's error is that of the clusters' means") {
+  const Values means = normals(60, 4);
+  Values x = normals(600, 5);
+  std::vector<std::uint32_t> clusters(600);
+  Values cluster_means(60);
+  for (std::uint32_t i = 0; i < 600; ++i)
+    cluster_means[clusters[i] = i / 10] += (x[i] += means[i / 10]) / 10;
+  const AdaptedFit fit(gaussian.info(), x, {.clusters = clusters});
+  CHECK_RELATIVE(fit.errors[0], of_gaussian(cluster_means).errors[0], 0.1);
+  CHECK(fit.errors[0] > 2 * AdaptedFit(gaussian.info(), x).errors[0]);
+}
+
+TEST_CASE("a simulator that fails beyond some value only shortens the steps") {
+  const PlainModel root({real("mean"), real("variance")}, [](Theta t, Theta z, Theta, std::size_t) {
+    return t[0] + std::sqrt(t[1]) * z[0];
+  });
+  const Values x = gaussian.sample({0.5, 0.05}, 100);
+  const Mle mle = of_gaussian(x);
+  const AdaptedFit fit(root.info(), x);
+  REQUIRE(fit.status() == "converged");
+  CHECK_NEAR(std::sqrt(fit.estimates[1]), mle.estimates[1], 0.6 * mle.errors[1]);
+}
+
+TEST_CASE("a given m bounds the draws") {
+  const Values x = line.sample({1, 2, 0.5}, 200, normals(200, 3));
+  const AdaptedFit fit(line.info(), x, {.m = 2000});
+  CHECK(fit.findings.m == 2000);
+  check_matches(fit, of_line(x));
+}
+
+TEST_CASE("a batch has the same bits on any number of threads, and in any order") {
+  constexpr std::uint32_t count = 5;
+  Values x(std::size_t{count} * 100);
+  const Values truth{1, 2};
+  REQUIRE_FALSE(cpu::Backend().draw<double>(
+      {.model = &gaussian.info(), .parameters = truth, .count = count, .n = 100, .x = x}));
+  const Batch<double> batch{.problem = {&gaussian.info()},
+                            .options = {.method = Method::adapted},
+                            .count = count,
+                            .n = 100,
+                            .x = x};
+  for (const std::size_t threads : {1, 3}) {
+    cpu::Backend backend(threads);
+    std::vector<std::byte> workspace(backend.workspace_size(batch).useful, std::byte{0xFF});
+    std::vector<Report> reports(count);
+    Values estimates(std::size_t{2} * count);
+    Values errors(estimates.size());
+    REQUIRE_FALSE(backend.fit(batch, {reports, estimates, errors}, workspace));
+    for (std::ptrdiff_t i = 0; i < count; ++i) {
+      const AdaptedFit alone(gaussian.info(), {x.begin() + 100 * i, x.begin() + 100 * (i + 1)},
+                             {.first_replication = static_cast<std::uint32_t>(i)});
+      CHECK(same_bits(alone.estimates, {estimates.begin() + 2 * i, estimates.begin() + 2 * i + 2}));
+      CHECK(same_bits(alone.errors, {errors.begin() + 2 * i, errors.begin() + 2 * i + 2}));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace advest::testing
