@@ -38,7 +38,9 @@ thread_test_source = files('kernels/cpu/threads_test.cpp')
 doctest_main = static_library('doctest_main', 'support/main.cpp', kwargs: quick)
 real_targets = static_library(
   'real_targets',
+  'kernels/cpu/adapted_test.cpp',
   'kernels/cpu/large_test.cpp',
+  'kernels/cpu/verdicts_test.cpp',
   'kernels/flow_test.cpp',
   'support/targets.cpp',
   with_cuda ? 'support/models.cu' : [],
@@ -56,10 +58,13 @@ programs = [
   executable(
     'library_tests',
     'engine/arena_test.cpp',
+    'engine/adapted_parts_test.cpp',
+    'engine/decompositions_test.cpp',
     'engine/dual_test.cpp',
     'engine/loss_test.cpp',
     'engine/nodes_test.cpp',
     'engine/matrix_test.cpp',
+    'engine/stratified_test.cpp',
     'host/api_test.cpp',
     'host/cross_check_test.cpp',
     'host/data_test.cpp',
@@ -137,5 +142,17 @@ foreach name, sanitiser : {
     kwargs: quick,
   )
 endforeach
+
+# The simulators are compiled as a user's header is, for the machine in hand.
+monte_carlo = {'build_by_default': false, 'override_options': ['optimization=2']}
+programs += executable(
+  'precision',
+  'monte_carlo/models.cpp',
+  'monte_carlo/precision.cpp',
+  'monte_carlo/problems.cpp',
+  cpp_args: ['-DFMT_HEADER_ONLY', '-march=native', '-ftree-vectorize'] + cpp.get_supported_arguments('-Wno-uninitialized', '-Wno-maybe-uninitialized'),
+  dependencies: advest_dep,
+  kwargs: monte_carlo,
+)
 
 alias_target('test-programs', programs + (get_option('python') ? [core] : []))
