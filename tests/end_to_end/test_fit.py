@@ -49,8 +49,8 @@ def test_given_latents_give_the_reference_roots(tmp_path, latents):
 
 
 def test_the_table_the_json_and_the_page_agree(data, tmp_path):
-    found = fit(data, "normal", "--report", tmp_path / "report.html")
-    table = advest("fit", data, "--model", "Normal").stdout
+    found = fit(data, "normal", "--method", "age", "--report", tmp_path / "report.html")
+    table = advest("fit", data, "--model", "Normal", "--method", "AGE").stdout
     page = Page(tmp_path)
     for each, line, row in zip(
         found["parameters"], table.splitlines()[4:6], page.tables["Estimates"][0], strict=True
@@ -72,7 +72,9 @@ def test_the_table_the_json_and_the_page_agree(data, tmp_path):
     )
 
 
-@pytest.mark.parametrize("method", ["fgan", "local-gan", "mle", "one-step", "nce"])
+@pytest.mark.parametrize(
+    "method", ["adapted", "age", "fgan", "local-gan", "mle", "one-step", "nce"]
+)
 def test_every_method_is_near_the_samples_mean_and_spread(data, method):
     x = normal_sample(400)
     found = fit(data, "normal", "--method", method, "--bootstrap", 200)
@@ -87,13 +89,14 @@ def test_every_method_is_near_the_samples_mean_and_spread(data, method):
 
 
 @pytest.mark.parametrize(("unit", "origin"), [(1e-9, 0), (1e7, -1e10)])
-def test_results_do_not_depend_on_the_units(tmp_path, unit, origin):
+def test_the_papers_results_do_not_depend_on_the_units(tmp_path, unit, origin):
     drawn = advest(
         "simulate", "--model", "gev", "--parameters", "location=0,scale=1,shape=0.2", "--n", 500
     )
     x = [float(line) for line in drawn.stdout.split()[1:]]
-    plain = fit(write_columns(tmp_path / "a.csv", x=x), "gev")
-    moved = fit(write_columns(tmp_path / "b.csv", x=[origin + unit * each for each in x]), "gev")
+    plain = fit(write_columns(tmp_path / "a.csv", x=x), "gev", "--method", "age")
+    path = write_columns(tmp_path / "b.csv", x=[origin + unit * each for each in x])
+    moved = fit(path, "gev", "--method", "age")
     assert abs(plain["shape"]["estimate"] - 0.2) < 3 * plain["shape"]["se"]
     assert moved["shape"]["estimate"] == pytest.approx(plain["shape"]["estimate"], rel=1e-6)
     assert moved["scale"]["se"] == pytest.approx(unit * plain["scale"]["se"], rel=1e-5)
@@ -108,7 +111,59 @@ def test_a_fixed_parameter_keeps_its_value_and_has_no_error(data):
         "fixed",
     )
     assert found["mean"]["estimate"] == pytest.approx(alone["mean"]["estimate"], abs=1e-8)
-    assert found["test"] is None
+    # The data's spread is 2, which one linear feature cannot see.
+    assert found["test"]["p_value"] < 1e-6
+    assert "on the default features" in found["table"]
+
+
+@pytest.mark.parametrize(
+    ("options", "method"),
+    [
+        ([], "adapted"),
+        (["--features", "soft-steps", "--lambda", 5, "--draws", "independent"], "adapted"),
+        (["--features", "quadratic"], "age"),
+        (["--divergence", "js"], "age"),
+        (["--solver", "newton"], "age"),
+    ],
+)
+def test_an_option_of_the_papers_methods_chooses_age(data, options, method):
+    assert fit(data, "normal", *options)["method"] == method
+
+
+def test_the_default_gives_students_interval_and_its_p_value(tmp_path):
+    x = [value - 2.6 for value in normal_sample(150)]
+    found = fit(write_columns(tmp_path / "data.csv", x=x), "normal")
+    mean, error = statistics.mean(x), statistics.stdev(x) / 150**0.5
+    assert found["mean"]["lower"] == pytest.approx(mean - 1.976 * error, abs=0.1 * error)
+    assert found["mean"]["upper"] == pytest.approx(mean + 1.976 * error, abs=0.1 * error)
+    size = -statistics.NormalDist().inv_cdf(found["mean"]["p_value"] / 2)
+    assert size == pytest.approx(abs(mean) / error, rel=0.05)
+    assert found["sd"]["p_value"] is None
+    assert found["sd"]["lower"] * found["sd"]["upper"] == pytest.approx(
+        found["sd"]["estimate"] ** 2
+    )
+    assert (found["derivatives"], found["discriminator"]) == ("exact", [])
+
+
+def test_the_default_allows_for_clusters_in_any_order(tmp_path):
+    draws = random.Random(4)
+    effects = [draws.gauss(0, 1) for _ in range(50)]
+    x = [effects[i % 50] + draws.gauss(0, 1) for i in range(500)]
+    path = write_columns(tmp_path / "data.csv", school=[f"s{i % 50}" for i in range(500)], x=x)
+    found = fit(path, "normal", "--cluster", "school", "--bootstrap", 200)
+    of_means = statistics.stdev(statistics.mean(x[i::50]) for i in range(50)) / 50**0.5
+    assert found["mean"]["sandwich_se"] == pytest.approx(of_means, rel=0.1)
+    assert found["mean"]["se"] == pytest.approx(of_means, rel=0.2)
+    assert (found["degrees_of_freedom"], found["test"]) == (49, None)
+
+
+def test_rounding_and_outliers_are_allowed_for_and_named(tmp_path):
+    x = normal_sample(3000)
+    path = write_columns(tmp_path / "data.csv", x=[-9999, *(2 * round(value / 2) for value in x)])
+    found = fit(path, "normal")
+    assert found["sd"]["estimate"] == pytest.approx(statistics.stdev(x), abs=found["sd"]["se"])
+    assert "are rounded" in found["table"]
+    assert "1 value far beyond" in found["table"]
 
 
 def test_a_wrong_model_is_said_not_to_fit(tmp_path):
@@ -157,7 +212,9 @@ def test_a_block_bootstrap_sees_dependence_that_one_by_rows_cannot(tmp_path):
 
 def test_the_path_is_the_bootstraps_and_leaves_the_fit_alone(data):
     paths = ("auto", "exact", "wide")
-    auto, exact, wide = (fit(data, "gev", "--bootstrap", 20, "--path", path) for path in paths)
+    auto, exact, wide = (
+        fit(data, "gev", "--method", "age", "--bootstrap", 20, "--path", path) for path in paths
+    )
     for other in (auto, wide):
         for key in ("estimate", "sandwich_se"):
             assert other["shape"][key] == exact["shape"][key]
@@ -192,6 +249,8 @@ def test_failed_resamples_are_counted_and_shown(tmp_path):
         (["--model", "normal", "--lambda", "1e9"], "--lambda"),
         (["--model", "normal", "--lambda", "nan"], "--lambda"),
         (["--model", "normal", "--path", "fast"], "--path: must be one of"),
+        (["--model", "normal", "--method", "adapted", "--divergence", "kl"], "--method age"),
+        (["--model", "normal", "--method", "age", "--derivatives", "secant"], "--method adapted"),
         ([], "--model is required"),
         (["--model", "normal", "--block", "5"], "--bootstrap"),
         (["--model", "normal", "--report", "data.csv"], "must end in .html"),

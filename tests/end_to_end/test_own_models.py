@@ -6,6 +6,7 @@ import os
 import random
 import re
 import shutil
+import statistics
 import subprocess
 from pathlib import Path
 
@@ -74,7 +75,7 @@ def test_a_header_is_compiled_once_for_what_it_says_wherever_it_is(tmp_path):
     data = simulated(tmp_path, "normal", "mean=3e6,sd=2e4", "--n", 300)
     cache = {"env": {**os.environ, "ADVEST_CACHE": str(tmp_path / "cache")}, "cwd": tmp_path}
 
-    command = [PROGRAM, "fit", data, "--model", model, "--json"]
+    command = [PROGRAM, "fit", data, "--model", model, "--json", "--method=age"]
     jobs = [
         subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **cache
@@ -83,7 +84,7 @@ def test_a_header_is_compiled_once_for_what_it_says_wherever_it_is(tmp_path):
     ]
     printed = [job.communicate() for job in jobs]
     assert sum("Compiling" in messages for _, messages in printed) == 1
-    builtin = fit(data, "normal")
+    builtin = fit(data, "normal", "--method=age")
     for text, _ in printed:
         assert gaps(json.loads(text), [builtin[name]["estimate"] for name in ("mean", "sd")]) < 1e-6
     assert not list(tmp_path.rglob("hit"))
@@ -93,7 +94,7 @@ def test_a_header_is_compiled_once_for_what_it_says_wherever_it_is(tmp_path):
     model.write_text("// A comment changes nothing.\n" + model.read_text())
     assert "Compiling" not in advest("fit", data, "--model", model, **cache).stderr
     (model.parent / "shift.hpp").write_text("constexpr double shift = 1e6;")
-    assert fit(data, model, **cache)["mean"]["estimate"] == pytest.approx(
+    assert fit(data, model, "--method=age", **cache)["mean"]["estimate"] == pytest.approx(
         builtin["mean"]["estimate"] - 1e6
     )
 
@@ -139,7 +140,9 @@ def test_a_users_files_hide_neither_the_systems_nor_each_others(run, tmp_path):
         "struct Own { static auto features(const auto& x) { return scale * x[0]; } };\n"
         "static_assert(FeatureSet<Own>);"
     )
-    estimator = 'model = "model/it\'s \\"mine\\".hpp"\nfeatures = "features/mine.hpp"'
+    estimator = (
+        'model = "model/it\'s \\"mine\\".hpp"\nfeatures = "features/mine.hpp"\nmethod = "age"'
+    )
     run(study("n = 100\nreplications = 2", estimator))
     assert float(read_csv(tmp_path / "out/summary.csv")[0]["target"]) == pytest.approx(1 - 3)
 
@@ -219,6 +222,7 @@ def test_intervals_cover_in_a_small_sample_with_a_covariate(run, tmp_path):
     truth = 'model = "engel.hpp"\ncovariates = "x.csv"\n'
     truth += "parameters = { a = 0.545, b = 0.856, s = 0.136 }"
     text = f'replications = 2000\nn = 235\n[truth]\n{truth}\n[estimator]\nmodel = "engel.hpp"'
+    text += '\nmethod = "age"'
     run(text)
     for row in read_csv(tmp_path / "out/summary.csv"):
         assert int(row["converged"]) >= 1990
@@ -248,7 +252,8 @@ def test_intervals_cover_in_a_small_sample_with_a_covariate(run, tmp_path):
 def test_the_panel_recovers_its_persistence_and_both_variances(run, tmp_path):
     model = f'model = "{MODELS / "panel.hpp"}"'
     values = "parameters = { mean = 1, persistence = 0.5, sd_effect = 0.8, sd_shock = 1.2 }"
-    run(f"replications = 200\nn = 1000\n[truth]\n{model}\n{values}\n[estimator]\n{model}")
+    estimator = f'{model}\nmethod = "age"'
+    run(f"replications = 200\nn = 1000\n[truth]\n{model}\n{values}\n[estimator]\n{estimator}")
     for row in read_csv(tmp_path / "out/summary.csv"):
         assert row["converged"] == "200"
         assert abs(float(row["bias"])) < math.sqrt(float(row["variance"])) / 2 < 0.04
@@ -269,32 +274,73 @@ def test_a_regression_by_likelihood_is_least_squares(tmp_path):
     best = [*slopes, math.sqrt(squares / 600)]
     assert gaps(fit(data, model, "--method", "mle"), best) < 1e-6
     assert gaps(fit(data, model, "--method", "local-gan"), best) < 1.5
-    assert gaps(fit(data, model), best) < 2
+    assert gaps(fit(data, model, "--method", "age"), best) < 2
+    assert gaps(fit(data, model), best) < 0.6
 
     columns["x4"] = [a - 2 * b for a, b in zip(columns["x1"], columns["x3"], strict=True)]
     found = fit(write_columns(data, y=y, **columns), model, status=1)
+    assert "Not identified by these data and features: b1, b3, b4." in found["table"]
+    found = fit(data, model, "--method", "age", status=1)
     assert found["status"] == "collinear"
     assert "clip(x4) is a combination" in found["table"]
 
 
-def test_a_probit_is_refused_and_the_smoothed_one_fits(tmp_path):
-    probit = tmp_path / "probit.hpp"
-    probit.write_text(
-        header(
-            'real("a"), real("b1"), real("b2")',
-            "select(t[0] + t[1] * x[0] + t[2] * x[1] + z[0] > 0, 1, 0)",
-            members='static constexpr std::array covariates{"x1", "x2"};',
-        )
-    )
-    covariates = write_columns(tmp_path / "x.csv", x1=normals(2000, 1), x2=normals(2000, 2))
+def test_a_probit_fits_as_it_is_and_the_papers_methods_point_to_the_default(tmp_path):
+    probit = MODELS / "probit.hpp"
+    x1, x2 = normals(2000, 1), normals(2000, 2)
+    covariates = write_columns(tmp_path / "x.csv", x1=x1, x2=x2)
     data = simulated(tmp_path, probit, "a=0.3,b1=1,b2=-0.5", "--covariates", covariates)
-    message = advest("fit", data, "--model", probit, status=2).stderr
+    found = fit(data, probit)
+    assert found["derivatives"] == "secant"
+    assert gaps(found, [0.3, 1, -0.5]) < 3.5
+    message = advest("fit", data, "--model", probit, "--method", "age", status=2).stderr
     assert "jumps as a, b1, b2 move" in message
-    assert "smoothed_probit.hpp" in message
-    assert gaps(fit(data, MODELS / "smoothed_probit.hpp"), [0.3, 1, -0.5]) < 3.5
+    assert "adapted" in message
+
+    found = fit(write_columns(data, y=[int(x > 0) for x in x1], x1=x1, x2=x2), probit, status=1)
+    assert (found["status"], found["b1"]["estimate"]) == ("separated", None)
+    assert "Separation" in found["table"]
 
 
-def test_a_truth_may_jump_but_a_mixture_weight_cannot_be_fitted(run, tmp_path):
+def test_heckmans_model_keeps_the_rows_with_no_wage(tmp_path):
+    model = MODELS / "heckman.hpp"
+    educ = [12 + 2 * z for z in normals(1500, 1)]
+    covariates = write_columns(tmp_path / "x.csv", educ=educ, kids=[i % 3 for i in range(1500)])
+    truth = "work=-1.5,work_educ=0.2,work_kids=-0.7,wage_base=1,wage_educ=0.1,s=0.5,rho=0.6"
+    data = simulated(tmp_path, model, truth, "--covariates", covariates)
+    found = fit(data, model, "--unobserved", "wage", "--report", tmp_path / "report.html")
+    assert found["n"] == 1500
+    assert gaps(found, [-1.5, 0.2, -0.7, 1, 0.1, 0.5, 0.6]) < 3.5
+    assert (
+        "--unobserved" in advest("fit", data, "--model", model, "--drop-missing", status=1).stdout
+    )
+
+
+def test_own_features_give_their_moments_and_leave_the_test_to_the_default_ones(tmp_path):
+    (tmp_path / "moments.hpp").write_text(
+        "struct Moments { static auto features(const auto& x) {"
+        " return std::array{x[0], x[0] * x[0]}; } };\nstatic_assert(FeatureSet<Moments>);"
+    )
+    x = [math.exp(z / 2) for z in normals(400, 3)]
+    data = write_columns(tmp_path / "data.csv", x=x)
+    found = fit(data, "normal", "--features", tmp_path / "moments.hpp")
+    assert gaps(found, [statistics.mean(x), statistics.pstdev(x)]) < 0.1
+    assert found["test"]["p_value"] < 1e-6
+    assert "on the default features" in found["table"]
+
+
+def test_the_papers_errors_hold_under_a_narrow_smoothing(tmp_path):
+    model = tmp_path / "smoothed.hpp"
+    first = "logistic((t[0] - normal_cdf(z[1])) / 0.005)"
+    model.write_text(header('between("w", 0, 1), real("m")', f"t[1] + z[0] + 6 * {first}", 2))
+    x = [z + 6 * (i < 90) for i, z in enumerate(normals(300, 4))]
+    data = write_columns(tmp_path / "data.csv", x=x)
+    for seed in range(1, 5):
+        found = fit(data, model, "--method", "age", "--seed", seed)
+        assert found["w"]["se"] == pytest.approx((0.3 * 0.7 / 300) ** 0.5, rel=0.2)
+
+
+def test_a_truth_may_jump_but_only_the_default_fits_a_mixture_weight(run, tmp_path):
     model = MODELS / "contaminated_normal.hpp"
     truth = (
         f'[truth]\nmodel = "{model}"\nparameters = {{ mean = 0, sd = 1, share = 0.1, spread = 4 }}'
@@ -303,22 +349,26 @@ def test_a_truth_may_jump_but_a_mixture_weight_cannot_be_fitted(run, tmp_path):
         "struct Even { static auto features(const auto& x) { return x[0] * x[0]; } };\n"
         "static_assert(FeatureSet<Even>);"
     )
-    run(f'n = 2000\n{truth}\n[estimator]\nmodel = "normal-scale"\nfeatures = "even.hpp"')
+    age = '[estimator]\nmethod = "age"'
+    run(f'n = 2000\n{truth}\n{age}\nmodel = "normal-scale"\nfeatures = "even.hpp"')
     (row,) = read_csv(tmp_path / "out/summary.csv")
     assert float(row["target"]) == pytest.approx(math.sqrt(0.9 + 0.1 * 16), rel=1e-6)
     assert abs(float(row["bias"])) < 4 * float(row["mean_se"])
 
     assert (
         "jumps as share moves"
-        in run(f'n = 500\n{truth}\n[estimator]\nmodel = "{model}"', status=2).stderr
+        in run(f'n = 500\n{truth}\n{age}\nmodel = "{model}"', status=2).stderr
     )
     data = simulated(tmp_path, model, "mean=0,sd=1,share=0.1,spread=4", "--n", 3000)
-    assert "jumps as share moves" in advest("fit", data, "--model", model, status=2).stderr
-    spread = fit(data, model, "--fix", "share=0.1")["spread"]
+    assert gaps(fit(data, model), [0, 1, 0.1, 4]) < 3.5
+    refused = advest("fit", data, "--model", model, "--method", "age", status=2)
+    assert "jumps as share moves" in refused.stderr
+    spread = fit(data, model, "--method", "age", "--fix", "share=0.1")["spread"]
     assert abs(spread["estimate"] - 4) < 3.5 * spread["se"] < 2
 
 
-def test_parameters_that_the_data_cannot_pin_down_are_named(tmp_path):
+@pytest.mark.parametrize("method", ["adapted", "age"])
+def test_parameters_that_the_data_cannot_pin_down_are_named(tmp_path, method):
     model = tmp_path / "loose.hpp"
     model.write_text(
         header(
@@ -330,7 +380,7 @@ def test_parameters_that_the_data_cannot_pin_down_are_named(tmp_path):
     data = simulated(tmp_path, "normal", "mean=3,sd=2", "--n", 1000)
 
     def standings(*options, status=1):
-        found = fit(data, model, *options, status=status)
+        found = fit(data, model, "--method", method, *options, status=status)
         assert all(
             (each["se"] is None) == (each["standing"] != "estimated")
             for each in found["parameters"]
@@ -348,9 +398,11 @@ def test_parameters_that_the_data_cannot_pin_down_are_named(tmp_path):
 def test_of_two_roots_the_better_is_chosen_or_the_other_is_named(tmp_path):
     model = tmp_path / "square.hpp"
     model.write_text(header('real("a"), positive("s")', "t[0] * t[0] + t[1] * z[0]"))
-    found = fit(simulated(tmp_path, "normal", "mean=4,sd=1", "--n", 500), model)
+    data = simulated(tmp_path, "normal", "mean=4,sd=1", "--n", 500)
+    assert abs(fit(data, model)["a"]["estimate"]) == pytest.approx(2, abs=0.05)
+    found = fit(data, model, "--method", "age")
     assert abs(found["a"]["estimate"]) == pytest.approx(2, abs=0.05)
-    assert "another root" in found["table"]
+    assert re.search(r"another root.*: a = -?[12]\.\d+, s = ", found["table"])
 
 
 def test_a_header_with_narrow_features_gets_the_built_in_models_kernels(run, tmp_path):
@@ -406,7 +458,7 @@ def test_g_and_k_on_currency_returns_is_near_the_mle(tmp_path):
     returns = [prices[i + 1] - prices[i] for i in range(len(prices) - 1)]
     found = fit(write_columns(tmp_path / "returns.csv", x=returns), "g-and-k")
     errors = [4.657e-5, 5.814e-5, 0.03188, 0.02556]
-    assert gaps(found, [-8.4948e-5, 1.66518e-3, 0.020315, 0.344204], errors) <= 2.5
+    assert gaps(found, [-8.4948e-5, 1.66518e-3, 0.020315, 0.344204], errors) <= 1
     assert all(
         each["se"] <= 1.3 * error for each, error in zip(found["parameters"], errors, strict=True)
     )
@@ -415,40 +467,21 @@ def test_g_and_k_on_currency_returns_is_near_the_mle(tmp_path):
 @needs_real_data
 def test_engels_model_is_near_the_mle():
     found = fit(SHARED / "engel.csv", MODELS / "engel.hpp")
-    assert gaps(found, [0.545142, 0.855897, 0.136207], [0.13761, 0.020236, 0.006283]) <= 2
+    assert gaps(found, [0.545142, 0.855897, 0.136207], [0.13761, 0.020236, 0.006283]) <= 0.6
 
 
 @needs_real_data
-def test_mrozs_tobit_is_near_the_mle_and_the_probit_is_refused(tmp_path):
-    rows = read_csv(SHARED / "Mroz87.csv")
-    columns = {key: [row[key] for row in rows] for key in rows[0]}
-    data = write_columns(
-        tmp_path / "mroz.csv", **columns, expersq=[float(each) ** 2 for each in columns["exper"]]
-    )
+def test_mrozs_tobit_and_probit_are_near_the_mle(tmp_path):
+    tobit = MODELS / "tobit.hpp"
     mle = [965.305, -8.81424, 80.6456, 131.564, -1.86416, -54.4050, -894.022, -16.2180, 1122.02]
     errors = [446.44, 4.4591, 21.583, 17.279, 0.53766, 7.4185, 111.88, 38.641, 41.579]
-    near = 0
-    for seed in range(1, 21):
-        command = [
-            PROGRAM,
-            "fit",
-            data,
-            "--model",
-            MODELS / "tobit.hpp",
-            "--json",
-            f"--seed={seed}",
-        ]
-        result = subprocess.run(command, capture_output=True, check=False)
-        near += result.returncode == 0 and gaps(json.loads(result.stdout), mle, errors) <= 3
-    assert near >= 19
+    for seed in range(1, 5):
+        assert gaps(fit(SHARED / "Mroz87.csv", tobit, "--seed", seed), mle, errors) <= 1.5
 
     probit = tmp_path / "probit.hpp"
-    probit.write_text(
-        (MODELS / "tobit.hpp").read_text().replace("max(wish, 0)", "select(wish > 0, 1, 0)")
-    )
-    assert (
-        "jumps as intercept"
-        in advest(
-            "fit", data, "--model", probit, "--outcome", "lfp", "--fix", "s=1", status=2
-        ).stderr
-    )
+    probit.write_text(tobit.read_text().replace("max(wish, 0)", "select(wish > 0, 1, 0)"))
+    mle = [0.270077, -0.012024, 0.130905, 0.123348, -0.001887, -0.052853, -0.868329, 0.036005, 1]
+    errors = [0.50859, 0.00484, 0.02525, 0.01872, 0.0006, 0.00848, 0.11852, 0.04348, 1]
+    for seed in range(1, 5):
+        options = ("--outcome", "lfp", "--fix", "s=1", "--seed", seed)
+        assert gaps(fit(SHARED / "Mroz87.csv", probit, *options), mle, errors) <= 0.3
