@@ -28,7 +28,8 @@ std::string literal(std::string_view text) {
   const auto spell = [](char32_t letter, const std::string& bytes) -> std::string {
     if (letter == U'\n') return " ";
     if (letter >= 0x80 || std::ispunct(static_cast<int>(letter)) == 0) return bytes;
-    return fmt::format("\\{:03o}{}", static_cast<unsigned>(letter),
+    // After a leading zero gnuplot reads four digits, so with three it would take the next letter.
+    return fmt::format("\\{:04o}{}", static_cast<unsigned>(letter),
                        letter == U'&' || letter == U']' ? "\u200B" : "");
   };
   return '"' + respell(text, spell) + '"';

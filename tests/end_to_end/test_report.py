@@ -195,7 +195,7 @@ def test_a_users_text_stays_text(run, tmp_path):
     ) in (named / "tables.tex").read_text()
 
 
-@pytest.mark.parametrize("name", ["x''", "'''", "5%d %s %%", r"a\n\042 `b` @c $d"])
+@pytest.mark.parametrize("name", ["x''", "'''", "5%d %s %%", "PM2.5_1", r"a\n\042 `b` @c $d"])
 def test_a_columns_name_stays_text_in_a_fits_figures(tmp_path, name):
     values = statistics.NormalDist().samples(200, seed=1)
     data = write_columns(tmp_path / "data.csv", **{name: values})
