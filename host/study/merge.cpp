@@ -84,7 +84,10 @@ class Refitter {
 
  private:
   [[nodiscard]] LoadedStudy load() const try {
-    return load_study({grid_.directory_given ? grid_.folder / study_file : study_file, grid_.text});
+    std::error_code ignored;
+    const bool is_there =
+        grid_.directory_given && std::filesystem::is_directory(grid_.folder, ignored);
+    return load_study({is_there ? grid_.folder / study_file : study_file, grid_.text});
   } catch (const BadInput& error) {
     throw BadInput(
         "the shards come from different builds of advest, so merge must fit a few of their rows "
