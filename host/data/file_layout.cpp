@@ -16,6 +16,11 @@ bool has_stray_quotes(const Preview& preview) {
   return preview.mostly([](const Record& row) { return row.has_stray_quote; });
 }
 
+bool has_words_as_header(const Preview& preview) {
+  const auto is_number = [](const std::string& cell) { return read_number(cell).is_number(); };
+  return preview.header() && std::ranges::none_of(preview.header()->fields, is_number);
+}
+
 // How well a separator accounts for the file. The members are in order of weight.
 auto plausibility(const Preview& preview) {
   const auto& header = preview.header();
@@ -23,7 +28,8 @@ auto plausibility(const Preview& preview) {
       !header || preview.lacks_first_heading() ||
       preview.mostly([&](const Record& row) { return row.fields.size() <= header->width; });
   return std::tuple(preview.has_numbers(), preview.names_wanted() && header_fits, header_fits,
-                    !has_stray_quotes(preview));
+                    !has_stray_quotes(preview),
+                    has_words_as_header(preview) && header->width == preview.width());
 }
 
 Preview choose_separator(std::string_view head, const DataOrigin& origin,
@@ -85,6 +91,34 @@ void refuse_possible_row_names(const Preview& preview, const DataOrigin& origin)
       origin.offer("decimal", "comma", "says that it is a decimal mark"));
 }
 
+// With no header to count the columns, 48,5 may be one number or two.
+void refuse_commas_within_numbers(const Preview& preview, std::string_view head,
+                                  const DataOrigin& origin) {
+  const auto& header = preview.header();
+  if (preview.separator() != ',' || origin.format.separator != FieldSeparator::automatic ||
+      (header && !std::ranges::all_of(header->fields, resembles_number)) ||
+      has_words_as_header(preview))
+    return;
+  const auto has_comma = [](const std::string& cell) { return cell.find(',') != cell.npos; };
+  const auto is_one_number = [&](const std::string& cell) {
+    if (cell.front() == ',' || cell.back() == ',') return false;
+    return read_grouped(cell, '.') || (origin.format.decimal != DecimalMark::point &&
+                                       (read_number(cell).is_number() || read_grouped(cell, ',')));
+  };
+  const auto is_in_doubt = [&](const Record& row) {
+    const auto fits = [&](const auto& cell) { return !has_comma(cell) || is_one_number(cell); };
+    return std::ranges::any_of(row.fields, has_comma) && std::ranges::all_of(row.fields, fits);
+  };
+  const Preview spaced(head, ' ', origin, {});
+  if (!spaced.mostly(is_in_doubt)) return;
+  const Record& row = *std::ranges::find_if(spaced.rows(), is_in_doubt);
+  throw BadInput(
+      "{}: line {} has {}, which may be one number or several. Give each column a name "
+      "in words{}",
+      origin.name, row.line, shown_cell(*std::ranges::find_if(row.fields, has_comma)),
+      origin.offer("separator", "comma", "says that commas separate the fields"));
+}
+
 void describe_columns(FileLayout& layout, const Preview& preview, const DataOrigin& origin) {
   for (const Record& row : preview.rows()) {
     for (std::size_t c = 0; c < layout.columns.size(); ++c) {
@@ -124,6 +158,7 @@ FileLayout find_layout(std::string_view head, const DataOrigin& origin,
   }
   if (!preview.doubt().empty()) throw BadInput("{}: {}", origin.name, preview.doubt());
   refuse_possible_row_names(preview, origin);
+  refuse_commas_within_numbers(preview, head, origin);
 
   FileLayout layout{.separator = preview.separator(), .width = preview.width()};
   if (header) {

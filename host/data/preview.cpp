@@ -94,6 +94,7 @@ Preview::Preview(std::string_view head, char separator, const DataOrigin& origin
   std::optional<std::size_t> position;
   if (const auto line = origin.format.header_line; !line) {
     position = find_header(wanted);
+    if (position && may_be_title(*position)) doubt_between(rows_[*position], rows_[*position + 1]);
   } else if (*line > 0) {
     position = 0;
   }
@@ -188,6 +189,26 @@ void Preview::doubt_line(const Record& record) {
       origin_->offer("header_line", "0", "that there is none"));
 }
 
+void Preview::doubt_between(const Record& first, const Record& second) {
+  doubt_ = fmt::format(
+      "the header may be line {} ({}) or line {} ({}). Delete a title or a row of units, or "
+      "correct the value{}",
+      first.line, shown_cell(fmt::to_string(fmt::join(first.fields, ", "))), second.line,
+      shown_cell(fmt::to_string(fmt::join(second.fields, ", "))),
+      origin_->offer("header_line", "", "says which line is the header"));
+}
+
+// A title such as "Wages, 2020" passes for the header, above a header that passes for data.
+bool Preview::may_be_title(std::size_t position) const {
+  if (position + 2 >= rows_.size()) return false;
+  const Record& record = rows_[position];
+  const Record& next = rows_[position + 1];
+  if (record.spans_lines || next.line == record.line + 1) return false;
+  const bool is_double_spaced = rows_[position + 2].line == next.line + 2 && !next.spans_lines;
+  if (is_double_spaced) return false;
+  return std::ranges::any_of(record.fields, is_year) || has_numbers_as_names(position + 1);
+}
+
 std::optional<std::size_t> Preview::find_header(std::span<const std::string> wanted) {
   // A lone number above wider rows may be a title.
   const bool is_wide = mostly([](const Record& row) { return row.fields.size() > 1; });
@@ -218,7 +239,9 @@ std::optional<std::size_t> Preview::find_header(std::span<const std::string> wan
     return chosen;
   }
   if (first_data == rows_.size()) return chosen;
-  // Below a title or nothing, the first line of numbers may yet be the header.
+  // Below a comment, a title or nothing, the first line of numbers may yet be the header.
+  if (chosen && is_comment(rows_[*chosen]) && has_numbers_as_names(first_data))
+    doubt_line(rows_[first_data]);
   if (chosen && (tally(rows_[*chosen]).words > 0 && (rows_[*chosen].fields.size() > 1 || !is_wide)))
     return chosen;
   const Record& first = rows_[first_data];
@@ -266,13 +289,7 @@ std::optional<std::size_t> Preview::choose_header(std::size_t first_data) {
   const Record& header = rows_[candidates.front()];
   const Tally found = tally(header);
   if (candidates.size() > 1) {
-    const Record& second = rows_[candidates[1]];
-    doubt_ = fmt::format(
-        "the header may be line {} ({}) or line {} ({}). Delete a title or a row of units, or "
-        "correct the value{}",
-        header.line, shown_cell(fmt::to_string(fmt::join(header.fields, ", "))), second.line,
-        shown_cell(fmt::to_string(fmt::join(second.fields, ", "))),
-        origin_->offer("header_line", "", "says which line is the header"));
+    doubt_between(header, rows_[candidates[1]]);
   } else if (header.width >= width_ && has_numbers() &&
              (found.words == 0 ||
               (found.numbers > 0 && !has_numbers_as_names(candidates.front())))) {

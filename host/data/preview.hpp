@@ -57,7 +57,9 @@ class Preview {
   [[nodiscard]] bool is_data(const Record& record) const;
   [[nodiscard]] bool has_numbers_as_names(std::size_t position) const;
   [[nodiscard]] bool is_unlike_the_rest(std::size_t position) const;
+  [[nodiscard]] bool may_be_title(std::size_t position) const;
   void doubt_line(const Record& record);
+  void doubt_between(const Record& first, const Record& second);
 
   const DataOrigin* origin_;
   char separator_;

@@ -83,7 +83,7 @@ ONE_COLUMN = {
     "NumPy's header": table("# x", "{x}"),
     "R's write.table": table('"x"', '"{i}" {x}'),
     "a series of pandas with its index": table(",0", "{i},{x}").replace("\n1,", "\n0,"),
-    "a year as the heading": table("country,2020", "c{i},{x}"),
+    "NumPy's header, spaces and decimal commas": table("# day x", "2020-01-{i} {x}", mark=","),
     "dates": table("day,again,x", "2020-01-{i},{i}.01.2020,{x}"),
     "semicolons in quotes": table("x,codes", '{x},"{i};0;{other}"'),
     "semicolons in text": table("x,codes", "{x},a;{i};{other}"),
@@ -217,6 +217,9 @@ def test_a_file_that_leaves_doubt_is_refused_with_the_cause(tmp_path, cause):
 DOUBTFUL = {
     "a series of pandas": (table("0", "{x}"), "--header-line", 1),
     "a year alone": (table("2020", "{x}"), "--header-line", 1),
+    "a year as the heading": (table("country,2020", "c{i},{x}"), "--header-line", 1),
+    "a year below a title": (table("Wages, 2020\n\n2020", "{x}"), "--header-line", 3),
+    "a year below a comment": (table("# my data\nname 2020", "a{i} {x}"), "--header-line", 2),
     "a whole number above decimals": (table("name,7", "a{i},{x}"), "--header-line", 1),
     "a title or a bad value": (table("Returns\nx", "{x}"), "--header-line", 2),
     "a code for missing": (NAMED + "b,?\n", "--missing", "?", "--drop-missing"),
@@ -253,6 +256,15 @@ def test_thousands_are_read_once_the_decimal_mark_is_given(tmp_path, thousands, 
 
 def test_row_names_without_a_heading_are_not_taken_for_whole_parts(tmp_path):
     assert "follow a row's name" in refusal(tmp_path, table("x", "{i},5{other}"))
+
+
+def test_without_a_header_a_comma_may_be_within_a_number(tmp_path, clean):
+    text = table("", "{x}", mark=",")
+    assert "may be one number or several" in refusal(tmp_path, text, "--outcome", "column 1")
+    assert fit_text(tmp_path, text, "--decimal", "comma")["parameters"] == clean
+    options = ("--outcome", "column 2", "--separator", "comma", "--method", "mle")
+    found = fit_text(tmp_path, table("", "{i},{other}"), *options)
+    assert found["mean"]["estimate"] == pytest.approx(statistics.mean(int(n) for _, n in ROWS))
 
 
 RIVALS = {

@@ -20,7 +20,7 @@ def random_values(draws):
 
 
 def number_style(draws, values, separator):
-    """Writes a number as a spreadsheet in some country would."""
+    """Returns a way to write a number, as a spreadsheet in some country would, and its mark."""
     mark = draws.choice(".," if separator in ";\t" else "...,")
     thousands = draws.choice([""] * 4 + [" ", "," if mark == "." else "."])
     if thousands == "." and "." not in values[0] and min(map(float, values)) >= 1000:
@@ -35,13 +35,13 @@ def number_style(draws, values, separator):
             return f"({text})" if brackets else "-" + text
         return text
 
-    return write
+    return write, "comma" if mark == "," else "point"
 
 
 def random_file(draws, values):
-    """Returns its text, the options that a user might give, and the number of missing values."""
+    """Returns its text, a user's first options and fuller ones, and the count of missing values."""
     separator = draws.choice(",,,;;\t| ")
-    number = number_style(draws, values, separator)
+    number, mark = number_style(draws, values, separator)
     cells = [number(value) for value in values]
     gaps = draws.choice([0, 0, 0, 1, 5])
     for _ in range(gaps):
@@ -60,7 +60,9 @@ def random_file(draws, values):
         columns.insert(draws.randint(0, len(columns)), (other, column))
     headings = [heading for heading, _ in columns]
     rows = [list(row) for row in zip(*(column for _, column in columns), strict=True)]
-    if draws.random() < 0.1:
+    # With no label, a total that lies among the values is an observation to any reader.
+    stands_out = abs(sum(map(float, values))) > max(abs(float(value)) for value in values)
+    if draws.random() < 0.1 and (stands_out or "name" in headings):
         total = number(f"{sum(map(float, values)):.6f}")
         rows.append([{name: total, "name": "Total"}.get(heading, "") for heading in headings])
 
@@ -77,7 +79,10 @@ def random_file(draws, values):
     lines = [separator.join(map(field, row)) for row in rows]
     writer = draws.choice(["plain"] * 4 + ["title", "pandas", "write.table", "numpy", "no header"])
     if writer == "title":
-        header = draws.choice(["Survey\n", "Survey, 2020\n\n", "# A comment\n"]) + header
+        title = draws.choice(["Survey\n", "Survey, 2020\n\n", "# A comment\n"])
+        # One word above a lone number is a clean file's header and its first value.
+        if title != "Survey\n" or headings != [name] or not name.isdigit():
+            header = title + header
     elif writer == "pandas" and separator != " ":
         header = separator + header
         lines = [f"{i}{separator}{line}" for i, line in enumerate(lines)]
@@ -94,7 +99,8 @@ def random_file(draws, values):
     )
     options = ["--outcome", name] if draws.random() < 0.6 else []
     options += ["--drop-missing"] if gaps and draws.random() < 0.8 else []
-    return draws.choice(["", "", "\ufeff"]) + text, options, gaps
+    fuller = ["--outcome", name, "--decimal", mark, "--drop-missing"]
+    return draws.choice(["", "", "\ufeff"]) + text, (options, fuller), gaps
 
 
 def fit_or_refusal(path, text, options):
@@ -113,13 +119,14 @@ def test_no_style_gives_another_fit(tmp_path, seed):
     for number in range(TABLES):
         draws = random.Random(f"{seed} {number}")
         values = random_values(draws)
-        text, options, gaps = random_file(draws, values)
-        found = fit_or_refusal(tmp_path / f"{number}.csv", text, options)
-        if found is None:
-            continue
-        fitted += 1
-        clean = fit_or_refusal(tmp_path / "clean.csv", "\n".join(["x", *values]), [])
-        assert (found["n"], found["dropped"]) == (len(values), gaps), (number, options)
-        assert found["parameters"] == clean["parameters"], (number, options)
+        text, attempts, gaps = random_file(draws, values)
+        clean = fit_or_refusal(tmp_path / "clean.csv", "\n".join(["x", *values]), ["--keep-totals"])
+        for options in attempts:
+            found = fit_or_refusal(tmp_path / f"{number}.csv", text, options)
+            if found is None:
+                continue
+            fitted += 1
+            assert (found["n"], found["dropped"]) == (len(values), gaps), (number, options)
+            assert found["parameters"] == clean["parameters"], (number, options)
     # A reader that refused everything would otherwise pass.
-    assert fitted > TABLES / 2
+    assert fitted > len(attempts) * TABLES / 2

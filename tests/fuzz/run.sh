@@ -20,6 +20,12 @@ seed() {
   local -r corpus=$out/$1-corpus
   mkdir -p "$corpus"
   case $1 in
+    data_reader) # Its last two bytes choose the options.
+      printf 'g,x,z\n"a, b",1.5,TRUE\nc,NA,FALSE\nTotal,-2e3,1\n\n\207' >"$corpus/commas"
+      printf 'Title\r\n\r\nx;z\r\n1.234,5;2\r\n0,5;3\r\n\n\005' >"$corpus/semicolons"
+      printf '# x\n1\n\n2.5\n3\n6.5\n\n\002' >"$corpus/comment"
+      printf '"x" "z"\n"1" 0.5 2\n"2" 1.5 3\n\n\004' >"$corpus/row-names"
+      ;;
     study_reader) cp examples/studies/*.toml tests/stored/*/tables/study.toml "$corpus" ;;
     journal_reader)
       local journal
