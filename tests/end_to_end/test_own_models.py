@@ -127,6 +127,12 @@ def test_an_edit_under_any_condition_of_the_real_compilation_is_compiled(tmp_pat
         assert value_of(model, CPLUS_INCLUDE_PATH=str(tmp_path / "system")) == shift
 
 
+@pytest.mark.skipif(not shutil.which("g++-11"), reason="g++ 11 is not installed")
+def test_the_oldest_documented_compiler_works(tmp_path):
+    (tmp_path / "mine.hpp").write_text(header('real("a")', "t[0] + 2 + 0 * z[0]"))
+    assert value_of(tmp_path / "mine.hpp", ADVEST_CXX="g++-11") == 2
+
+
 def test_a_users_files_hide_neither_the_systems_nor_each_others(run, tmp_path):
     for folder, text in (("model", "double shift = 3"), ("features", "double scale = 2")):
         (tmp_path / folder).mkdir()
