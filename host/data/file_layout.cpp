@@ -29,7 +29,7 @@ auto plausibility(const Preview& preview) {
       preview.mostly([&](const Record& row) { return row.fields.size() <= header->width; });
   return std::tuple(preview.has_numbers(), preview.names_wanted() && header_fits, header_fits,
                     !has_stray_quotes(preview),
-                    has_words_as_header(preview) && header->width == preview.width());
+                    header && header->width == preview.width() && has_words_as_header(preview));
 }
 
 Preview choose_separator(std::string_view head, const DataOrigin& origin,
@@ -54,7 +54,8 @@ Preview choose_separator(std::string_view head, const DataOrigin& origin,
   for (const char separator : {'\t', ';', '|', ',', ' '}) {
     if (head.find(separator) == std::string::npos) continue;
     Preview preview = with(separator);
-    const bool is_named = preview.names_wanted() && preview.header()->width > 1;
+    const auto& header = preview.header();
+    const bool is_named = header && header->width > 1 && preview.names_wanted();
     if (separator == ' ' && (spaces_are_inside ? !is_named : !preview.has_numbers())) continue;
     if (preview.width() < 2 && (!is_named || separator == ' ')) continue;
     if (!best || plausibility(preview) > plausibility(*best)) best = std::move(preview);

@@ -40,6 +40,9 @@ seed() {
   esac
 }
 
+# The journal's harness writes and syncs a folder for each input.
+if [[ -w /dev/shm ]]; then export TMPDIR=/dev/shm; fi
+
 mkdir -p "$out"/{host/{base,data,request,study},tests/fuzz}
 printf '%s\n' "${readers[@]}" tests/fuzz/*.cpp | xargs -P "$(nproc)" -I{} \
   ccache "$clang" "${flags[@]}" -fsanitize=fuzzer-no-link -I. -Ihost -DADVEST_VERSION='"0"' \
