@@ -50,7 +50,7 @@ ADVEST_INLINE void for_each_pack(std::uint32_t copies, Use use) {
 
 ADVEST_INLINE void draw_words(const DrawRequest& request, std::uint32_t latent,
                               std::uint32_t* words) {
-  const std::array<std::uint32_t, 32> directions = sobol_table[latent % sobol_dimensions];
+  const std::array<std::uint32_t, 32> directions = directions_of(latent);
   const std::uint32_t by_row = request.own_rows && request.design == 0 ? 1 : 0;
   std::array<std::uint32_t, group_rows> orders;
   std::array<std::uint32_t, group_rows> values;

@@ -48,11 +48,14 @@ constexpr std::array<std::uint32_t, 32> sobol_directions(std::uint32_t dimension
   return directions;
 }
 
-inline constexpr auto sobol_table = [] {
-  std::array<std::array<std::uint32_t, 32>, sobol_dimensions> table{};
-  for (std::uint32_t i = 0; i < sobol_dimensions; ++i) table[i] = sobol_directions(i);
-  return table;
-}();
+// The table is local, since device code cannot index a global constant.
+ADVEST_INLINE std::array<std::uint32_t, 32> directions_of(std::uint32_t latent) {
+  static_assert(sobol_dimensions == 8);
+  constexpr std::array table{sobol_directions(0), sobol_directions(1), sobol_directions(2),
+                             sobol_directions(3), sobol_directions(4), sobol_directions(5),
+                             sobol_directions(6), sobol_directions(7)};
+  return table[latent % sobol_dimensions];
+}
 
 ADVEST_INLINE std::uint32_t reversed_bits(std::uint32_t word) {
   word = (word >> 1 & 0x55555555) | (word & 0x55555555) << 1;

@@ -59,7 +59,7 @@ struct Simulator {
   bool (*simulate)(const void* context, const double* theta, const Block<Real>& block);
 
   // False if it failed, which a solver treats as it does an outcome that is not finite.
-  [[nodiscard]] bool operator()(const double* theta, const Block<Real>& block) const {
+  [[nodiscard]] ADVEST_HD bool operator()(const double* theta, const Block<Real>& block) const {
     return simulate(context, theta, block);
   }
 };

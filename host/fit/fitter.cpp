@@ -1,5 +1,7 @@
 #include "host/fit/fitter.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <cmath>
 #include <memory>
@@ -98,6 +100,7 @@ void Fitter::fit(const Task& task, std::span<const Real> x, std::span<const Real
   std::tie(batch.x, batch.z, batch.z2) = std::tie(x, z, z2);
   const cpu::WorkspaceSize size = backend_.workspace_size(batch);
   const std::size_t bytes = host_bytes({size.minimum, size.useful}, budget_);
+  malloc_trim(0);  // Blocks that were freed while reading the data would count against the budget.
   const auto workspace = std::make_unique_for_overwrite<std::byte[]>(bytes);
   const Error error = backend_.fit(batch, results, {workspace.get(), bytes});
   check_interrupt();

@@ -70,7 +70,7 @@ template <class Real>
 [[gnu::flatten, gnu::noinline]] void stratify_column(const DrawPosition at, std::uint32_t column,
                                                      Latent latent, std::uint32_t count,
                                                      double* draws) {
-  const std::array<std::uint32_t, 32> directions = sobol_table[column % sobol_dimensions];
+  const std::array<std::uint32_t, 32> directions = directions_of(column);
   const std::uint32_t by_row = at.strata == Strata::copies ? 1 : 0;
   std::array<std::uint32_t, tile_size> words;
   for (std::uint32_t i = 0; i < count; ++i) {

@@ -8,7 +8,7 @@ namespace advest::testing {
 namespace {
 
 std::uint32_t word(std::uint64_t seed, std::uint32_t latent, std::uint32_t index) {
-  return stratified_word(sobol_table[latent % sobol_dimensions],
+  return stratified_word(directions_of(latent),
                          Scrambling::of({seed, 0, Role::fake}, latent, 0), index);
 }
 
