@@ -79,6 +79,7 @@ class Errors {
     // Rows with covariates have draws of their own, whose noise is in their gaps already.
     if (sweeper.list.q == 0) covariance = covariance + noise * model_;
     model_ = (1 + noise) * model_;
+    fourth_ = 1 / ((1 + noise) * (1 + noise)) * fourth_;
 
     const bool clustered = sweeper.real().clusters != nullptr;
     const auto units = static_cast<double>(influences_.units.rows());

@@ -40,9 +40,7 @@ class Estimator {
     choose_start(pilot);
     const bool with_errors = !plan_.setup.options.resampled;
     search_.run(start_, with_errors);
-    errors_.clear_excess();
-    if (search_.best.converged() && with_errors)
-      errors_.find_excess(search_.eta, finder_.recipe, search_.best.misfit);
+    find_excess();
     if (thinned) finish_on(rows);
     write_findings();
     if (search_.best.converged() && with_errors) errors_.find(search_.eta, finder_.recipe);
@@ -100,6 +98,12 @@ class Estimator {
     Effects(finder_.adaptation).find_units(start_);
   }
 
+  ADVEST_HD void find_excess() {
+    errors_.clear_excess();
+    if (!search_.best.converged() || plan_.setup.options.resampled) return;
+    errors_.find_excess(search_.eta, finder_.recipe, search_.best.misfit);
+  }
+
   // From the root of the thinned rows.
   ADVEST_HD void finish_on(const RealRows& rows) {
     Adaptation& adaptation = finder_.adaptation;
@@ -110,8 +114,8 @@ class Estimator {
       search_.best = finder_.finish(search_.eta);
       if (search_.best.converged()) return;
     }
-    errors_.clear_excess();
     search_.run(start_, false);
+    find_excess();
   }
 
   ADVEST_HD void write_findings() {

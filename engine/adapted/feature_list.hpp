@@ -74,7 +74,7 @@ struct FeatureList {
 
   ADVEST_HD static FeatureList carve(Arena& arena, const Plan& plan) {
     const std::uint32_t d = plan.d();
-    const std::uint32_t sensitivities = plan.q() == 0 ? 0 : clamped(plan.p(), 1, divide_up(64, d));
+    const std::uint32_t sensitivities = plan.q() == 0 ? 0 : clamped(plan.p(), 1, 320 / d);
     const std::uint32_t weights = plan.q() + sensitivities;
     const std::uint32_t curves = d * (lead_count_max + fine_count_max);
     const std::uint32_t most =
@@ -96,6 +96,16 @@ struct FeatureList {
     return 1 + q + outcome * sensitivities_max + i;
   }
 
+  // If these products alone would pass the limit, the sensitivities stand in for the covariates.
+  [[nodiscard]] ADVEST_HD bool weighs_by_covariates() const {
+    std::uint32_t least = 0;
+    for (std::uint32_t c = 0; c < d; ++c) {
+      least += outcomes[c].flag_count() + (outcomes[c].discrete ? 0 : coarse_count) + q +
+               sensitivities_max;
+    }
+    return least <= feature_limit;
+  }
+
   // The features are the leads themselves.
   ADVEST_HD void list_leads() {
     number_leads();
@@ -110,7 +120,7 @@ struct FeatureList {
                                              {5, 0, 8, 2},
                                              {3, 0, 4, 1},
                                              {3, 0, 1, 1},
-                                             {3, 0, 0, 0}}};
+                                             {3, 0, 0, 1}}};
     // A lone outcome can afford finer steps, which a mixture's modes or a sharp edge need.
     if (d == 1 && q == 0) return list({fine_count_max, 0, 0, 0});
     for (const Detail& detail : details) {
@@ -201,7 +211,7 @@ struct FeatureList {
     for (std::uint32_t lead = outcome.first_lead; lead < end; ++lead) {
       const bool main = lead == main_lead(c);
       if (!main && (most <= 1 || lead - outcome.first_lead + 1 >= most)) continue;
-      for (std::uint32_t i = 0; i < q && most > 0; ++i) add(lead, 1 + i);
+      for (std::uint32_t i = 0; i < q && weighs_by_covariates(); ++i) add(lead, 1 + i);
       for (std::uint32_t i = 0; i < outcome.sensitivity_count; ++i) add(lead, sensitivity(c, i));
     }
   }

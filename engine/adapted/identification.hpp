@@ -131,7 +131,7 @@ class Identification {
       if (distortion < 2) break;
     }
     scores_.freeze();
-    influences_.measure(eta, scores_, recipe.slope);
+    influences_.measure(eta, scores_, recipe.slope, [](std::uint32_t, Columns<const float>) {});
     find_flat(influences_.slopes);
     return involved(eta);
   }

@@ -31,7 +31,9 @@ class Influences {
         term_(column(arena, p_)),
         move_(column(arena, p_)) {}
 
-  ADVEST_HD void measure(const Column& eta, const Scores& scores, Slope slope) {
+  // It also calls `use(count, gaps)` with the features' gaps in each block of real rows.
+  template <class Use>
+  ADVEST_HD void measure(const Column& eta, const Scores& scores, Slope slope, Use use) {
     Moments& moments = adaptation_.moments;
     const std::uint32_t n = sweeper_.n();
     const std::uint32_t* const clusters = sweeper_.real().clusters;
@@ -41,6 +43,7 @@ class Influences {
     sweeper_.variants.around(eta, adaptation_.probes, slope);
     moments.find_by_row(
         Purpose::solving, [&](std::uint32_t first, std::uint32_t count, Columns<const float> gaps) {
+          use(count, gaps);
           sweeper_.machine.stages.combine(scores.weights, gaps, padded_count(count), row_gaps_);
           if (sweeper_.list.q > 0) find_row_slopes(scores);
           for (std::uint32_t at = 0, row = first; at < count; ++at, ++row) {

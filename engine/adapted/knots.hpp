@@ -110,7 +110,7 @@ class Knots {
       // Rounding adds grid^2 / 12 to a variance. It matters from a tenth of a standard error.
       const double ratio = outcome.grid / std::exp(record.log_spreads / record.rows);
       outcome.on_grid = outcome.grid > 0 && record.off_grid < 0.01 * points;
-      outcome.rounds = !outcome.on_grid && ratio * ratio * std::sqrt(sweeper_.n()) > 1.7;
+      outcome.rounds = !outcome.on_grid && ratio * ratio * std::sqrt(sweeper_.plan.setup.n) > 1.7;
     }
   }
 

@@ -48,16 +48,17 @@ class Latents {
 
     const bool kept = index == cache.filled && (index + 1) * size <= cache.values.size();
     const Columns<double> latents{kept ? &cache.values[cache.filled++ * size] : spare_, stride};
-    machine_.stages.draw_block({.stream = cache.stream,
-                                .kinds = plan_.latents.data(),
-                                .latent_count = plan_.shape.latents,
-                                .first_row = group * group_rows,
-                                .first_copy = first_copy,
-                                .copies = clamped(copies - first_copy, 1, block_copies),
-                                .stratified = design || plan_.setup.options.stratified(),
-                                .own_rows = plan_.q() > 0,
-                                .design = design ? copies : 0},
-                               latents);
+    machine_.stages.draw_block(
+        {.stream = cache.stream,
+         .kinds = plan_.latents.data(),
+         .latent_count = plan_.shape.latents,
+         .first_row = group * group_rows,
+         .first_copy = first_copy,
+         .copies = clamped(copies - first_copy, 1, block_copies),
+         .stratified = purpose != Purpose::solving || plan_.setup.options.stratified(),
+         .own_rows = plan_.q() > 0,
+         .design = design ? copies : 0},
+        latents);
     return latents;
   }
 

@@ -37,7 +37,7 @@ class Moments {
   ADVEST_HD void find_all(Purpose purpose) {
     spread_.begin(list_.count);
     compare(purpose, 1, true, [](std::uint32_t, std::uint32_t, Columns<const float>) {});
-    spread_.end(sweeper_.points(purpose));
+    spread_.end(sweeper_.points(purpose) * sweeper_.plan.spread_kept(sweeper_.copies(purpose)));
   }
 
   // All but `spread`. Calls `use(first_row, count, gaps)` for each block of real rows, when

@@ -27,7 +27,7 @@ struct OutcomeKind {
   std::uint32_t heap_count = 0;
   std::array<double, heaps_max> heaps{};
 
-  // If it is positive, every value is `origin` plus a multiple of it.
+  // If it is positive, nearly every value is `origin` plus a multiple of it.
   double grid = 0;
   double origin = 0;
 
@@ -48,7 +48,7 @@ struct OutcomeKind {
 
   // `sorted` holds the `count` values that were observed.
   ADVEST_HD static OutcomeKind of(const double* sorted, std::size_t count, bool unobserved) {
-    OutcomeKind kind{.unobserved = unobserved, .origin = sorted[0]};
+    OutcomeKind kind{.unobserved = unobserved};
     kind.median = sample_quantile(sorted, count, 0.5);
     kind.lower_quartile = sample_quantile(sorted, count, 0.25);
     kind.upper_quartile = sample_quantile(sorted, count, 0.75);
@@ -72,7 +72,10 @@ struct OutcomeKind {
     });
     kind.discrete = levels <= levels_max && 2 * levels <= count;
     if (kind.discrete) {
-      kind.find_cuts(sorted, count);
+      for_each_level(sorted, count, [&](Heap level) {
+        if (level.first > 0)
+          kind.cuts[kind.cut_count++] = (sorted[level.first - 1] + sorted[level.first]) / 2;
+      });
       return kind;
     }
     for (std::size_t h = 0; h < heaps_max; ++h) {
@@ -81,7 +84,8 @@ struct OutcomeKind {
         kind.heaps[kind.heap_count++] = sorted[longest[h].first];
       }
     }
-    kind.find_grid(sorted, count, levels);
+    kind.origin = sorted[longest[0].first];
+    if (levels < count) kind.find_grid(sorted, count);
     return kind;
   }
 
@@ -94,33 +98,24 @@ struct OutcomeKind {
     }
   }
 
-  // A cut wants five rows on each side, or as many as any cut has.
-  ADVEST_HD void find_cuts(const double* sorted, std::size_t count) {
-    const auto fewer = [&](Heap level) {
-      return 2 * level.first < count ? level.first : count - level.first;
-    };
-    std::size_t most = 1;
-    for_each_level(sorted, count,
-                   [&](Heap level) { most = fewer(level) > most ? fewer(level) : most; });
-    for_each_level(sorted, count, [&](Heap level) {
-      if (fewer(level) < 5 && fewer(level) < most) return;
-      cuts[cut_count++] = (sorted[level.first - 1] + sorted[level.first]) / 2;
-    });
-  }
-
-  // Rounding that is coarse enough to matter leaves ties, and some values that are neighbours.
-  ADVEST_HD void find_grid(const double* sorted, std::size_t count, std::size_t levels) {
-    if (levels == count) return;
-    double step = infinity;
-    for (std::size_t i = 1; i < count; ++i) {
-      if (sorted[i] > sorted[i - 1]) step = std::fmin(step, sorted[i] - sorted[i - 1]);
+  // Rounding that is coarse enough to matter leaves ties, and some values that are neighbours. A
+  // few values may be off the grid, as imputed ones are, so the levels that tie are tried as well.
+  ADVEST_HD void find_grid(const double* sorted, std::size_t count) {
+    for (const std::size_t least : {1, 2}) {
+      double step = infinity;
+      double last = -infinity;
+      for_each_level(sorted, count, [&](Heap level) {
+        if (level.count < least) return;
+        step = std::fmin(step, sorted[level.first] - last);
+        last = sorted[level.first];
+      });
+      std::size_t strays = 0;
+      for (std::size_t i = 0; i < count; ++i) {
+        const double steps = (sorted[i] - origin) / step;
+        strays += std::abs(steps - std::round(steps)) < 1e-3 ? 0 : 1;
+      }
+      if (step < infinity && 50 * strays <= count) grid = step;
     }
-    for (std::size_t i = 1; i < count; ++i) {
-      const double steps = (sorted[i] - sorted[i - 1]) / step;
-      if (!(std::abs(steps - std::round(steps)) < 1e-3)) return;
-    }
-    grid = step;
-    origin = sorted[count / 2];
   }
 };
 

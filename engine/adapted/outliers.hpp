@@ -48,14 +48,14 @@ ADVEST_HD inline std::uint32_t fold_outliers(Adaptation& adaptation, const Colum
     });
   });
 
-  std::uint32_t most = 0;
+  std::uint32_t total = 0;
   for (std::uint32_t c = 0; c < list.d; ++c) {
     if (counts[c] == 0 || counts[c] > divide_up(sweeper.n(), 100)) continue;
     list.outcomes[c].reach = reach(c);
     list.outcomes[c].folds = true;
-    most = counts[c] > most ? counts[c] : most;
+    total += counts[c];
   }
-  return most;
+  return total;
 }
 
 }  // namespace advest::adapted

@@ -71,7 +71,8 @@ struct Plan : FitPlan {
     const std::uint32_t wanted = wanted_copies(purpose, n, k, smooth);
     if (setup.m == 0) return wanted;
     // A row's quantiles and variances cannot do with fewer than these.
-    return std::bit_floor(clamped(bound, purpose <= Purpose::design ? 8 : 4, wanted));
+    const double least = purpose <= Purpose::design ? 8 : std::fmax(4, 1024 / rows);
+    return std::bit_floor(clamped(std::fmax(bound, least), 1, wanted));
   }
 
   // The variance that simulation adds to a mean, as a share of what the real rows give it.
@@ -79,6 +80,12 @@ struct Plan : FitPlan {
     const double m = static_cast<double>(generated_rows(n)) * copy_count;
     const bool gains = shape.latents == 1 && setup.options.stratified();
     return n / m * (gains ? std::fmin(1, 4 / (q() > 0 ? copy_count : m)) : 1);
+  }
+
+  // The share of a row's variance that is left about the mean of a block of its copies.
+  [[nodiscard]] ADVEST_HD double spread_kept(std::uint32_t copy_count) const {
+    const double size = clamped(copy_count, 1, block_copies) * (q() > 0 ? 1 : group_rows);
+    return 1 - (shape.latents == 1 ? std::fmin(0.5, 2 / size) : 0.5) / size;
   }
 
  private:

@@ -51,6 +51,7 @@ class RootFinder {
   // Returns the squared gap that is left, or NaN if the simulator fails at the start.
   ADVEST_HD double pilot(Column& eta) {
     double left = not_a_number;
+    recipe = Recipe::pilot();
     unfold(adaptation.sweeper.list);
     for (int round = 0; round < 40; ++round) {
       const double distortion = adaptation.adapt(eta, Recipe::pilot());
@@ -94,8 +95,12 @@ class RootFinder {
     }
     const bool untested = recipe.own && adaptation.plan().own_features <= p_;
     if (untested) found.misfit = test_on_default_features(eta);
-    influences.measure(eta, scores, recipe.slope);
-    if (!untested) found.misfit = test_.run(scores);
+    test_.begin(scores);
+    influences.measure(eta, scores, recipe.slope,
+                       [&](std::uint32_t count, Columns<const float> gaps) {
+                         if (!untested) test_.add(count, gaps);
+                       });
+    if (!untested) found.misfit = test_.end(scores);
     found.verdict = identification_.judge(eta, recipe, status);
     return found;
   }
@@ -153,7 +158,8 @@ class RootFinder {
     for (std::uint32_t c = 0; c < list.d && !list.own; ++c) {
       const std::uint32_t flag = list.outcomes[c].first_feature;
       misses |= list.outcomes[c].unobserved && flag < list.count &&
-                adaptation.moments.spread()(flag, flag) == 0;
+                adaptation.moments.spread()(flag, flag) == 0 &&
+                adaptation.moments.gap()(flag, 0) * adaptation.sweeper.n() < -0.5;
     }
     return misses;
   }
@@ -164,8 +170,12 @@ class RootFinder {
     if (adaptation.measure(eta, Recipe::final(recipe.slope, false))) {
       scores.freeze();
       adaptation.sweeper.variants.at(eta);
-      adaptation.moments.find_by_row(Purpose::solving, [](auto...) {});
-      misfit = test_.run(scores);
+      test_.begin(scores);
+      adaptation.moments.find_by_row(
+          Purpose::solving, [&](std::uint32_t, std::uint32_t count, Columns<const float> gaps) {
+            test_.add(count, gaps);
+          });
+      misfit = test_.end(scores);
     }
     adaptation.measure(origin_, recipe);
     scores.freeze();

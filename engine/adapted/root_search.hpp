@@ -49,7 +49,10 @@ class RootSearch {
     adaptation_.probes = best_probes_;
     finder_.recipe = best_recipe_;
     adaptation_.sweeper.smooth = best_smooth_;
+    // A second test of a root that the first rejected would let too many pass.
+    const Misfit misfit = best.misfit;
     best = finder_.finish(eta);
+    best.misfit = misfit;
   }
 
   // Those that converged, from the second best on.

@@ -147,7 +147,7 @@ class RowWeights {
     images_.reshape(0, size);
     direction_.reshape(size);
     image_.reshape(size);
-    for (std::uint32_t i = 0; i < fixed; ++i) {
+    for (std::uint32_t i = 0; i < (list_.weighs_by_covariates() ? fixed : 1); ++i) {
       direction_ = column_of(identity(size), i);
       if (const double variance = orthogonalise(); variance > 1e-4) keep(variance);
     }

@@ -122,7 +122,7 @@ class Sweeper {
   ADVEST_HD void for_each_real_block(Use use) {
     if (plan.q() > 0) return use(group_ * group_rows, load_real(group_ * group_rows, group_rows));
     float* const present = weights(0)[0];
-    for (std::uint32_t first = 0; first < n();) {
+    for (std::uint32_t first = 0; first < n() && !stopped();) {
       // The last few rows have a block to themselves, whose other lanes have no weight.
       const std::uint32_t whole = (n() - first) / group_rows * group_rows;
       const std::uint32_t count = load_real(first, clamped(whole, group_rows, tile_size));

@@ -2,6 +2,7 @@
 // out, since with many features those alone would make a chi-squared test reject too often.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -22,47 +23,72 @@ class TestOfFit {
  public:
   ADVEST_HD TestOfFit(const Adaptation& adaptation, Arena& arena)
       : adaptation_(adaptation),
-        whitened_(dense(arena, adaptation.sweeper.list.capacity, adaptation.sweeper.list.capacity)),
-        spanned_(dense(arena, whitened_.rows(), adaptation.plan().p())),
-        gap_(column(arena, whitened_.rows())) {}
+        sweeper_(adaptation.sweeper),
+        rest_(dense(arena, sweeper_.list.capacity, sweeper_.list.capacity)),
+        whitened_(dense(arena, rest_.rows(), rest_.rows())),
+        spanned_(dense(arena, adaptation.plan().p(), rest_.rows())),
+        rows_(take_rows<float>(arena, rest_.rows())) {}
 
-  // After the data have been compared with the solving draws.
-  ADVEST_HD Misfit run(const Scores& scores) {
-    const Sweeper& sweeper = adaptation_.sweeper;
-    const Dense& span = scores.span;
-    adaptation_.whiten(gap_.reshape(span.rows()) = adaptation_.moments.gap());
-    double statistic = squared_norm(gap_) - squared_norm(transposed(span) * gap_);
-    statistic -= trace_beyond(span, adaptation_.moments.gaps());
+  ADVEST_HD void begin(const Scores& scores) {
+    const std::size_t k = scores.span.rows();
+    whiten_beyond(scores.span, rest_.reshape(k, k) = 1.0 / sweeper_.n() * identity(k));
+    fourth_ = 0;
+  }
 
-    const double mean = trace_beyond(span, adaptation_.moments.spread());
-    const double squares = squared_norm(whitened_) - 2 * squared_norm(spanned_) +
-                           squared_norm(transposed(span) * spanned_);
-    if (!(mean > 0.1 && squares > 0)) return {};
+  // For each block of real rows, as they are compared with the solving draws.
+  ADVEST_HD void add(std::uint32_t count, Columns<const float> gaps) {
+    sweeper_.machine.stages.combine(rest_, gaps, padded_count(count), rows_);
+    std::array<double, tile_size> squares;
+    for (std::uint32_t at = 0; at < count; ++at) squares[at] = 0;
+    for (std::size_t i = 0; i < rest_.rows(); ++i) {
+      for (std::uint32_t at = 0; at < count; ++at) squares[at] += rows_[i][at] * rows_[i][at];
+    }
+    for (std::uint32_t at = 0; at < count; ++at) fourth_ += squares[at] * squares[at];
+  }
+
+  ADVEST_HD Misfit end(const Scores& scores) {
+    const double n = sweeper_.n();
+    const double mean = trace(whiten_moment(scores.span, adaptation_.moments.spread()));
+    const double expected = squared_norm(whitened_);
+    if (!(mean > 0.1 && expected > 0)) return {};
+
+    double products = n * n * squared_norm(rest_ * adaptation_.moments.gap());
+    products -= trace(whiten_moment(scores.span, adaptation_.moments.gaps()));
     // Without covariates the rows share their draws, whose noise is then in every product.
-    const double noise = sweeper.plan.noise(sweeper.n(), sweeper.copies(Purpose::solving));
-    if (sweeper.list.q == 0) statistic -= noise * mean;
-    const double freedom = std::fmax(1, std::round(mean * mean / squares));
-    // Fitting p parameters shrinks the rows' gaps, as it does a regression's residuals.
-    const double shrinkage = 1 - (sweeper.plan.p() + 1.0) / (sweeper.n() + 1.0);
-    const double scaled = statistic / ((1 + noise) * shrinkage) * std::sqrt(freedom / squares);
-    return {std::fmax(0, freedom + scaled), static_cast<std::uint32_t>(freedom)};
+    const double noise = sweeper_.list.q > 0
+                             ? 0
+                             : sweeper_.plan.noise(sweeper_.n(), sweeper_.copies(Purpose::solving));
+    products = (products - noise * mean) / (1 + noise);
+    // The products' variance is twice this. It is taken from the rows themselves, since the model's
+    // own figure is too large where a few rows decide some features.
+    const double squares = std::fmax(squared_norm(whitened_) - fourth_, 0.2 * expected);
+    const double freedom = std::fmax(1, std::round(mean * mean / expected));
+    return {std::fmax(0, freedom + products * std::sqrt(freedom / squares)),
+            static_cast<std::uint32_t>(freedom)};
   }
 
  private:
-  // Whitens a second moment, and gives its trace outside the span.
-  ADVEST_HD double trace_beyond(const Dense& span, const Dense& moment) {
-    const std::size_t k = span.rows();
-    adaptation_.whiten(whitened_.reshape(k, k) = 1.0 / adaptation_.sweeper.n() * moment);
+  // Whitens each column, and takes out its part in the span.
+  ADVEST_HD void whiten_beyond(const Dense& span, Dense& columns) {
+    adaptation_.whiten(columns);
+    spanned_.reshape(span.columns(), span.rows()) = transposed(span) * columns;
+    columns = columns - span * spanned_;
+  }
+
+  ADVEST_HD const Dense& whiten_moment(const Dense& span, const Dense& moment) {
+    whiten_beyond(span, whitened_.reshape(span.rows(), span.rows()) = 1.0 / sweeper_.n() * moment);
     transpose(whitened_);
-    adaptation_.whiten(whitened_);
-    spanned_.reshape(k, span.columns()) = whitened_ * span;
-    return trace(whitened_) - trace(transposed(span) * spanned_);
+    whiten_beyond(span, whitened_);
+    return whitened_;
   }
 
   const Adaptation& adaptation_;
+  const Sweeper& sweeper_;
+  Dense rest_;  // It turns a row's gaps into that row's share of what is tested.
   Dense whitened_;
   Dense spanned_;
-  Column gap_;
+  Columns<float> rows_;
+  double fourth_ = 0;  // The sum of those shares' squared lengths, each squared again.
 };
 
 }  // namespace advest::adapted

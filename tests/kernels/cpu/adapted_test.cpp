@@ -123,6 +123,7 @@ TEST_CASE("rounded data are fitted by rounded simulations") {
   Values x = gaussian.sample({10, 1.5}, 20'000);
   const Mle before = of_gaussian(x);
   for (double& value : x) value = std::round(value);
+  x[0] = 10.37;  // As an imputed value would be.
   const AdaptedFit fit(gaussian.info(), x);
   CHECK(fit.findings.rounded == 1);
   CHECK(of_gaussian(x).estimates[1] > before.estimates[1] + 3 * before.errors[1]);
@@ -138,6 +139,50 @@ TEST_CASE("ten rows are enough for two parameters") {
     for (const std::size_t j : {0, 1})
       CHECK_NEAR(fit.estimates[j], mle.estimates[j], mle.errors[j]);
   }
+}
+
+TEST_CASE("few rows on few levels still identify a spread") {
+  const Values x{1, 2, 2, 2, 3, 3, 3, 4, 4, 5};
+  const AdaptedFit fit(gaussian.info(), x);
+  REQUIRE(fit.status() == "converged");
+  const Mle mle = of_gaussian(x);
+  for (const std::size_t j : {0, 1})
+    CHECK_NEAR(fit.estimates[j], mle.estimates[j], 0.6 * mle.errors[j]);
+}
+
+TEST_CASE("noisy draws widen an interval no more than its error") {
+  const AdaptedFit fit(gaussian.info(), gaussian.sample({0, 2}, 500),
+                       {.options = {.draws = Draws::independent}, .m = 500});
+  CHECK_RELATIVE(fit.errors[0], 2 * std::sqrt(2.0 / 500), 0.15);
+  CHECK_RELATIVE(fit.intervals[3] - fit.intervals[2], 2 * 1.965 * fit.errors[1], 0.03);
+}
+
+TEST_CASE("a covariate may say which outcomes are observed") {
+  const PlainModel model(
+      {real("mean"), positive("sd")},
+      [](Theta t, Theta z, Theta x, std::size_t) {
+        return x[0] > 0 ? t[0] + t[1] * z[0] : not_a_number;
+      },
+      1, 1);
+  const Values x = model.sample({5, 2}, 400, normals(400, 6));
+  Values seen(x.begin(), x.begin() + 400);
+  std::erase_if(seen, [](double y) { return std::isnan(y); });
+  check_matches(AdaptedFit(model.info(), x), of_gaussian(seen));
+}
+
+TEST_CASE("a wide panel sees its regressor, though their products would pass the limit") {
+  constexpr std::size_t periods = 24;
+  const PlainModel panel(
+      {real("a"), real("b"), positive("s")},
+      [](Theta t, Theta z, Theta x, std::size_t c) { return t[0] + t[1] * x[c] + t[2] * z[c]; },
+      periods, periods, periods);
+  const Values x = panel.sample({1, 2, 0.5}, 200, normals(periods * 200, 7));
+  const AdaptedFit fit(panel.info(), x, {.m = 3200});
+  REQUIRE(fit.status() == "converged");
+  const Mle mle = of_line(x);
+  // An estimate that is 25% less precise differs from the MLE by 0.75 of its errors, on average.
+  CHECK_NEAR(fit.estimates[1], mle.estimates[1], 3 * 0.75 * mle.errors[1]);
+  CHECK_RELATIVE(fit.errors[1], mle.errors[1], 0.25);
 }
 
 TEST_CASE("sixty-four outcomes fit within the limit on features") {
