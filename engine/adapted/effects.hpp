@@ -60,8 +60,8 @@ class Effects {
   // the other way much. This gives that move, or 0.
   ADVEST_HD double move_from_bound(const Column& eta, std::size_t j) {
     const Coordinate coordinate = sweeper_.plan.coordinate(j);
-    if (coordinate.has_lower() && effect(eta, j, -40) < clear) return first_clear(eta, j, 1);
-    return coordinate.has_upper() && effect(eta, j, 40) < clear ? first_clear(eta, j, -1) : 0;
+    if (coordinate.has_lower() && effect(eta, j, -40) < 4 * clear) return first_clear(eta, j, 1);
+    return coordinate.has_upper() && effect(eta, j, 40) < 4 * clear ? first_clear(eta, j, -1) : 0;
   }
 
   // Whether a move to infinity would change less than half a row's outcome, though one as far the

@@ -36,6 +36,7 @@ class Errors {
         model_(dense(arena, p_, p_)),
         scratch_(dense(arena, p_, p_)),
         inverse_(dense(arena, p_, p_)),
+        spectrum_(arena, p_),
         fourth_(column(arena, p_)),
         point_(column(arena, p_)),
         move_(column(arena, p_)),
@@ -47,9 +48,15 @@ class Errors {
   }
 
   // Under a wrong model the estimate moves the scores as well as their gap. That adds to the gap's
-  // slopes in proportion to the misfit, so it is measured only where the test hints at one.
+  // slopes in proportion to the misfit, so it is measured only where there is a hint of one.
   ADVEST_HD void find_excess(const Column& eta, const Recipe& recipe, const Misfit& misfit) {
-    weight_ = std::fmin(1, (normal_deviate(misfit) - 0.84) / 0.8);  // From p = 0.2 to p = 0.05.
+    const double by_test = (normal_deviate(misfit) - 0.84) / 0.8;  // From p = 0.2 to p = 0.05.
+    // The model gives the scores unit variance, so a much larger one in the data is a hint too.
+    spectrum_.find(transposed(influences_.units) * influences_.units);
+    weight_ = by_test;
+    for (std::size_t j = 0; j < p_; ++j)
+      weight_ = std::fmax(weight_, (spectrum_.value(j) - 1.5) / 0.5);
+    weight_ = std::fmin(weight_, 1);
     for (std::size_t j = 0; j < p_ && weight_ > 0; ++j) {
       double length = 2;
       while (length > 0.2 && !find_secant(eta, recipe, j, length)) length /= 2;
@@ -174,6 +181,7 @@ class Errors {
   Dense model_;   // The covariance, if the model is right.
   Dense scratch_;
   Dense inverse_;
+  Spectrum spectrum_;
   Column fourth_;  // The sum of the influences' fourth powers.
   Column point_;
   Column move_;

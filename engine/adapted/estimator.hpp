@@ -65,10 +65,12 @@ class Estimator {
     const auto stretch = [&](std::size_t j) { return plan_.coordinate(j).stretch(search_.eta[j]); };
     fill(results.estimates, p, estimated,
          [&](std::size_t j) { return plan_.coordinate(j).theta(search_.eta[j]); });
+    const auto covariance = [&](std::size_t i) {
+      return stretch(i / p) * errors_.covariance[i] * stretch(i % p);
+    };
     fill(results.standard_errors, p, errors,
-         [&](std::size_t j) { return stretch(j) * std::sqrt(errors_.covariance(j, j)); });
-    fill(results.covariances, p * p, errors,
-         [&](std::size_t i) { return stretch(i / p) * errors_.covariance[i] * stretch(i % p); });
+         [&](std::size_t j) { return std::sqrt(covariance(j * p + j)); });
+    fill(results.covariances, p * p, errors, covariance);
     fill(results.intervals, 2 * p, errors,
          [&](std::size_t i) { return plan_.coordinate(i / 2).theta(errors_.intervals[i]); });
     fill(results.other_roots, Findings::other_root_count_max * p, estimated, [&](std::size_t i) {

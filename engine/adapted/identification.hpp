@@ -136,7 +136,7 @@ class Identification {
     return involved(eta);
   }
 
-  // The parameters that have a real share in any of the moves.
+  // The parameters that have a real share in any of the moves, or that one takes very far.
   ADVEST_HD std::uint64_t involved(const Column& eta) {
     if (move_count_ == 0) return 0;
     effects_.place(eta);
@@ -146,7 +146,8 @@ class Identification {
       const auto share = [&](std::size_t j) { return std::abs(moves_(j, move)) / units_[j]; };
       double most = 0;
       for (std::size_t j = 0; j < p_; ++j) most = std::fmax(most, share(j));
-      for (std::size_t j = 0; j < p_; ++j) found |= share(j) < 0.1 * most ? 0 : bit(j);
+      for (std::size_t j = 0; j < p_; ++j)
+        found |= share(j) < std::fmin(0.1 * most, 100) ? 0 : bit(j);
     }
     return found;
   }

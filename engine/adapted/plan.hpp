@@ -106,11 +106,11 @@ struct Plan : FitPlan {
       case Purpose::pilot:
         return for_points(std::fmax(std::fmax(2048, 2.0 * n), 16.0 * k), 8);
       case Purpose::adapting:
-        if (easy) return for_points(std::fmax(4096, 16 * root), huge ? 4 : 16);
-        if (smooth) return for_points(std::fmax(16'384, 128.0 * k), huge ? 4 : 16);
+        // Fewer copies would distort V, and so change the target under a wrong model.
+        if (easy) return for_points(std::fmax(4096, 16 * root), block_copies);
+        if (smooth) return for_points(std::fmax(16'384, 128.0 * k), block_copies);
         // The noise in secants across jumps grows with the number of features.
-        return for_points(clamped(16 * root * k, 16'384, std::fmax(65'536, 2.0 * n)),
-                          huge ? 4 : 16);
+        return for_points(clamped(16 * root * k, 16'384, std::fmax(65'536, 2.0 * n)), block_copies);
       default:
         if (easy && q() == 0) return for_points(std::fmax(4096, 64 * root), 1);
         if (easy) return clamped(for_points(16'384, huge ? 8 : 16), 1, 128);

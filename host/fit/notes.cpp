@@ -1,6 +1,8 @@
 // What a fit says in words: its heading, and its notes on the estimate.
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "host/base/current_context.hpp"
 #include "host/base/wording.hpp"
 #include "host/fit/result.hpp"
@@ -72,6 +74,11 @@ void add_notes(FitResult& result, const Estimate& found) {
   if (result.dropped > 0)
     notes.push_back(
         fmt::format("Left out for a missing value: {}.", counted(result.dropped, "row")));
+  const auto inestimable = [](Standing standing) { return standing > Standing::fixed; };
+  if (result.dropped > 0 &&
+      (!attempt.converged() || std::ranges::any_of(found.standings, inestimable)))
+    notes.back() +=
+        " If the model leaves an outcome unobserved, keep them with " + spelled("unobserved") + '.';
   for (std::size_t c = 0; c < found.task.problem.model->outcomes; ++c) {
     if ((attempt.findings.rounded >> c & 1) == 0) continue;
     notes.push_back(fmt::format(

@@ -89,17 +89,23 @@ def test_every_method_is_near_the_samples_mean_and_spread(data, method):
 
 
 @pytest.mark.parametrize(("unit", "origin"), [(1e-9, 0), (1e7, -1e10)])
-def test_the_papers_results_do_not_depend_on_the_units(tmp_path, unit, origin):
+def test_results_do_not_depend_on_the_units(tmp_path, unit, origin):
     drawn = advest(
         "simulate", "--model", "gev", "--parameters", "location=0,scale=1,shape=0.2", "--n", 500
     )
     x = [float(line) for line in drawn.stdout.split()[1:]]
-    plain = fit(write_columns(tmp_path / "a.csv", x=x), "gev", "--method", "age")
-    path = write_columns(tmp_path / "b.csv", x=[origin + unit * each for each in x])
-    moved = fit(path, "gev", "--method", "age")
+    first = write_columns(tmp_path / "a.csv", x=x)
+    second = write_columns(tmp_path / "b.csv", x=[origin + unit * each for each in x])
+    # With a million draws, AGE's errors owe nothing to the default method, which stops sooner.
+    options = ("--method", "age", "--lambda", 2000)
+    plain, moved = (fit(path, "gev", *options) for path in (first, second))
     assert abs(plain["shape"]["estimate"] - 0.2) < 3 * plain["shape"]["se"]
     assert moved["shape"]["estimate"] == pytest.approx(plain["shape"]["estimate"], rel=1e-6)
     assert moved["scale"]["se"] == pytest.approx(unit * plain["scale"]["se"], rel=1e-5)
+
+    plain, moved = (fit(path, "gev")["shape"] for path in (first, second))
+    assert moved["estimate"] == pytest.approx(plain["estimate"], abs=0.1 * plain["se"])
+    assert moved["se"] == pytest.approx(plain["se"], rel=0.02)
 
 
 def test_a_fixed_parameter_keeps_its_value_and_has_no_error(data):

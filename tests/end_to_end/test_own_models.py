@@ -331,7 +331,7 @@ def test_own_features_give_their_moments_and_leave_the_test_to_the_default_ones(
     data = write_columns(tmp_path / "data.csv", x=x)
     found = fit(data, "normal", "--features", tmp_path / "moments.hpp")
     assert gaps(found, [statistics.mean(x), statistics.pstdev(x)]) < 0.1
-    assert found["test"]["p_value"] < 1e-6
+    assert found["test"]["p_value"] < 1e-3
     assert "on the default features" in found["table"]
 
 

@@ -173,7 +173,7 @@ def test_the_defaults_in_the_signature_are_the_real_ones(frame):
     bound.apply_defaults()
     assert (bound.kwargs["seed"], bound.kwargs["method"], bound.kwargs["path"]) == (
         1,
-        "age",
+        "auto",
         "auto",
     )
     assert advest.fit(*bound.args, **bound.kwargs).details == advest.fit(*bound.args).details
