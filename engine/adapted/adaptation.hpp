@@ -69,15 +69,14 @@ class Adaptation {
         matrix_of(0, 0, [&](std::size_t i, std::size_t j) { return i == j ? first_probes[i] : 0; });
   }
 
-  // The steps alone, with no sensitivities.
-  ADVEST_HD void place(const Column& eta, Purpose design) {
+  // The steps alone, with no sensitivities. Only products need the leads to be centred.
+  ADVEST_HD void place(const Column& eta, Purpose design, bool for_products = true) {
     FeatureList& list = sweeper.list;
     sweeper.variants.at(eta);
     list.list_leads();
     knots.survey(design);
     list.list_leads();
-    // Only products need centred leads.
-    const bool centred = list.q > 0 || list.d > 1;
+    const bool centred = for_products && (list.q > 0 || list.d > 1);
     sweeper.for_each_group([&](std::uint32_t group) {
       knots.place(design, group);
       if (centred) centre_leads(design, group);
@@ -89,13 +88,13 @@ class Adaptation {
   ADVEST_HD bool measure(const Column& eta, const Recipe& recipe) {
     FeatureList& list = sweeper.list;
     if (!recipe.own) place(eta, recipe.design);
-    sweeper.variants.around(eta, probes, recipe.slope);
     if (recipe.own) {
       list.list_own(plan().own_features);
     } else {
-      if (list.q > 0) weights_.find_sensitivities(recipe.design);
+      if (list.q > 0) find_sensitivities(eta, recipe);
       list.list();
     }
+    sweeper.variants.around(eta, probes, recipe.slope);
     moments.find_all(recipe.draws);
     weigh(recipe.ridge);
     whiten(gap.reshape(list.count) = moments.gap());
@@ -133,6 +132,21 @@ class Adaptation {
   ADVEST_HD void apply_units(Matrix<dynamic, width>& a) const {
     const double root = std::sqrt(sweeper.n());
     a = matrix_of(0, 0, [&](std::size_t i, std::size_t j) { return root * units_[i] * a(i, j); });
+  }
+
+  // A large sample's probes are too short to carry a row's few design draws across a jump.
+  ADVEST_HD void find_sensitivities(const Column& eta, const Recipe& recipe) {
+    const bool lengthened = sweeper.n() > searched_rows_max && recipe.slope != Slope::exact;
+    for (std::size_t j = 0; j < plan().p(); ++j) {
+      double factor = lengthened ? std::sqrt(sweeper.n() / 1000.0) : 1;
+      for (std::size_t i = 0; i < plan().p() && lengthened; ++i) {
+        if (plan().coordinate(i).bounded())
+          factor = std::fmin(factor, 0.5 / std::abs(probes(i, j)));
+      }
+      set_column(basis_, j, factor * column_of(probes, j));
+    }
+    sweeper.variants.around(eta, basis_, lengthened ? Slope::forward : recipe.slope);
+    weights_.find_sensitivities(recipe.design);
   }
 
   ADVEST_HD void centre_leads(Purpose design, std::uint32_t group) {

@@ -69,13 +69,14 @@ class Effects {
   template <MatrixLike Move>
   ADVEST_HD bool runs_off(const Column& eta, const Move& direction) {
     sweeper_.list.list_leads();
-    const auto rows_changed = [&](double reach, Purpose purpose) {
+    const auto rows_changed = [&](double reach, Purpose purpose, std::uint32_t groups = ~0U) {
       sweeper_.variants.at(eta).add(eta + reach * direction);
-      adaptation_.moments.find_distances(purpose);
+      adaptation_.moments.find_distances(purpose, groups);
       return std::pow(adaptation_.moments.distance(1), 2) * sweeper_.n() *
              sweeper_.list.curve_count / sweeper_.list.d;
     };
-    if (!(rows_changed(10, Purpose::pilot) < 1)) return false;
+    // A first look at some of the rows nearly always settles it.
+    if (!(rows_changed(10, Purpose::pilot, 64) < sweeper_.stride(64))) return false;
     const double outward = rows_changed(10, Purpose::solving);
     if (!(outward < 0.5 && rows_changed(-10, Purpose::solving) > std::fmax(0.5, 4 * outward)))
       return false;

@@ -108,7 +108,7 @@ class Identification {
   // The two commonest kinds of separation, which show even where the scores have lost all slope: by
   // all the coefficients together, and by one alone.
   ADVEST_HD std::uint64_t running_off(const Column& eta) {
-    effects_.place(eta);
+    if (sweeper_.list.own) effects_.place(eta);
     std::uint64_t all = 0;
     for (std::size_t j = 0; j < p_; ++j) all |= sweeper_.plan.coordinate(j).bounded() ? 0 : bit(j);
     const auto runs_off = [&](std::uint64_t parameters) {

@@ -56,6 +56,7 @@ class Latents {
          .first_copy = first_copy,
          .copies = clamped(copies - first_copy, 1, block_copies),
          .stratified = purpose != Purpose::solving || plan_.setup.options.stratified(),
+         .few = copies <= 1U << few_bits,
          .own_rows = plan_.q() > 0,
          .design = design ? copies : 0},
         latents);

@@ -53,17 +53,20 @@ class Moments {
   }
 
   // How far each variant's curves lie from those of the one before, point by point.
-  ADVEST_HD void find_distances(Purpose purpose) {
+  ADVEST_HD void find_distances(Purpose purpose, std::uint32_t most_groups = ~0U) {
     const std::uint32_t count = sweeper_.variants.count();
     for (std::uint32_t v = 0; v < count; ++v) distances_[v] = 0;
     double points = 0;
     sweeper_.failed = false;
-    sweeper_.for_each_group([&](std::uint32_t) {
-      points += sweeper_.copies(purpose) * group_rows;
-      sweeper_.for_each_block(purpose, [&](std::uint32_t v, std::uint32_t, std::uint32_t copies) {
-        distances_[v] += distance_from_earlier(sweeper_.find_curves(copies));
-      });
-    });
+    sweeper_.for_each_group(
+        [&](std::uint32_t) {
+          points += sweeper_.copies(purpose) * group_rows;
+          sweeper_.for_each_block(
+              purpose, [&](std::uint32_t v, std::uint32_t, std::uint32_t copies) {
+                distances_[v] += distance_from_earlier(sweeper_.find_curves(copies));
+              });
+        },
+        most_groups);
     const double share = sweeper_.failed ? not_a_number : list_.d / (points * list_.curve_count);
     for (std::uint32_t v = 0; v < count; ++v) distances_[v] = std::sqrt(share * distances_[v]);
   }

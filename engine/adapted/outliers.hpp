@@ -22,7 +22,7 @@ ADVEST_HD inline std::uint32_t fold_outliers(Adaptation& adaptation, const Colum
   Sweeper& sweeper = adaptation.sweeper;
   FeatureList& list = sweeper.list;
   unfold(list);
-  adaptation.place(eta, Purpose::rough_design);
+  adaptation.place(eta, Purpose::rough_design, false);
   const auto for_each_score = [&](std::uint32_t count, auto use) {
     sweeper.find_curves(divide_up(count, group_rows));
     for (std::uint32_t c = 0; c < list.d; ++c) {
@@ -32,13 +32,16 @@ ADVEST_HD inline std::uint32_t fold_outliers(Adaptation& adaptation, const Colum
   };
 
   std::array<float, column_count_max> largest{};
-  sweeper.for_each_group([&](std::uint32_t) {
-    sweeper.for_each_block(Purpose::pilot, [&](std::uint32_t, std::uint32_t, std::uint32_t copies) {
-      for_each_score(copies * group_rows, [&](std::uint32_t c, float size) {
-        largest[c] = size > largest[c] ? size : largest[c];
-      });
-    });
-  });
+  sweeper.for_each_group(
+      [&](std::uint32_t) {
+        sweeper.for_each_block(
+            Purpose::pilot, [&](std::uint32_t, std::uint32_t, std::uint32_t copies) {
+              for_each_score(copies * group_rows, [&](std::uint32_t c, float size) {
+                largest[c] = size > largest[c] ? size : largest[c];
+              });
+            });
+      },
+      divide_up(searched_rows_max, group_rows));
   const auto reach = [&](std::uint32_t c) { return std::fmax(30.0, 8.0 * largest[c]); };
   std::array<std::uint32_t, column_count_max> counts{};
   sweeper.for_each_group([&](std::uint32_t) {

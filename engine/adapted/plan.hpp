@@ -100,7 +100,7 @@ struct Plan : FitPlan {
     };
     switch (purpose) {
       case Purpose::rough_design:
-        return 32;
+        return huge ? 16 : 32;
       case Purpose::design:
         return q() == 0 ? design_copies_max : easy || huge ? 32 : 64;
       case Purpose::pilot:

@@ -142,6 +142,7 @@ class RootFinder {
       const double moved = length(eta - origin_);
       converged =
           solved && moved * moved < std::fmin(std::fmax(4, p), 0.1 * p * std::pow(3, round));
+      converged |= solved && scores_would_stay(moved);
       if (converged && distortion < 2) break;
       // Under a wrong model the root can swing from side to side as the scores are remade.
       const double turn = dot(move_, last_move_);
@@ -149,6 +150,15 @@ class RootFinder {
       last_move_ = move_;
     }
     return converged ? Status::converged : Status::no_root;
+  }
+
+  // In a large sample a move of many standard errors is tiny. New scores would shift the root only
+  // in proportion to the gap that these leave.
+  [[nodiscard]] ADVEST_HD bool scores_would_stay(double moved) const {
+    const double n = adaptation.sweeper.n();
+    const double left =
+        squared_norm(adaptation.gap) - squared_norm(transposed(scores.span) * adaptation.gap);
+    return n > searched_rows_max && moved * moved < 0.01 * n && moved * moved * left < 0.25 * n;
   }
 
   // Whether some real outcome is unobserved that the simulator always observes.

@@ -25,6 +25,8 @@ struct PlacedOutcome {
   std::array<ByRow<float>, lead_count_max> lead_means;
 };
 
+inline constexpr std::uint32_t few_bits = 6;
+
 struct DrawRequest {
   Stream stream;
   const Latent* kinds;
@@ -33,6 +35,7 @@ struct DrawRequest {
   std::uint32_t first_copy;
   std::uint32_t copies;
   bool stratified;
+  bool few;              // There are at most 2^few_bits copies in all, which are quicker to draw.
   bool own_rows;         // Each row is stratified by itself, and not the whole group.
   std::uint32_t design;  // If not 0, the draws are this many midpoints for each row.
 };
@@ -48,6 +51,7 @@ ADVEST_INLINE void for_each_pack(std::uint32_t copies, Use use) {
   }
 }
 
+template <std::uint32_t bits>
 ADVEST_INLINE void draw_words(const DrawRequest& request, std::uint32_t latent,
                               std::uint32_t* words) {
   const std::array<std::uint32_t, 32> directions = directions_of(latent);
@@ -74,8 +78,8 @@ ADVEST_INLINE void draw_words(const DrawRequest& request, std::uint32_t latent,
     }
     ADVEST_ROLLED_EVERYWHERE
     for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
-      words[lane] = stratified_word(directions, {orders[lane], values[lane]},
-                                    lane * per_lane + copy * per_copy);
+      words[lane] = stratified_word<bits>(directions, {orders[lane], values[lane]},
+                                          lane * per_lane + copy * per_copy);
     }
   }
 }
@@ -87,7 +91,11 @@ ADVEST_INLINE void draw_block(const DrawRequest request, Columns<double> latents
       request.design == 0 ? 0x1p32 : request.design * (request.own_rows ? 1.0 : group_rows);
   for (std::uint32_t latent = 0; latent < request.latent_count; ++latent) {
     std::array<std::uint32_t, tile_size> words;
-    draw_words(request, latent, words.data());
+    if (request.own_rows && request.few) {
+      draw_words<few_bits>(request, latent, words.data());
+    } else {
+      draw_words<32>(request, latent, words.data());
+    }
     draw_from_words<D>(words.data(), count, request.kinds[latent], strata, latents[latent]);
   }
 }
@@ -295,14 +303,19 @@ ADVEST_INLINE void expand(const FeatureBlock block, Columns<const float> centres
 template <class F>
 ADVEST_INLINE void combine(const Dense& matrix, Columns<const float> rows, std::uint32_t count,
                            Columns<float> combined) {
-  for (std::size_t j = 0; j < matrix.rows(); ++j) {
-    float* const to = combined[j];
-    for (std::uint32_t at = 0; at < count; at += lane_count<F>) F(0.0).store(to + at);
-    for (std::size_t i = 0; i < matrix.columns(); ++i) {
-      const F factor = matrix(j, i);
-      for (std::uint32_t at = 0; at < count; at += lane_count<F>) {
-        (F::load(to + at) + factor * F::load(rows[i] + at)).store(to + at);
+  constexpr std::uint32_t packs = group_rows / lane_count<F>;
+  for (std::uint32_t at = 0; at < count; at += group_rows) {
+    for (std::size_t j = 0; j < matrix.rows(); ++j) {
+      auto sums = array_of<packs>([](std::size_t) { return F(0.0); });
+      for (std::size_t i = 0; i < matrix.columns(); ++i) {
+        const F factor = matrix(j, i);
+        ADVEST_UNROLL
+        for (std::uint32_t pack = 0; pack < packs; ++pack)
+          sums[pack] += factor * F::load(rows[i] + at + pack * lane_count<F>);
       }
+      ADVEST_UNROLL
+      for (std::uint32_t pack = 0; pack < packs; ++pack)
+        sums[pack].store(combined[j] + at + pack * lane_count<F>);
     }
   }
 }
