@@ -11,6 +11,8 @@
 
 namespace advest::adapted {
 
+inline constexpr double growth_max = 8;  // Of a probe, each time that it is rescaled.
+
 struct Recipe {
   Purpose design;
   Purpose draws;
@@ -177,7 +179,7 @@ class Adaptation {
     cholesky(factor_, 0, gap.reshape(k));
   }
 
-  // A probe may grow eightfold at a time, and move a bounded coordinate by about a half. It is kept
+  // A probe may move a bounded coordinate by about a half. It is kept
   // short where the features' path bends, or its secant would show a slope that is not there.
   ADVEST_HD double rescale() {
     const std::size_t p = plan().p();
@@ -191,7 +193,9 @@ class Adaptation {
       basis_(j, j) += std::fmax(0, 3 * norm(bend_) / aim() - 0.3);
     }
     spectrum_.find(basis_);
-    const auto factor = [](double value) { return 1 / std::sqrt(std::fmax(value, 1.0 / 64)); };
+    const auto factor = [](double value) {
+      return 1 / std::sqrt(std::fmax(value, 1 / (growth_max * growth_max)));
+    };
     double distortion = 1;
     for (std::size_t j = 0; j < p; ++j) {
       const double change = factor(spectrum_.value(j));

@@ -32,30 +32,31 @@ class Descent {
     const std::size_t k = adaptation_.gap.size();
     residual.reshape(k) = adaptation_.gap;
     jacobian_.reshape(k, p_) = adaptation_.jacobian;
-    const Limits limits{std::sqrt(adaptation_.sweeper.n()) / 2, 1, squared_norm(residual) / 4};
+    const Limits limits{std::sqrt(adaptation_.sweeper.n()) / 2, 1, 0.1, squared_norm(residual) / 4};
     descend(eta, limits,
             [&](Column& to) { adaptation_.whiten(to = gap_at_point(Purpose::pilot)); });
   }
 
-  // Equates the scores' real and generated means. The draws had no part in choosing the scores, so
-  // the noise in those costs a little precision but does not shrink the errors.
-  ADVEST_HD bool solve(Column& eta, const Scores& scores) {
+  // Equates the scores' real and generated means.
+  ADVEST_HD bool solve(Column& eta, const Scores& scores, Purpose draws) {
     jacobian_.reshape(p_, p_) = scores.slopes;
-    residual.reshape(p_) = scores_at(eta, scores);
-    return descend(eta, {3, 0.1, 0},
-                   [&](Column& to) { to = scores.weights * gap_at_point(Purpose::solving); });
+    residual.reshape(p_) = scores_at(eta, scores, draws);
+    return descend(eta, {3, 0.1, 0.25, 0},
+                   [&](Column& to) { to = scores.weights * gap_at_point(draws); });
   }
 
   template <MatrixLike Eta>
-  ADVEST_HD const Column& scores_at(const Eta& eta, const Scores& scores) {
+  ADVEST_HD const Column& scores_at(const Eta& eta, const Scores& scores,
+                                    Purpose draws = Purpose::solving) {
     point_ = eta;
-    return trial_.reshape(p_) = scores.weights * gap_at_point(Purpose::solving);
+    return trial_.reshape(p_) = scores.weights * gap_at_point(draws);
   }
 
  private:
   struct Limits {
     double radius;     // At first.
     double tolerance;  // Of a last step's effect.
+    double unchecked;  // That step's length, which must not follow a weak direction far.
     double enough;     // Of the squared residual.
   };
 
@@ -97,7 +98,7 @@ class Descent {
       pull_ = transposed(spectrum_.axes()) * step_;
       find_step(infinity);
       if (norm(jacobian_ * step_) < limits.tolerance) {
-        find_step(0.5);  // It is not checked, so it must not follow a weak direction far.
+        find_step(limits.unchecked);
         eta = eta + adaptation_.probes * step_;
         residual = residual + jacobian_ * step_;
         return true;

@@ -87,8 +87,8 @@ class Effects {
       return sweeper_.n() * trace(adaptation_.moments.gaps());
     };
     const double here = errors(1);
-    for (double share = 0.25; share > 1e-6; share /= 4) {
-      if (errors(share) < 0.9 * here - 1) return false;
+    for (int power = 1; power < 10; ++power) {
+      if (errors(std::pow(0.25, power)) < 0.9 * here - 1) return false;
     }
     return true;
   }

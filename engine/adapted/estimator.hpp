@@ -93,9 +93,8 @@ class Estimator {
           start_[j] = plan_.coordinate(j).eta(theta);
       }
     }
-    sweeper_.smooth = false;
     sweeper_.list.list();
-    sweeper_.settle_draws();
+    sweeper_.needs = {sweeper_.list.count};
     if (!plan_.setup.options.resampled) approach_.run(start_);
     Effects(finder_.adaptation).find_units(start_);
   }
@@ -103,7 +102,7 @@ class Estimator {
   ADVEST_HD void find_excess() {
     errors_.clear_excess();
     if (!search_.best.converged() || plan_.setup.options.resampled) return;
-    errors_.find_excess(search_.eta, finder_.recipe, search_.best.misfit);
+    errors_.find_excess(finder_.settled, finder_.recipe, search_.best.misfit);
   }
 
   // From the root of the thinned rows.

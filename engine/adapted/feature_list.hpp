@@ -74,7 +74,7 @@ struct FeatureList {
 
   ADVEST_HD static FeatureList carve(Arena& arena, const Plan& plan) {
     const std::uint32_t d = plan.d();
-    const std::uint32_t sensitivities = plan.q() == 0 ? 0 : clamped(plan.p(), 1, 320 / d);
+    const std::uint32_t sensitivities = plan.q() == 0 ? 0 : clamped(plan.p(), 1, 320.0 / d);
     const std::uint32_t weights = plan.q() + sensitivities;
     const std::uint32_t curves = d * (lead_count_max + fine_count_max);
     const std::uint32_t most =

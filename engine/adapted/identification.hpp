@@ -77,6 +77,20 @@ class Identification {
     return move_count_;
   }
 
+  // The parameters in any flat direction at another point, where it adapts the features.
+  ADVEST_HD std::uint64_t flat_at(const Column& eta, const Recipe& recipe) {
+    adaptation_.reset_probes();
+    for (int round = 0; round < 12; ++round) {
+      const double distortion = adaptation_.adapt(eta, recipe);
+      if (std::isnan(distortion)) return 0;
+      if (distortion < 2) break;
+    }
+    scores_.freeze();
+    influences_.measure(eta, scores_, recipe.slope, [](std::uint32_t, Columns<const float>) {});
+    find_flat(influences_.slopes);
+    return involved(eta);
+  }
+
  private:
   static constexpr std::uint64_t bit(std::size_t j) { return std::uint64_t{1} << j; }
 
@@ -121,19 +135,6 @@ class Identification {
     std::uint64_t found = 0;
     for (std::size_t j = 0; j < p_; ++j) found |= runs_off(all & bit(j)) ? bit(j) : 0;
     return found;
-  }
-
-  ADVEST_HD std::uint64_t flat_at(const Column& eta, const Recipe& recipe) {
-    adaptation_.reset_probes();
-    for (int round = 0; round < 12; ++round) {
-      const double distortion = adaptation_.adapt(eta, recipe);
-      if (std::isnan(distortion)) return 0;
-      if (distortion < 2) break;
-    }
-    scores_.freeze();
-    influences_.measure(eta, scores_, recipe.slope, [](std::uint32_t, Columns<const float>) {});
-    find_flat(influences_.slopes);
-    return involved(eta);
   }
 
   // The parameters that have a real share in any of the moves, or that one takes very far.

@@ -53,8 +53,8 @@ struct OutcomeKind {
     kind.lower_quartile = sample_quantile(sorted, count, 0.25);
     kind.upper_quartile = sample_quantile(sorted, count, 0.75);
     kind.spread = (kind.upper_quartile - kind.lower_quartile) / 1.349;
-    for (double tail = 0.125; kind.spread == 0 && tail * static_cast<double>(count) > 0.25;
-         tail /= 2) {
+    for (std::size_t parts = 8; kind.spread == 0 && parts < 4 * count; parts *= 2) {
+      const double tail = 1 / static_cast<double>(parts);
       kind.spread =
           (sample_quantile(sorted, count, 1 - tail) - sample_quantile(sorted, count, tail)) / 2;
     }

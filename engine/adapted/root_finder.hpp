@@ -32,12 +32,14 @@ class RootFinder {
   Adaptation adaptation;
   Scores scores;
   Influences influences;
+  Column settled;                   // The last root, before the seed had its say.
   Recipe recipe = Recipe::pilot();  // Of the last root.
 
   ADVEST_HD RootFinder(const Plan& plan, const Machine& machine, Arena& arena)
       : adaptation(plan, machine, arena),
         scores(adaptation, arena),
         influences(adaptation, arena),
+        settled(column(arena, plan.p())),
         descent_(adaptation, arena),
         identification_(adaptation, scores, influences, descent_, arena),
         test_(adaptation, arena),
@@ -51,6 +53,7 @@ class RootFinder {
   // Returns the squared gap that is left, or NaN if the simulator fails at the start.
   ADVEST_HD double pilot(Column& eta) {
     double left = not_a_number;
+    bool grew = false;
     recipe = Recipe::pilot();
     unfold(adaptation.sweeper.list);
     for (int round = 0; round < 40; ++round) {
@@ -63,8 +66,10 @@ class RootFinder {
       const double before = squared_norm(adaptation.gap);
       descent_.approach(eta);
       left = squared_norm(descent_.residual);
-      if (distortion < 4 && before - left < std::fmax(4.0 * static_cast<double>(p_), before / 100))
-        break;
+      const bool stalled = before - left < std::fmax(4.0 * static_cast<double>(p_), before / 100);
+      // A probe that grew and then overshot has no better length to find.
+      if (stalled && (distortion < 4 || (grew && distortion > growth_max))) break;
+      grew = distortion == growth_max;
     }
     return left;
   }
@@ -73,9 +78,8 @@ class RootFinder {
   ADVEST_HD void choose_slope(const Column& eta) {
     Sweeper& sweeper = adaptation.sweeper;
     const Differentiation asked = sweeper.plan.setup.options.derivatives;
-    sweeper.settle_draws();
     const Smoothness found = Effects(adaptation).smoothness(eta);
-    sweeper.smooth = found != Smoothness::jumps;
+    sweeper.needs = {sweeper.list.count, found != Smoothness::jumps};
     const bool exact = asked == Differentiation::automatic ? found == Smoothness::differentiable
                                                            : asked == Differentiation::exact;
     recipe = Recipe::final(exact ? Slope::exact : Slope::central, sweeper.plan.own_features > 0);
@@ -105,6 +109,15 @@ class RootFinder {
     return found;
   }
 
+  // A fit that is far from the data has run onto a plateau, unless the model is flat at its start
+  // too.
+  ADVEST_HD bool is_lost(const Assessment& root, const Column& start) {
+    const bool far = normal_deviate(root.misfit) > 5 ||
+                     root.pilot_gap > adaptation.sweeper.n() + 10.0 * root.feature_count;
+    return root.verdict.status == Status::not_identified && far &&
+           identification_.flat_at(start, recipe) == 0;
+  }
+
   // Of a move in eta, in standard errors.
   template <MatrixLike Move>
   ADVEST_HD double length(const Move& move) {
@@ -131,13 +144,16 @@ class RootFinder {
     last_move_.clear();
     double share = 1;
     bool converged = false;
+    // Draws that do not depend on the seed settle the scores, unless a second solution is too dear.
+    const Purpose draws =
+        adaptation.sweeper.n() > searched_rows_max ? Purpose::solving : Purpose::adapting;
     for (int round = 0; round < 8; ++round) {
       if (round > 0) origin_ = origin_ + share * (eta - origin_);
       const double distortion = adaptation.adapt(origin_, recipe);
       if (std::isnan(distortion)) return round == 0 ? Status::not_finite : Status::no_root;
       scores.freeze();
       eta = origin_;
-      const bool solved = descent_.solve(eta, scores);
+      const bool solved = descent_.solve(eta, scores, draws);
       // Noise in the scores keeps a root moving a little, so each round asks for less.
       const double moved = length(eta - origin_);
       converged =
@@ -149,6 +165,10 @@ class RootFinder {
       share = turn < 0 ? share / 2 : std::fmin(1, 1.5 * share);
       last_move_ = move_;
     }
+    settled = eta;
+    // These draws had no part in choosing the scores, so the noise in those costs a little
+    // precision but does not shrink the errors.
+    if (draws != Purpose::solving) converged &= descent_.solve(eta, scores, Purpose::solving);
     return converged ? Status::converged : Status::no_root;
   }
 

@@ -24,6 +24,9 @@ class RootSearch {
         p_(eta.size()),
         roots_(dense(arena, p_, kept_max + 1)),
         best_probes_(dense(arena, p_, p_)),
+        best_pilot_(column(arena, p_)),
+        before_(column(arena, p_)),
+        probes_before_(dense(arena, p_, p_)),
         point_(column(arena, p_)),
         signs_(column(arena, p_)),
         shift_(column(arena, p_)) {}
@@ -38,21 +41,15 @@ class RootSearch {
     for (std::uint32_t attempt = 0; attempt <= (with_restarts ? restarts() : 0); ++attempt) {
       choose_start(start, attempt);
       adaptation_.reset_probes();
-      adaptation_.sweeper.smooth = false;
+      adaptation_.sweeper.needs.smooth = false;
       at_best_ = false;
       const double gap = finder_.pilot(point_);
       if (std::isnan(gap) || !is_new()) continue;
       ++place_count_;
       if (gap < 1.2 * least_gap_) finish(gap);
     }
-    if (at_best_ || !best.has_estimate()) return;
-    adaptation_.probes = best_probes_;
-    finder_.recipe = best_recipe_;
-    adaptation_.sweeper.smooth = best_smooth_;
-    // A second test of a root that the first rejected would let too many pass.
-    const Misfit misfit = best.misfit;
-    best = finder_.finish(eta);
-    best.misfit = misfit;
+    if (!at_best_ && best.has_estimate()) return_to_best();
+    if (finder_.is_lost(best, start)) best.verdict = {Status::no_root};
   }
 
   // Those that converged, from the second best on.
@@ -103,7 +100,7 @@ class RootSearch {
                            !adaptation_.plan().coordinate(j).bounded() && units[i] < 5 * units[j] &&
                            units[j] < 5 * units[i];
         if (!alike || passed++ < swaps_of_best_) continue;
-        point_ = eta;
+        point_ = best_pilot_;
         swap_entries(point_[i], point_[j]);
         ++swap_count_;
         ++swaps_of_best_;
@@ -126,7 +123,7 @@ class RootSearch {
       signs_[j] = ((word & 1) == turn % 2 ? 1 : -1) * ((word & 2) == 0 ? 1 : 0.5);
     }
     if (pair % 2 == 1 && best.converged()) {
-      point_ = eta;
+      point_ = best_pilot_;
       shift_ = 2 * std::sqrt(adaptation_.sweeper.n()) / adaptation_.aim() * (best_probes_ * signs_);
     } else {
       for (std::size_t j = 0; j < p_; ++j) shift_[j] = 12 * adaptation_.first_probes[j] * signs_[j];
@@ -151,6 +148,8 @@ class RootSearch {
 
   ADVEST_HD void finish(double gap) {
     finder_.choose_slope(point_);
+    before_ = point_;
+    probes_before_ = adaptation_.probes;
     Assessment found = finder_.finish(point_);
     found.pilot_gap = gap;
     if (found.has_estimate()) least_gap_ = std::fmin(least_gap_, gap);
@@ -168,9 +167,19 @@ class RootSearch {
     swaps_of_best_ = 0;
     best = found;
     eta = point_;
-    best_probes_ = adaptation_.probes;
+    best_pilot_ = before_;
+    best_probes_ = probes_before_;
     best_recipe_ = finder_.recipe;
-    best_smooth_ = adaptation_.sweeper.smooth;
+    best_draws_ = adaptation_.sweeper.needs;
+  }
+
+  // By the same steps as at first, so that the test of fit gets no second chance.
+  ADVEST_HD void return_to_best() {
+    eta = best_pilot_;
+    adaptation_.probes = best_probes_;
+    finder_.recipe = best_recipe_;
+    adaptation_.sweeper.needs = best_draws_;
+    finder_.finish(eta);
   }
 
   RootFinder& finder_;
@@ -186,7 +195,10 @@ class RootSearch {
   bool at_best_ = false;
   Dense best_probes_;
   Recipe best_recipe_ = Recipe::pilot();
-  bool best_smooth_ = false;
+  DrawNeeds best_draws_;
+  Column best_pilot_;
+  Column before_;  // The root in hand's pilot, and its probes.
+  Dense probes_before_;
   Column point_;
   Column signs_;
   Column shift_;

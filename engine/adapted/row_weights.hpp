@@ -93,7 +93,7 @@ class RowWeights {
   // Their moves are kept, in a few megabytes at most.
   ADVEST_HD static std::uint32_t sampled_groups(const Sweeper& sweeper) {
     const Plan& plan = sweeper.plan;
-    const std::uint32_t most = clamped(8192 / (plan.d() * plan.p()), 16, 256);
+    const std::uint32_t most = clamped(8192.0 / (plan.d() * plan.p()), 16, 256);
     return clamped(plan.groups(plan.setup.n), 1, most);
   }
 

@@ -17,6 +17,12 @@ ADVEST_HD Columns<Real> take_rows(Arena& arena, std::size_t rows,
   return {arena.make<Real>(rows * stride), stride};
 }
 
+// What decides how many draws a stage takes. It must not change as the features are placed again.
+struct DrawNeeds {
+  std::uint32_t feature_count = 0;
+  bool smooth = false;  // The simulator has no jumps, so that fewer will do.
+};
+
 class Sweeper {
  public:
   const Plan& plan;
@@ -25,7 +31,7 @@ class Sweeper {
   Variants variants;
   Latents latents;
 
-  bool smooth = false;  // Whether the simulator has no jumps, so that fewer draws will do.
+  DrawNeeds needs;
   bool failed = false;  // Since it was last cleared: the simulator failed, or the caller stopped.
   std::uint32_t calls = 0;  // Of the simulator, each on a whole sample.
 
@@ -64,14 +70,11 @@ class Sweeper {
   [[nodiscard]] ADVEST_HD std::uint32_t n() const { return real_.n; }
   [[nodiscard]] ADVEST_HD std::uint32_t groups() const { return plan.groups(n()); }
   [[nodiscard]] ADVEST_HD std::uint32_t copies(Purpose purpose) const {
-    return plan.copies(purpose, n(), feature_count_, smooth);
+    return plan.copies(purpose, n(), needs.feature_count, needs.smooth);
   }
   [[nodiscard]] ADVEST_HD double points(Purpose purpose) const {
     return static_cast<double>(plan.generated_rows(n())) * copies(purpose);
   }
-
-  // The draws grow with the features, but must not change as those are placed again.
-  ADVEST_HD void settle_draws() { feature_count_ = list.count; }
 
   // Of a group.
   [[nodiscard]] ADVEST_HD PlacedOutcome* placed(std::uint32_t group) const {
@@ -256,7 +259,6 @@ class Sweeper {
   CurveBlock block_;
 
   RealRows real_{};
-  std::uint32_t feature_count_ = 0;
   std::uint32_t group_ = 0;
   std::uint32_t covariate_copies_ = 0;  // That are loaded for this group.
 };

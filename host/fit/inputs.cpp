@@ -125,7 +125,7 @@ void improve_draws(Task& task, const Estimator& estimator) {
 void sort_by_cluster(Selected& data) {
   std::vector<std::uint32_t> order(data.sample.rows);
   std::iota(order.begin(), order.end(), 0U);
-  std::ranges::stable_sort(order, {}, [&](std::uint32_t row) { return data.groups[row]; });
+  std::ranges::sort(order, {}, [&](std::uint32_t row) { return std::pair(data.groups[row], row); });
   std::vector<double> sorted(order.size());
   for (std::size_t c = 0; c < data.sample.columns(); ++c) {
     double* const values = &data.sample.values[c * order.size()];

@@ -19,6 +19,8 @@ std::string failure_note(const Estimate& found, const FitResult& result) {
         fmt::format(": {} is a combination of those before it", result.features[report.culprit]);
   } else if (report.status == Status::not_identified) {
     detail = fmt::format(", such as {}", result.parameters[report.culprit].name);
+  } else if (report.status == Status::no_root && found.task.is_adapted()) {
+    detail = "; the model may be unable to come near these data, or may need a " + spelled("start");
   } else if (report.status == Status::not_finite) {
     detail =
         "; check the model's formula, or give a " + spelled("start") + " at which it is finite";
@@ -32,6 +34,7 @@ std::string failure_note(const Estimate& found, const FitResult& result) {
 
 std::string root_note(std::span<const Parameter> parameters, std::span<const double> theta) {
   std::vector<std::string> values;
+  values.reserve(theta.size());
   for (std::size_t j = 0; j < theta.size(); ++j)
     values.push_back(fmt::format("{} = {:.5g}", parameters[j].name, theta[j]));
   return fmt::format("Another start led to another root, which matches the data no better: {}.",

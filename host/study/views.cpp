@@ -32,7 +32,7 @@ std::string percentage(const Measured& share) {
 std::string findings_view(const Results& results) {
   const Report report = results.reports.front();
   const Findings& found = results.findings.front();
-  const std::string outcome =
+  std::string outcome =
       fmt::format("{} after {}", name(report.status), counted(report.passes, "simulator call"));
   if (found.feature_count == 0) return outcome;
   return fmt::format("{}, with {}, {} and m = {}", outcome, counted(found.feature_count, "feature"),

@@ -70,7 +70,7 @@ WorkspaceSize adapted_workspace_size(const Batch<Real>& batch, std::size_t threa
   Arena arena = Arena::counting();
   const adapted::Plan plan = adapted_plan(batch);
   const adapted::Machine unused{};
-  const Worker counted(batch, plan, unused, arena);
+  [[maybe_unused]] const Worker counted(batch, plan, unused, arena);
   return {arena.bytes_used(),
           arena.bytes_used() * std::clamp<std::size_t>(batch.count, 1, threads)};
 }

@@ -45,7 +45,7 @@ inline double g_and_k(const Values& theta, Row row) {
   };
   const auto slope = [&](double z) { return (quantile(z + 1e-4) - quantile(z - 1e-4)) / 2e-4; };
   double z = 0;
-  for (double step = 4; step > 0.02; step /= 2) z += quantile(z) < row[0] ? step : -step;
+  for (int power = 2; power > -6; --power) z += std::ldexp(quantile(z) < row[0] ? 1 : -1, power);
   for (int step = 0; step < 3; ++step) z -= (quantile(z) - row[0]) / slope(z);
   return -0.5 * z * z - std::log(slope(z));
 }
@@ -83,7 +83,8 @@ class TukeyDensity {
   }
 
   double operator()(double value) const {
-    const double place = std::min(std::sqrt(std::abs(value)) * per_root, table_.size() - 2.0);
+    const double place =
+        std::min(std::sqrt(std::abs(value)) * per_root, static_cast<double>(table_.size() - 2));
     const auto below = static_cast<std::size_t>(place);
     return table_[below] + (place - std::floor(place)) * (table_[below + 1] - table_[below]);
   }

@@ -11,11 +11,13 @@ namespace {
 
 using Theta = const double*;
 
+// NOLINTBEGIN(bugprone-throwing-static-initialization)
 const PlainModel gaussian({real("mean"), positive("sd")},
                           [](Theta t, Theta z, Theta, std::size_t) { return t[0] + t[1] * z[0]; });
 const PlainModel line(
     {real("a"), real("b"), positive("s")},
     [](Theta t, Theta z, Theta x, std::size_t) { return t[0] + t[1] * x[0] + t[2] * z[0]; }, 1, 1);
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 double mean_of(std::span<const double> values) {
   return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
