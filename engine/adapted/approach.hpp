@@ -42,10 +42,13 @@ class Approach {
   static constexpr double worst = 1e4;
 
   // The loss of a Cauchy distribution on each row's simulated median and spread, beyond that of one
-  // on the data's own. It is the mean over rows and outcomes.
+  // on the data's own. It is the mean over rows and outcomes. The loss of predicting which values
+  // are heaped or unobserved is added, or the search would do away with those.
   ADVEST_HD double excess(const Column& eta) {
     const FeatureList& list = sweeper_.list;
     double count = 0;
+    double flag_loss = 0;
+    double flag_count = 0;
     parts_.clear();
     sweeper_.failed = false;
     sweeper_.variants.at(eta);
@@ -55,10 +58,16 @@ class Approach {
           for (std::uint32_t c = 0; c < list.d; ++c) {
             if (list.outcomes[c].discrete) continue;
             knots_.describe(c, [&](std::uint32_t lane, double median, double spread) {
+              const Outcome& outcome = list.outcomes[c];
+              const bool flagged = outcome.unobserved || outcome.heap_count > 0;
+              const double share = flagged ? knots_.ordinary_share(c, lane) : 1;
               const auto add = [&](std::uint32_t row) {
                 const double y = sweeper_.real().columns[c][row];
-                if (!list.outcomes[c].is_ordinary(y)) return;
-                parts_[c] += loss(list.outcomes[c], y, median, spread);
+                if (flagged)
+                  flag_loss -= std::log(2 * (outcome.is_ordinary(y) ? share : 1 - share));
+                ++flag_count;
+                if (!outcome.is_ordinary(y)) return;
+                parts_[c] += loss(outcome, y, median, spread);
                 ++count;
               };
               if (list.q > 0 && group * group_rows + lane < sweeper_.n())
@@ -72,7 +81,7 @@ class Approach {
         8);
     double total = 0;
     for (std::uint32_t c = 0; c < list.d; ++c) total += parts_[c];
-    return sweeper_.failed ? worst : count > 0 ? total / count : 0;
+    return sweeper_.failed ? worst : count > 0 ? total / count + flag_loss / flag_count : 0;
   }
 
   ADVEST_HD static double loss(const Outcome& outcome, double y, double median, double spread) {

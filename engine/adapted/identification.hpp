@@ -39,8 +39,9 @@ class Identification {
   ADVEST_HD Verdict judge(Column& eta, const Recipe& recipe, Status status) {
     if (has_flags_by_row()) {
       find_one_sided(eta);
-      if (const std::uint64_t found = involved(eta) | running_off(eta))
-        return {Status::separated, found};
+      std::uint64_t found = running_off(eta);
+      if (found == 0) found = involved(eta, infinity);
+      if (found != 0) return {Status::separated, found};
     }
     find_flat(influences_.slopes);
     const std::uint64_t flat = involved(eta);
@@ -137,8 +138,8 @@ class Identification {
     return found;
   }
 
-  // The parameters that have a real share in any of the moves, or that one takes very far.
-  ADVEST_HD std::uint64_t involved(const Column& eta) {
+  // The parameters that have a real share in any of the moves, or that one takes `far` units.
+  ADVEST_HD std::uint64_t involved(const Column& eta, double far = 100) {
     if (move_count_ == 0) return 0;
     effects_.place(eta);
     for (std::size_t j = 0; j < p_; ++j) units_[j] = effects_.unit(eta, j);
@@ -148,7 +149,7 @@ class Identification {
       double most = 0;
       for (std::size_t j = 0; j < p_; ++j) most = std::fmax(most, share(j));
       for (std::size_t j = 0; j < p_; ++j)
-        found |= share(j) < std::fmin(0.1 * most, 100) ? 0 : bit(j);
+        found |= share(j) < std::fmin(0.1 * most, far) ? 0 : bit(j);
     }
     return found;
   }

@@ -61,13 +61,21 @@ class Knots {
     }
   }
 
+  // The share of a row's draws that are observed and on no heap. It is never quite 0 or 1.
+  [[nodiscard]] ADVEST_HD double ordinary_share(std::uint32_t c, std::uint32_t lane) const {
+    double count = 0.5;
+    for (std::uint32_t at = lane; at < size_; at += group_rows)
+      count += list_.outcomes[c].is_ordinary(values_[c][at]) ? 1 : 0;
+    return count * group_rows / (size_ + group_rows);
+  }
+
   ADVEST_HD void simulate(Purpose design) {
-    size_ = sweeper_.copies(design) * group_rows;
+    size_ = clamped(sweeper_.copies(design), 1, design_copies_max) * group_rows;
     bool any = false;
     for (std::uint32_t c = 0; c < list_.d; ++c) any |= !list_.outcomes[c].discrete;
     if (!any) return;
     sweeper_.for_each_block(design, [&](std::uint32_t, std::uint32_t first, std::uint32_t copies) {
-      for (std::uint32_t c = 0; c < list_.d; ++c) {
+      for (std::uint32_t c = 0; c < list_.d && first < design_copies_max; ++c) {
         const double* const from = sweeper_.outcomes()[c];
         double* const to = values_[c] + std::size_t{first} * group_rows;
         for (std::uint32_t at = 0; at < copies * group_rows; ++at) to[at] = from[at];
@@ -138,7 +146,8 @@ class Knots {
     products_.clear();
     sweeper_.for_each_group(
         [&](std::uint32_t) {
-          simulate(design);
+          // Rows share the design's few draws, which many outcomes would fit exactly.
+          simulate(list_.q > 0 ? Purpose::pilot : design);
           for (std::uint32_t c = 0; c < list_.d; ++c) {
             if (list_.outcomes[c].discrete) continue;
             ByRow mean;
@@ -148,7 +157,7 @@ class Knots {
             }
           }
         },
-        surveyed_groups);
+        surveyed_groups + list_.d);
     // Row c of the inverse of U' is outcome c's residual, up to its scale.
     cholesky(products_, 1e-10, scratch_);
     inverse_ = identity(list_.d);

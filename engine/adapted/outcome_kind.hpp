@@ -39,10 +39,11 @@ struct OutcomeKind {
   // A simulated value this near a heap lies on it, since the data may have lost its last digits.
   [[nodiscard]] ADVEST_HD double heap_tolerance() const { return 1e-6 * spread; }
 
-  // Of a real value: whether it is observed, and on no heap.
+  // Whether a value is observed, and on no heap.
   [[nodiscard]] ADVEST_HD bool is_ordinary(double y) const {
     bool ordinary = !std::isnan(y);
-    for (std::uint32_t h = 0; h < heap_count; ++h) ordinary &= y != heaps[h];
+    for (std::uint32_t h = 0; h < heap_count; ++h)
+      ordinary &= std::abs(y - heaps[h]) > heap_tolerance();
     return ordinary;
   }
 

@@ -66,7 +66,8 @@ class RootSearch {
   // One right model in twenty is rejected by chance, but not by much.
   [[nodiscard]] ADVEST_HD std::uint32_t restarts() const {
     const double deviate = normal_deviate(best.misfit);
-    if (best.verdict.status == Status::separated || (best.converged() && deviate < 1.645)) return 0;
+    if (best.verdict.status == Status::separated && deviate < 5) return 0;
+    if (best.converged() && deviate < 1.645) return 0;
     if (best.converged() && deviate < 3) return swap_count_ + 2;
     // If every start so far has led to one place, others are likely to as well.
     return swap_count_ + (best.has_estimate() && place_count_ == 1
