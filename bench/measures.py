@@ -137,29 +137,27 @@ def two_ranks(advest: Advest, rounds: int) -> list[Table]:
 
 
 def single_fits(advest: Advest, rounds: int) -> list[Table]:
-    """g-and-k by AGE, on a sample like a currency's daily returns."""
+    """g-and-k, on a sample like a currency's daily returns."""
+    cases = {
+        "1,866 rows": (1866, []),
+        "The same, with 1,000 bootstrap fits": (1866, ["--bootstrap=1000"]),
+        "100,000 rows": (10**5, []),
+        "1,000,000 rows": (10**6, []),
+    }
+    table = Table("Seconds for advest fit, on two cores")
     with tempfile.TemporaryDirectory() as folder:
 
-        def seconds(n: int, *options: object) -> Callable[[], float]:
+        def seconds(method: str, n: int, options: list[str]) -> Callable[[], float]:
             data = Path(folder) / f"{n}.csv"
             values = "--parameters=a=-8.5e-5,b=1.67e-3,g=0.02,k=0.344"
             data.write_text(advest.call("simulate", "--model=g-and-k", values, f"--n={n}")[0])
-            command = ("fit", data, "--model=g-and-k", "--method=age", *options)
+            command = ("fit", data, "--model=g-and-k", f"--method={method}", *options)
             return lambda: advest.call(*command, cores=2)[1]
 
-        measures = {
-            "1,866 rows": seconds(1866),
-            "The same, with 1,000 bootstrap fits": seconds(1866, "--bootstrap=1000"),
-            "100,000 rows": seconds(10**5),
-            "1,000,000 rows": seconds(10**6),
-        }
-        figures = interleave(measures, min(rounds, 3))
-    return [
-        Table(
-            "advest fit --method age, on two cores",
-            {name: {"seconds": value} for name, value in figures.items()},
-        )
-    ]
+        for name, case in cases.items():
+            measures = {method: seconds(method, *case) for method in ("adapted", "age")}
+            table.rows[name] = dict(interleave(measures, min(rounds, 3)))
+    return [table]
 
 
 def gpu_ceilings(advest: Advest, rounds: int) -> list[Table]:

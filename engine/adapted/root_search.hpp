@@ -103,12 +103,26 @@ class RootSearch {
         if (!alike || passed++ < swaps_of_best_) continue;
         point_ = best_pilot_;
         swap_entries(point_[i], point_[j]);
+        swap_companions(i, j - i);
         ++swap_count_;
         ++swaps_of_best_;
         return true;
       }
     }
     return false;
+  }
+
+  // The first two parameters that lie as far apart and share their bounds, as those means' spreads
+  // do.
+  ADVEST_HD void swap_companions(std::size_t first, std::size_t distance) {
+    for (std::size_t turn = 1; turn < p_; ++turn) {
+      const std::size_t i = (first + turn) % p_;
+      if (i + distance >= p_) continue;
+      const Coordinate a = adaptation_.plan().coordinate(i);
+      const Coordinate b = adaptation_.plan().coordinate(i + distance);
+      if (a.bounded() && a.lower == b.lower && a.upper == b.upper)
+        return swap_entries(point_[i], point_[i + distance]);
+    }
   }
 
   // Other restarts come in mirrored pairs, to try both sides of a symmetry. They lie in turn about
