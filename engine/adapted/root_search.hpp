@@ -88,7 +88,8 @@ class RootSearch {
     if (by_gap &&
         std::fmax(a.pilot_gap, b.pilot_gap) > 1.5 * std::fmin(a.pilot_gap, b.pilot_gap) + 20)
       return a.pilot_gap < b.pilot_gap;
-    return rank(a) < rank(b);
+    // A later root must win by a margin, or a mere relabelling would replace the start's own.
+    return rank(a) < rank(b) - 1;
   }
 
   // Two parameters that are alike may have taken each other's part, as a mixture's means do.

@@ -232,6 +232,21 @@ TEST_CASE("a simulator that fails beyond some value only shortens the steps") {
   CHECK_NEAR(std::sqrt(fit.estimates[1]), mle.estimates[1], 0.6 * mle.errors[1]);
 }
 
+TEST_CASE("a rejected mixture keeps the labels of its start, and names the other root") {
+  const PlainModel mixture(
+      {real("first"), real("second"), positive("sd")},
+      [](Theta t, Theta z, Theta, std::size_t) { return t[z[1] < 0 ? 0 : 1] + t[2] * z[0]; }, 2);
+  for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+    Values x = normals(400, seed);
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] = x[i] * std::abs(x[i]) + (i % 2 == 0 ? -8 : 8);
+    const Values start{-8, 8, 1};
+    const AdaptedFit fit(mixture.info(), x, {.start = start});
+    REQUIRE(fit.findings.other_root_count > 0);
+    CHECK_NEAR(fit.estimates[0], -8, 0.5);
+    CHECK_NEAR(fit.other_roots[0], 8, 0.5);
+  }
+}
+
 TEST_CASE("a given m bounds the draws") {
   const Values x = line.sample({1, 2, 0.5}, 200, normals(200, 3));
   const AdaptedFit fit(line.info(), x, {.m = 2000});
