@@ -177,7 +177,7 @@ def test_the_defaults_in_the_signature_are_the_real_ones(frame):
         "auto",
     )
     assert advest.fit(*bound.args, **bound.kwargs).details == advest.fit(*bound.args).details
-    assert "lambda_: Generated points for each real one (default: 10)" in advest.fit.__doc__
+    assert "seed: Seed of the latents and the bootstrap (default: 1)" in advest.fit.__doc__
 
 
 @pytest.mark.parametrize(
