@@ -65,6 +65,7 @@ libhost = static_library(
   'model/cache.cpp',
   'model/compiler.cpp',
   'model/compiler_log.cpp',
+  'model/declared_model.cpp',
   'model/loader.cpp',
   'model/own_files.cpp',
   'model/preprocessed.cpp',

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -13,6 +14,21 @@
 namespace advest {
 
 struct ModelEntries;
+
+// How a model is run: as compiled C++, as an interpreted graph, or by calls to its owner.
+enum class Route : std::uint8_t { compiled, traced, black_box };
+
+constexpr Names<3> names(Route) { return {"compiled", "traced", "black-box"}; }
+
+// A model whose rows are consecutive periods. Unless it is a black box, its simulator takes one
+// step: the state follows the latents among its inputs, and the outcomes among its outputs.
+struct Series {
+  static constexpr std::size_t state_count_max = 64;
+  static constexpr std::uint32_t burn_max = 100'000;
+
+  std::span<const double> state;  // Before the first step.
+  std::uint32_t burn;             // Periods that are simulated first, and thrown away.
+};
 
 struct ModelInfo {
   std::string_view name{};
@@ -28,6 +44,9 @@ struct ModelInfo {
   Density density;
   bool proposes_start;
   ModelEntries* entries;
+  Route route = Route::compiled;
+  std::optional<Series> series{};
+  std::string_view digest{};  // Of a model that is not compiled.
 
   // Of a real sample: the outcomes, then the covariates.
   [[nodiscard]] std::size_t columns() const { return outcomes + covariates; }

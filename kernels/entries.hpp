@@ -6,6 +6,7 @@
 #include <span>
 #include <tuple>
 
+#include "../engine/model/black_box.hpp"
 #include "../engine/model/simulator.hpp"
 #include "../engine/solve/fit.hpp"
 #include "batch.hpp"
@@ -61,11 +62,12 @@ inline constexpr Error not_compiled{ErrorCode::invalid_argument,
                                     "this build leaves that model out"};
 
 struct ModelEntries {
-  void (*propose)(const DataSummary&, double* theta);
+  void (*propose)(const DataSummary&, double* theta);  // If null, a start is neutral.
   bool starts_at_moments;  // Its start matches the means of polynomial features.
   bool curved;             // Its outcomes have second derivatives in theta.
   Entries<float> in_single{};
   Entries<double> in_double{};
+  BlackBox black_box{};  // In the place of a simulator.
 
   [[nodiscard]] bool is_compiled() const { return in_double.on_cpu.front() != nullptr; }
 
@@ -74,5 +76,10 @@ struct ModelEntries {
     return std::get<Entries<Real>&>(std::tie(in_single, in_double));
   }
 };
+
+inline void start_from_data(const ModelInfo& model, const DataSummary& data, double* theta) {
+  if (model.entries->propose != nullptr) return model.entries->propose(data, theta);
+  for (const Parameter& parameter : model.parameters) *theta++ = parameter.neutral();
+}
 
 }  // namespace advest

@@ -83,7 +83,7 @@ class Estimator {
 
  private:
   ADVEST_HD void choose_start(const double* pilot) {
-    sweeper_.machine.propose(survey_.summary(), proposal_);
+    sweeper_.machine.propose(sweeper_.machine.context, survey_.summary(), proposal_);
     for (std::size_t j = 0; j < plan_.p(); ++j) {
       const std::size_t own = plan_.free[j];
       const double neutral = Parameter{{}, plan_.lower[own], plan_.upper[own]}.neutral();

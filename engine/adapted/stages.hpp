@@ -359,7 +359,7 @@ struct Machine {
   Stages stages;
   Simulator<double> simulator;
   void (*run_formulas)(Sweep, const Tile<double>&);  // For the model's own features.
-  void (*propose)(const DataSummary&, double* theta);
+  void (*propose)(const void* context, const DataSummary&, double* theta);
   void (*sort)(const void* context, double* values, std::size_t count);
   const void* context;
   bool (*stopped)(const void* context);

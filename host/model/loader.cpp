@@ -3,14 +3,12 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <mutex>
-#include <set>
 
 #include "host/base/bad_input.hpp"
 #include "host/model/compiler.hpp"
-#include "kernels/entries.hpp"
+#include "host/model/declared_model.hpp"
 
 namespace advest {
 namespace {
@@ -46,31 +44,6 @@ Function* find_entry(const std::filesystem::path& file, const char* name) {
   throw std::runtime_error(
       fmt::format("cannot load a compiled model: {}. If it is damaged, delete {}", dlerror(),
                   file.parent_path().string()));
-}
-
-// Parameters head columns of CSV files, and are keys in studies and options.
-void check_parameters(const ModelInfo& model, const std::string& file) {
-  constexpr std::array taken{"method", "divergence",  "scheme",     "n",
-                             "lambda", "replication", "status",     "passes",
-                             "nll",    "nll_se",      "excess_nll", "excess_nll_se"};
-  std::set<std::string> seen(taken.begin(), taken.end());
-  for (const Parameter& parameter : model.density_parameters) {
-    const std::string name(parameter.name);
-    const auto is_plain = [](unsigned char letter) {
-      return std::isalnum(letter) != 0 || letter == '_';
-    };
-    if (name.empty() || !std::ranges::all_of(name, is_plain)) {
-      throw BadInput("{}: a parameter's name may have only letters, digits and _, unlike {:?}",
-                     file, name);
-    }
-    if (!seen.insert(name).second || !seen.insert(name + "_se").second) {
-      throw BadInput(
-          "{}: rename the parameter {}, which another parameter or a column of the results has",
-          file, name);
-    }
-    if (!(parameter.lower < parameter.upper))
-      throw BadInput("{}: the bounds of {} leave it no value", file, name);
-  }
 }
 
 }  // namespace
@@ -123,6 +96,7 @@ void load_for_cuda(const ModelInfo& model, int compute_capability) {
 }
 
 std::string model_digest(const ModelInfo& model) {
+  if (!model.digest.empty()) return std::string(model.digest);
   const Recipe* const recipe = recipe_of(model);
   return recipe != nullptr && recipe->model ? recipe->model->digest : std::string(model.name);
 }

@@ -15,11 +15,12 @@ namespace advest::cpu {
 namespace {
 
 struct Context {
+  const ModelInfo& model;
   Kernels<double> kernels;
   const Pool& pool;
 };
 
-adapted::Machine machine_of(const Context& context, const ModelInfo& model) {
+adapted::Machine machine_of(const Context& context) {
   using enum InstructionSet;
   constexpr InstructionSet built = ADVEST_WIDEST_INSTRUCTION_SET;
   constexpr std::array stages{adapted_stages<baseline>, adapted_stages<std::min(avx2, built)>,
@@ -28,7 +29,10 @@ adapted::Machine machine_of(const Context& context, const ModelInfo& model) {
       .stages = stages[static_cast<std::size_t>(context.kernels.instruction_set)](),
       .simulator = context.kernels.model.simulator,
       .run_formulas = context.kernels.model.run_formulas,
-      .propose = model.entries->propose,
+      .propose =
+          [](const void* own, const DataSummary& data, double* theta) {
+            start_from_data(static_cast<const Context*>(own)->model, data, theta);
+          },
       .sort =
           [](const void* own, double* values, std::size_t count) {
             sort_values(static_cast<const Context*>(own)->kernels, {values, count});
@@ -79,8 +83,8 @@ template <class Real>
 Error fit_adapted(const Batch<Real>& batch, const Results& results, std::span<std::byte> workspace,
                   Pool& pool, InstructionSet instruction_set) {
   const ModelInfo& model = *batch.problem.model;
-  const Context context{Kernels<double>::of(model, instruction_set), pool};
-  const adapted::Machine machine = machine_of(context, model);
+  const Context context{model, Kernels<double>::of(model, instruction_set), pool};
+  const adapted::Machine machine = machine_of(context);
   const adapted::Plan plan = adapted_plan(batch);
   const Job<Real> job = Job<Real>::of(batch);
   const auto [each, useful] = adapted_workspace_size(batch, pool.size());

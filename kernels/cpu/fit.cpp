@@ -264,7 +264,7 @@ void place_features(Fit& fit, const FitPlan& plan, const ModelInfo& model, Kerne
     if (sorts_residuals(plan.shape.plan)) sort_each_outcome();
     fit.place_steps(sorted.data());
   }
-  if (fit.running()) model.entries->propose(fit.proposal().data, fit.proposal().theta);
+  if (fit.running()) start_from_data(model, fit.proposal().data, fit.proposal().theta);
 }
 
 template <class Real>
