@@ -19,7 +19,7 @@ model_lists = {'quick': 'QuickModels'} + (get_option('flow') ? {'slow': 'SlowMod
 # The tests compile the first two groups again, under their sanitisers.
 catalog_source = files('catalog.cpp')
 cpu_sources = files('cpu/accumulator.cpp', 'cpu/backend.cpp', 'cpu/fit.cpp', 'cpu/pool.cpp')
-checked_sources = files('cpu/adapted_fit.cpp', 'cpu/blas.cpp', 'cuda/backend.cpp', 'validate.cpp')
+checked_sources = files('cpu/adapted_fit.cpp', 'cpu/blas.cpp', 'cpu/whole_samples.cpp', 'cuda/backend.cpp', 'validate.cpp')
 
 cuda_runtime = dependency('', required: false)
 if with_cuda

@@ -61,7 +61,20 @@ Error validate_options(const Options& options) {
         "noise_parameters"}});
 }
 
+Error validate_whole_samples(const ModelInfo& model, const Options& options) {
+  const bool black_box = model.route == Route::black_box;
+  const bool adapted = options.method == Method::adapted;
+  return require(
+      {{adapted || !model.series, "only adapted fits a series", "method"},
+       {adapted || !black_box, "only adapted fits a black box, which has no derivatives", "method"},
+       {options.derivatives != Differentiation::exact || !(black_box || model.series),
+        "a black box or a series has only secants", "derivatives"},
+       {!model.series || model.outcomes * model.columns() <= 80,
+        "in a series, the outcomes times all the columns may be at most 80", "model"}});
+}
+
 Error validate_method(const ModelInfo& model, const Options& options) {
+  if (const Error error = validate_whole_samples(model, options)) return error;
   const bool features = uses_features(options.method);
   const bool generator = options.estimand == Estimand::generator;
   const bool estimates = options.goal == Goal::estimate;
@@ -225,16 +238,17 @@ Error validate(const Batch<Real>& batch, const Results& results) {
   const std::size_t count = batch.count;
   const bool adapted = batch.options.method == Method::adapted;
   const std::size_t latent_count = count * batch.problem.latents(batch.options.method) * batch.m;
-  const Error error =
-      require({{holds(batch.x, count * batch.problem.model->columns() * batch.n),
-                "x must hold count * columns * n values"},
-               {empty_or_holds(batch.z, latent_count) && empty_or_holds(batch.z2, latent_count),
-                "z and z2 must each be empty or hold count * latents * m values"},
-               {batch.z2.empty() || batch.options.scheme == Scheme::two_sample,
-                "z2 is only used by the two-sample scheme"},
-               {batch.z.empty() || !adapted, "adapted draws its own latents, so z must be empty"},
-               {empty_or_holds(batch.clusters, adapted ? batch.n : 0),
-                "clusters must be empty or, for adapted, hold n values"}});
+  const Error error = require(
+      {{holds(batch.x, count * batch.problem.model->columns() * batch.n),
+        "x must hold count * columns * n values"},
+       {empty_or_holds(batch.z, latent_count) && empty_or_holds(batch.z2, latent_count),
+        "z and z2 must each be empty or hold count * latents * m values"},
+       {batch.z2.empty() || batch.options.scheme == Scheme::two_sample,
+        "z2 is only used by the two-sample scheme"},
+       {batch.z.empty() || !adapted, "adapted draws its own latents, so z must be empty"},
+       {empty_or_holds(batch.clusters, adapted ? batch.n : 0),
+        "clusters must be empty or, for adapted, hold n values"},
+       {batch.clusters.empty() || !batch.problem.model->series, "a series has no clusters"}});
   return error ? error : validate_results(batch, results);
 }
 

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "../math/random.hpp"
+
 namespace advest {
 
 struct BlackBoxCall {
@@ -22,6 +24,12 @@ struct CallInputs {
   const double* covariates;
   std::uint64_t seed;  // For a model that declares no latents, and so draws its own numbers.
 };
+
+// For one part of a sample.
+ADVEST_HD inline std::uint64_t seed_from(const Stream& stream, std::uint32_t part) {
+  const auto words = random_words(stream, 0, part, 0U, ScalarMultiply{});
+  return std::uint64_t{words[0]} << 32 | words[1];
+}
 
 // Threads call it at once. To end a fit, it sets the flag that stops the back end.
 struct BlackBox {

@@ -5,6 +5,7 @@
 #include "../validate.hpp"
 #include "kernels.hpp"
 #include "pool.hpp"
+#include "whole_samples.hpp"
 
 namespace advest::cpu {
 namespace {
@@ -30,6 +31,18 @@ bool draw_rows(Kernels<Real> kernels, const Draw<Real>& draw, std::uint32_t samp
       kernels.model.simulator(draw.parameters.data(), {piece.count, latents, covariates, outcomes});
   for (std::size_t c = 0; c < model.outcomes; ++c) std::copy_n(outcomes[c], piece.count, x[c]);
   return succeeded;
+}
+
+template <class Real>
+bool draw_in_pieces(const Draw<Real>& draw, Pool& pool, InstructionSet instruction_set) {
+  const auto kernels = Kernels<Real>::of(*draw.model, instruction_set);
+  const std::size_t pieces = Piece::total({draw.n});
+  std::atomic<bool> failed = false;
+  pool.for_each(draw.count * pieces, [&](std::size_t index, std::size_t) {
+    const Piece piece = Piece::of({draw.n}, static_cast<std::uint32_t>(index % pieces));
+    if (!draw_rows(kernels, draw, static_cast<std::uint32_t>(index / pieces), piece)) failed = true;
+  });
+  return !failed;
 }
 
 }  // namespace
@@ -70,15 +83,11 @@ template <class Real>
 Error Backend::draw(const Draw<Real>& draw) {
   if (const Error error = validate(draw)) return error;
   if (!draw.model->entries->is_compiled()) return not_compiled;
-  const auto kernels = Kernels<Real>::of(*draw.model, instruction_set_);
-  const std::size_t pieces = Piece::total({draw.n});
-  std::atomic<bool> failed = false;
-  pool_->for_each(draw.count * pieces, [&](std::size_t index, std::size_t) {
-    const Piece piece = Piece::of({draw.n}, static_cast<std::uint32_t>(index % pieces));
-    if (!draw_rows(kernels, draw, static_cast<std::uint32_t>(index / pieces), piece)) failed = true;
-  });
-  if (failed) return {ErrorCode::invalid_argument, "the simulator failed at these parameters"};
-  return pool_->outcome();
+  const bool succeeded = makes_whole_samples(*draw.model)
+                             ? draw_whole_samples(draw, *pool_, instruction_set_)
+                             : draw_in_pieces(draw, *pool_, instruction_set_);
+  if (succeeded || pool_->stopped()) return pool_->outcome();
+  return {ErrorCode::invalid_argument, "the simulator failed at these parameters"};
 }
 
 template struct Kernels<float>;

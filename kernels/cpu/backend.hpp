@@ -28,8 +28,8 @@ inline constexpr std::uint32_t shared_fit_size_min = 1U << 21;
 
 class Pool;
 
-// Only the constructor allocates. A handle serves one call at a time, and separate handles share
-// nothing.
+// Only the constructor allocates, and `draw` for a series or a black box. A handle serves one call
+// at a time, and separate handles share nothing.
 class Backend {
  public:
   // The calling thread is one of `threads`. Throws only if the system refuses a thread or memory.
