@@ -59,7 +59,17 @@ class Adaptation {
         spectrum_(arena, plan.p()) {}
 
   [[nodiscard]] ADVEST_HD const Plan& plan() const { return sweeper.plan; }
-  [[nodiscard]] ADVEST_HD double aim() const { return Plan::aim(sweeper.n()); }
+  [[nodiscard]] ADVEST_HD double aim() const {
+    const double most = std::sqrt(sweeper.n()) / 2;
+    const double usual = Plan::aim(sweeper.n());
+    const double noise = sweeper.needs.feature_count * jitter(Purpose::pilot);
+    return std::fmin(std::sqrt(usual * usual + 2 * noise), most);
+  }
+
+  // The variance that unaligned draws add to the change in a whitened mean.
+  [[nodiscard]] ADVEST_HD double jitter(Purpose draws) const {
+    return sweeper.unaligned ? 2 * plan().noise(sweeper.n(), sweeper.copies(draws)) : 0;
+  }
 
   ADVEST_HD void use(const RealRows& rows) {
     sweeper.use(rows);
@@ -78,7 +88,7 @@ class Adaptation {
     list.list_leads();
     knots.survey(design);
     list.list_leads();
-    const bool centred = for_products && (list.q > 0 || list.d > 1);
+    const bool centred = for_products && (list.q > 0 || list.d > 1 || list.filters);
     sweeper.for_each_group([&](std::uint32_t group) {
       knots.place(design, group);
       if (centred) centre_leads(design, group);
@@ -93,7 +103,7 @@ class Adaptation {
     if (recipe.own) {
       list.list_own(plan().own_features);
     } else {
-      if (list.q > 0) find_sensitivities(eta, recipe);
+      if (list.q > 0 && !sweeper.unaligned) find_sensitivities(eta, recipe);
       list.list();
     }
     sweeper.variants.around(eta, probes, recipe.slope);
@@ -190,7 +200,9 @@ class Adaptation {
         1 / (aim() * aim()) * (transposed(jacobian) * jacobian) + transposed(scratch_) * scratch_;
     for (std::size_t j = 0; j < p && sweeper.variants.slope() == Slope::central; ++j) {
       whiten(bend_.reshape(gap.size()) = moments.bend(j));
-      basis_(j, j) += std::fmax(0, 3 * norm(bend_) / aim() - 0.3);
+      const double noise = static_cast<double>(gap.size()) * jitter(Purpose::adapting);
+      basis_(j, j) +=
+          std::fmax(0, 3 * std::sqrt(std::fmax(0, squared_norm(bend_) - noise)) / aim() - 0.3);
     }
     spectrum_.find(basis_);
     const auto factor = [](double value) {

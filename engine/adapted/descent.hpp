@@ -41,7 +41,12 @@ class Descent {
   ADVEST_HD bool solve(Column& eta, const Scores& scores, Purpose draws) {
     jacobian_.reshape(p_, p_) = scores.slopes;
     residual.reshape(p_) = scores_at(eta, scores, draws);
-    return descend(eta, {3, 0.1, 0.25, 0},
+    // A last step is taken unchecked, so a black box saves a call by taking a longer one. With
+    // unaligned draws no residual can be trusted to be smaller than their noise.
+    const auto p = static_cast<double>(p_);
+    const double noise = std::sqrt(adaptation_.jitter(draws) * (p + 3 * std::sqrt(2 * p)));
+    const double tolerance = std::fmax(adaptation_.plan().black_box ? 0.4 : 0.1, noise);
+    return descend(eta, {3, tolerance, std::fmax(0.25, tolerance / adaptation_.aim()), 0},
                    [&](Column& to) { to = scores.weights * gap_at_point(draws); });
   }
 

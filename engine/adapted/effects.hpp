@@ -13,6 +13,16 @@ namespace advest::adapted {
 enum class Smoothness : std::uint8_t { jumps, continuous, differentiable };
 
 class Effects {
+  // It is about as long as one probe, and has a part of each.
+  [[nodiscard]] ADVEST_HD auto mixed_probe() const {
+    const Dense& probes = adaptation_.probes;
+    return matrix_of(probes.rows(), 1, [&probes](std::size_t i, std::size_t) {
+      double sum = 0;
+      for (std::size_t j = 0; j < probes.columns(); ++j) sum += probes(i, j);
+      return sum / std::sqrt(probes.columns());
+    });
+  }
+
  public:
   ADVEST_HD explicit Effects(Adaptation& adaptation)
       : adaptation_(adaptation), sweeper_(adaptation.sweeper) {}
@@ -30,6 +40,16 @@ class Effects {
     for (std::size_t j = 0; j < eta.size(); ++j) {
       adaptation_.first_probes[j] = sweeper_.plan.coordinate(j).bounded() ? 0.1 : unit(eta, j);
     }
+    adaptation_.reset_probes();
+    check_alignment(eta);
+  }
+
+  // A generator that uses more or fewer numbers as theta moves gives other points altogether.
+  ADVEST_HD void check_alignment(const Column& eta) {
+    if (!sweeper_.plan.draws_for_itself() || sweeper_.unaligned) return;
+    sweeper_.variants.at(eta).add(eta + 0.02 * mixed_probe());
+    adaptation_.moments.find_distances(Purpose::pilot);
+    sweeper_.unaligned = adaptation_.moments.distance(1) > clear;
   }
 
   // The rest of this class needs the features to be placed near its `eta`.
@@ -101,10 +121,13 @@ class Effects {
       const Outcome& outcome = sweeper_.list.outcomes[c];
       if (outcome.flag_count() > 0 || outcome.jumps_by_grid()) return Smoothness::jumps;
     }
-    Smoothness found = Smoothness::differentiable;
-    for (std::size_t j = 0; j < eta.size(); ++j) {
+    if (sweeper_.plan.draws_for_itself()) return Smoothness::jumps;
+    // Without derivatives only the number of draws is at stake, so one move will do for all.
+    const bool whole = sweeper_.plan.whole();
+    Smoothness found = whole ? Smoothness::continuous : Smoothness::differentiable;
+    for (std::size_t j = 0; j < (whole ? 1 : eta.size()); ++j) {
       const auto move = matrix_of(eta.size(), 1, [&](std::size_t i, std::size_t) {
-        return 0.1 * adaptation_.probes(i, j);
+        return 0.1 * (whole ? mixed_probe()(i, 0) : adaptation_.probes(i, j));
       });
       // A direction that has no effect leaves only rounding to compare.
       const auto distance = [&](std::uint32_t v) { return adaptation_.moments.distance(v) - 1e-6; };
@@ -128,8 +151,22 @@ class Effects {
     const auto axis =
         matrix_of(eta.size(), 1, [&](std::size_t i, std::size_t) { return i == j ? move : 0; });
     sweeper_.variants.at(eta).add(eta + axis);
+    if (sweeper_.plan.draws_for_itself()) return effect_on_means();
     adaptation_.moments.find_distances(Purpose::pilot);
     return adaptation_.moments.distance(1);
+  }
+
+  // Points that may not be aligned can only be compared through their means, beyond the noise.
+  ADVEST_HD double effect_on_means() {
+    Moments& moments = adaptation_.moments;
+    moments.find_means(Purpose::pilot);
+    double most = 0;
+    for (std::uint32_t i = 0; i < sweeper_.list.count; ++i) {
+      const double change = std::abs(moments.mean(1, i) - moments.mean(0, i));
+      if (std::isnan(change)) return change;
+      most = std::fmax(most, change);
+    }
+    return std::fmax(0, most - 3 / std::sqrt(sweeper_.points(Purpose::pilot)));
   }
 
   // The shortest move of a bounded parameter to one side that has a clear effect, or 0.

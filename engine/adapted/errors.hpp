@@ -54,7 +54,7 @@ class Errors {
     // The model gives the scores unit variance, so a much larger one in the data is a hint too.
     spectrum_.find(transposed(influences_.units) * influences_.units);
     weight_ = by_test;
-    for (std::size_t j = 0; j < p_; ++j)
+    for (std::size_t j = 0; j < p_ && !adaptation_.plan().series; ++j)
       weight_ = std::fmax(weight_, (spectrum_.value(j) - 1.5) / 0.5);
     weight_ = std::fmin(weight_, 1);
     for (std::size_t j = 0; j < p_ && weight_ > 0; ++j) {

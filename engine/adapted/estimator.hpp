@@ -31,6 +31,7 @@ class Estimator {
   // `pilot` is null, or this fit's own start for each parameter.
   ADVEST_HD void fit(const RealRows& rows, const double* pilot, const Stream& stream) {
     sweeper_.calls = 0;
+    sweeper_.unaligned = false;
     sweeper_.latents.seed(stream);
     fault_ = survey_.run(rows);
     if (fault_.status != Status::not_run) return;
@@ -124,6 +125,7 @@ class Estimator {
                  .m = clamped(sweeper_.points(Purpose::solving), 0, 4e9),
                  .exact = finder_.recipe.slope == Slope::exact,
                  .tested_on_own_features = plan_.own_features > plan_.p(),
+                 .unaligned = sweeper_.unaligned,
                  .outlier_count = search_.best.outlier_count,
                  .other_root_count = search_.other_count()};
     for (std::size_t j = 0; j < plan_.p(); ++j)

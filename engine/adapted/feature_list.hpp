@@ -2,13 +2,15 @@
 // is a curve of one outcome or a product of two.
 //
 // An outcome's curves are its flags and soft steps of its normal score. Its *leads* are the flags
-// and three coarse steps; they alone are multiplied by row weights and by other outcomes' leads.
+// and three coarse steps; they alone are multiplied by row weights, by other outcomes' leads, and
+// by the curves that sum up a series' past.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
 #include "../math/functions.hpp"
+#include "history.hpp"
 #include "outcome_kind.hpp"
 #include "plan.hpp"
 
@@ -62,8 +64,11 @@ struct FeatureList {
   double* slopes;  // d by d: of each outcome on those before it.
   Pair* pairs;
   Feature* features;
+  History history;
 
-  bool own = false;  // Whether the curves are the model's own features.
+  bool filters = false;             // Whether a series' outcomes are replaced by their surprises.
+  std::uint32_t first_summary = 0;  // Among the curves. It is 0 while they are not listed.
+  bool own = false;                 // Whether the curves are the model's own features.
   std::uint32_t lead_count = 0;
   std::uint32_t curve_count = 0;
   std::uint32_t pair_count = 0;
@@ -76,9 +81,10 @@ struct FeatureList {
     const std::uint32_t d = plan.d();
     const std::uint32_t sensitivities = plan.q() == 0 ? 0 : clamped(plan.p(), 1, 320.0 / d);
     const std::uint32_t weights = plan.q() + sensitivities;
-    const std::uint32_t curves = d * (lead_count_max + fine_count_max);
+    const Summaries past = plan.series ? Summaries{d, plan.covariates()} : Summaries{};
+    const std::uint32_t curves = d * (lead_count_max + fine_count_max) + past.count();
     const std::uint32_t most =
-        curves + d * lead_count_max * (weights + (d - 1) * lead_count_max / 2);
+        curves + d * lead_count_max * (weights + past.count() + (d - 1) * lead_count_max / 2);
     const std::uint32_t capacity = clamped(most, plan.own_features, feature_limit);
     return {d,
             plan.q(),
@@ -88,7 +94,15 @@ struct FeatureList {
             arena.make<Outcome>(d),
             arena.make<double>(std::size_t{d} * d),
             arena.make<Pair>(capacity),
-            arena.make<Feature>(capacity)};
+            arena.make<Feature>(capacity),
+            History::carve(arena, past)};
+  }
+
+  // The filter has rounded any outcome that it replaces.
+  [[nodiscard]] ADVEST_HD Outcome as_swept(std::uint32_t c) const {
+    Outcome outcome = outcomes[c];
+    outcome.rounds &= !filters;
+    return outcome;
   }
 
   [[nodiscard]] constexpr std::uint32_t weight_count() const { return sensitivity(d, 0); }
@@ -122,7 +136,7 @@ struct FeatureList {
                                              {3, 0, 1, 1},
                                              {3, 0, 0, 1}}};
     // A lone outcome can afford finer steps, which a mixture's modes or a sharp edge need.
-    if (d == 1 && q == 0) return list({fine_count_max, 0, 0, 0});
+    if (d == 1 && q == 0 && history.d == 0) return list({fine_count_max, 0, 0, 0});
     for (const Detail& detail : details) {
       list(detail);
       if (count <= capacity) return;
@@ -148,7 +162,7 @@ struct FeatureList {
 
   ADVEST_HD void number_leads() {
     own = false;
-    lead_count = pair_count = count = fine_count = 0;
+    lead_count = pair_count = count = fine_count = first_summary = 0;
     for (std::uint32_t c = 0; c < d; ++c) {
       outcomes[c].first_lead = lead_count;
       lead_count += outcomes[c].lead_count();
@@ -199,7 +213,10 @@ struct FeatureList {
       for (std::uint32_t i = 0; i < outcome.flag_count(); ++i) add(outcome.first_lead + i, 0);
       for (std::uint32_t i = 0; i < fine_count && !outcome.discrete; ++i) add(curve_count++, 0);
     }
+    if (history.d > 0) first_summary = curve_count;
+    curve_count += history.count();
     for (std::uint32_t c = 0; c < d; ++c) list_weighted(c, detail.weighted);
+    for (std::uint32_t c = 0; c < history.d; ++c) list_with_past(c, detail.weighted > 2);
     for (std::uint32_t second = 1; second < d; ++second) {
       for (std::uint32_t first = 0; first < second; ++first) list_products(first, second, detail);
     }
@@ -213,6 +230,24 @@ struct FeatureList {
       if (!main && (most <= 1 || lead - outcome.first_lead + 1 >= most)) continue;
       for (std::uint32_t i = 0; i < q && weighs_by_covariates(); ++i) add(lead, 1 + i);
       for (std::uint32_t i = 0; i < outcome.sensitivity_count; ++i) add(lead, sensitivity(c, i));
+    }
+  }
+
+  // A level moves an outcome's mean, which its main lead follows. A size moves its spread, which
+  // takes all its leads to see.
+  ADVEST_HD void list_with_past(std::uint32_t c, bool in_full) {
+    const Outcome& outcome = outcomes[c];
+    for (std::uint32_t i = 0; i < history.count(); ++i) {
+      const bool level = i < history.level_count();
+      const bool own_summary = level
+                                   ? i >= history.of_covariate(0) || i / history.first_level(1) == c
+                                   : (i - history.level_count()) / Summaries::size_count == c;
+      const bool main_size = !level && (i - history.level_count()) % Summaries::size_count == 2;
+      const bool by_all = in_full ? own_summary || main_size : own_summary && main_size;
+      for (std::uint32_t lead = 0; lead < outcome.lead_count(); ++lead) {
+        if (by_all || (level && outcome.first_lead + lead == main_lead(c)))
+          add_pair(outcome.first_lead + lead, first_summary + i);
+      }
     }
   }
 

@@ -1,5 +1,6 @@
-// What each independent unit, a row or a cluster, adds to the scores' gap at the estimate. A unit
-// pulls the fit towards itself and so hides part of that, which its leverage puts back.
+// What each independent unit (a row, a cluster or a stretch of a series) adds to the scores' gap at
+// the estimate. A unit pulls the fit towards itself and so hides part of that, which its leverage
+// puts back.
 #pragma once
 
 #include <cstddef>
@@ -36,7 +37,6 @@ class Influences {
   ADVEST_HD void measure(const Column& eta, const Scores& scores, Slope slope, Use use) {
     Moments& moments = adaptation_.moments;
     const std::uint32_t n = sweeper_.n();
-    const std::uint32_t* const clusters = sweeper_.real().clusters;
     units.reshape(0, p_);
     unit_slopes_.clear();
     unit_gap_.clear();
@@ -48,16 +48,26 @@ class Influences {
           if (sweeper_.list.q > 0) find_row_slopes(scores);
           for (std::uint32_t at = 0, row = first; at < count; ++at, ++row) {
             add_row(scores, at);
-            if (clusters == nullptr || row + 1 == n || clusters[row + 1] != clusters[row])
-              end_unit(scores);
+            if (row + 1 == n || begins_unit(row + 1)) end_unit(scores);
           }
         });
     slopes = scores.weights * moments.changes();
-    weighted_.reshape(p_, sweeper_.list.count) = scores.weights * moments.spread();
+    weighted_.reshape(p_, sweeper_.list.count) = scores.weights * moments.covariance();
     model = 1.0 / n * (weighted_ * transposed(scores.weights));
   }
 
  private:
+  // A series has as many stretches as each has periods.
+  [[nodiscard]] ADVEST_HD bool begins_unit(std::uint64_t row) const {
+    const std::uint32_t n = sweeper_.n();
+    if (sweeper_.plan.series) {
+      const std::uint32_t stretches = clamped(std::sqrt(n), 1, n);
+      return row * stretches / n != (row - 1) * stretches / n;
+    }
+    const std::uint32_t* const clusters = sweeper_.real().clusters;
+    return clusters == nullptr || clusters[row] != clusters[row - 1];
+  }
+
   ADVEST_HD void find_row_slopes(const Scores& scores) {
     for (std::uint32_t j = 0; j < p_; ++j) {
       adaptation_.moments.write_row_changes(j, changes_.first);

@@ -3,11 +3,12 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 
-#include "sweeper.hpp"
+#include "forecasts.hpp"
 
 namespace advest::adapted {
 
@@ -16,6 +17,7 @@ class Knots {
   ADVEST_HD Knots(Sweeper& sweeper, Arena& arena)
       : sweeper_(sweeper),
         list_(sweeper.list),
+        forecasts_(sweeper, arena),
         values_(take_rows<double>(arena, list_.d, design_size_max)),
         ordinary_(take_rows<bool>(arena, list_.d, design_size_max)),
         sorted_(arena.make<double>(design_size_max)),
@@ -24,7 +26,7 @@ class Knots {
         scratch_(column(arena, list_.d)) {}
 
   // What holds for all rows at the sweeper's one variant: which heaps the simulator hits, whether
-  // its outcomes need rounding, and how each depends on those before it.
+  // its outcomes need rounding, and how each depends on the past and on those before it.
   ADVEST_HD void survey(Purpose design) {
     bool recorded_coarsely = false;
     std::uint32_t continuous = 0;
@@ -33,7 +35,10 @@ class Knots {
       recorded_coarsely |= outcome.heap_count > 0 || outcome.grid > 0;
       continuous += outcome.discrete ? 0 : 1;
     }
+    list_.filters = false;
     if (recorded_coarsely) compare_records(design);
+    list_.filters = sweeper_.plan.series;
+    if (list_.filters) forecasts_.fit(design);
     if (continuous > 1) regress(design);
   }
 
@@ -70,17 +75,19 @@ class Knots {
   }
 
   ADVEST_HD void simulate(Purpose design) {
-    size_ = clamped(sweeper_.copies(design), 1, design_copies_max) * group_rows;
+    size_ = std::bit_floor(clamped(sweeper_.copies(design), 1, design_copies_max)) * group_rows;
     bool any = false;
     for (std::uint32_t c = 0; c < list_.d; ++c) any |= !list_.outcomes[c].discrete;
     if (!any) return;
-    sweeper_.for_each_block(design, [&](std::uint32_t, std::uint32_t first, std::uint32_t copies) {
-      for (std::uint32_t c = 0; c < list_.d && first < design_copies_max; ++c) {
+    const auto keep = [&](std::uint32_t, std::uint32_t first, std::uint32_t copies) {
+      const std::uint32_t count = clamped(design_copies_max - first, 1, copies) * group_rows;
+      for (std::uint32_t c = 0; c < list_.d; ++c) {
         const double* const from = sweeper_.outcomes()[c];
         double* const to = values_[c] + std::size_t{first} * group_rows;
-        for (std::uint32_t at = 0; at < copies * group_rows; ++at) to[at] = from[at];
+        for (std::uint32_t at = 0; at < count; ++at) to[at] = from[at];
       }
-    });
+    };
+    sweeper_.for_each_block(design, keep, design_copies_max);
   }
 
  private:
@@ -195,7 +202,7 @@ class Knots {
 
   // Replaces an outcome's values with their deviations, which are 0 where a flag excludes them.
   ADVEST_HD void centre(std::uint32_t c, ByRow& mean) {
-    const Outcome outcome = list_.outcomes[c];
+    const Outcome outcome = list_.as_swept(c);
     double* const values = values_[c];
     bool* const ordinary = ordinary_[c];
     ByRow counts{};
@@ -272,6 +279,7 @@ class Knots {
 
   Sweeper& sweeper_;
   FeatureList& list_;
+  Forecasts forecasts_;
   Columns<double> values_;  // Of the group in hand's design draws.
   Columns<bool> ordinary_;
   double* sorted_;

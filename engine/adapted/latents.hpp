@@ -19,9 +19,11 @@ class Latents {
         spare_(arena.take<double>(std::size_t{plan.shape.latents} * tile_size).data()) {
     for (std::size_t i = 0; i < purpose_count; ++i) {
       const auto purpose = static_cast<Purpose>(i);
-      const double groups = is_design(purpose) ? 1 : plan.groups(plan.setup.n);
-      const double copies = std::fmax(plan.copies(purpose, plan.setup.n, 1, false),
-                                      plan.copies(purpose, plan.setup.n, feature_limit, false));
+      const std::uint32_t n = plan.setup.n;
+      const double groups = plan.series          ? plan.paths(purpose, n) / group_rows
+                            : is_design(purpose) ? 1
+                                                 : plan.groups(n);
+      const double copies = plan.series ? plan.burn + n : plan.copies_max(purpose, n);
       const double size = groups * (copies + block_copies) * group_rows * plan.shape.latents;
       caches_[i].values = arena.take<double>(clamped(size, 0, cache_size_max));
       caches_[i].stream = {.seed = i, .replication = 0, .role = Role::second};
@@ -34,9 +36,15 @@ class Latents {
     cache.filled = 0;
   }
 
-  // Up to a block of a group's copies, of which there are `copies` in all.
+  [[nodiscard]] ADVEST_HD const Stream& stream(Purpose purpose) const {
+    return caches_[static_cast<std::size_t>(purpose)].stream;
+  }
+
+  // Up to a block of a group's copies, of which there are `copies` in all. All groups share a
+  // design's draws. A series' periods must be independent, so they are never stratified.
   ADVEST_HD Columns<const double> block(Purpose purpose, std::uint32_t group,
                                         std::uint32_t first_copy, std::uint32_t copies) {
+    if (plan_.draws_for_itself()) return {};
     Cache& cache = caches_[static_cast<std::size_t>(purpose)];
     if (cache.copies != copies) cache = {cache.values, cache.stream, copies};
     const bool design = is_design(purpose);
@@ -48,18 +56,18 @@ class Latents {
 
     const bool kept = index == cache.filled && (index + 1) * size <= cache.values.size();
     const Columns<double> latents{kept ? &cache.values[cache.filled++ * size] : spare_, stride};
-    machine_.stages.draw_block(
-        {.stream = cache.stream,
-         .kinds = plan_.latents.data(),
-         .latent_count = plan_.shape.latents,
-         .first_row = group * group_rows,
-         .first_copy = first_copy,
-         .copies = clamped(copies - first_copy, 1, block_copies),
-         .stratified = purpose != Purpose::solving || plan_.setup.options.stratified(),
-         .few = copies <= 1U << few_bits,
-         .own_rows = plan_.q() > 0,
-         .design = design ? copies : 0},
-        latents);
+    machine_.stages.draw_block({.stream = cache.stream,
+                                .kinds = plan_.latents.data(),
+                                .latent_count = plan_.shape.latents,
+                                .first_row = group * group_rows,
+                                .first_copy = first_copy,
+                                .copies = clamped(copies - first_copy, 1, block_copies),
+                                .stratified = !plan_.series && (purpose != Purpose::solving ||
+                                                                plan_.setup.options.stratified()),
+                                .few = copies <= 1U << few_bits,
+                                .own_rows = plan_.q() > 0,
+                                .design = design ? copies : 0},
+                               latents);
     return latents;
   }
 
@@ -72,9 +80,6 @@ class Latents {
     std::uint32_t copies = 0;
     std::size_t filled = 0;  // In blocks.
   };
-
-  // All groups share a design's draws.
-  static constexpr bool is_design(Purpose purpose) { return purpose <= Purpose::design; }
 
   const Plan& plan_;
   const Machine& machine_;

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "gram_sum.hpp"
+#include "long_run.hpp"
 
 namespace advest::adapted {
 
@@ -24,7 +24,8 @@ class Moments {
         means_(take_rows<double>(arena, slot_count(), list_.capacity)),
         distances_(arena.make<double>(slot_count())),
         spread_(sweeper.machine, arena, list_.capacity),
-        gaps_(sweeper.machine, arena, list_.capacity) {}
+        gaps_(sweeper.machine, arena, list_.capacity),
+        long_run_(sweeper, arena) {}
 
   // The generated means in each of the sweeper's variants.
   ADVEST_HD void find_means(Purpose purpose) {
@@ -40,11 +41,15 @@ class Moments {
     spread_.end(sweeper_.points(purpose) * sweeper_.plan.spread_kept(sweeper_.copies(purpose)));
   }
 
-  // All but `spread`. Calls `use(first_row, count, gaps)` for each block of real rows, when
-  // `write_row_changes` serves their group.
+  // All but `spread`, and a series' `long_run`. Calls `use(first_row, count, gaps)` for each block
+  // of real rows, when `write_row_changes` serves their group.
   template <class Use>
   ADVEST_HD void find_by_row(Purpose purpose, Use use) {
+    with_long_run_ = sweeper_.plan.series;
+    if (with_long_run_) long_run_.begin(purpose);
     compare(purpose, sweeper_.variants.count(), false, use);
+    if (with_long_run_) long_run_.end(purpose);
+    with_long_run_ = false;
   }
 
   // For `row_mean` and `write_row_changes` alone, in the group in hand.
@@ -71,9 +76,13 @@ class Moments {
     for (std::uint32_t v = 0; v < count; ++v) distances_[v] = std::sqrt(share * distances_[v]);
   }
 
-  [[nodiscard]] ADVEST_HD auto gap(std::uint32_t v = 0) const {
-    return matrix_of(list_.count, 1, [this, v](std::size_t i, std::size_t) {
-      return means_[v][i] - means_[real_slot()][i];
+  [[nodiscard]] ADVEST_HD double mean(std::uint32_t variant, std::size_t feature) const {
+    return means_[variant][feature];
+  }
+
+  [[nodiscard]] ADVEST_HD auto gap() const {
+    return matrix_of(list_.count, 1, [this](std::size_t i, std::size_t) {
+      return means_[0][i] - means_[real_slot()][i];
     });
   }
 
@@ -95,6 +104,13 @@ class Moments {
 
   // The generated features' covariance within rows.
   [[nodiscard]] ADVEST_HD const Dense& spread() const { return spread_.mean(); }
+
+  [[nodiscard]] ADVEST_HD const LongRun& long_run() const { return long_run_; }
+
+  // In the model, n times the covariance of the features' means.
+  [[nodiscard]] ADVEST_HD const Dense& covariance() const {
+    return sweeper_.plan.series ? long_run_.covariance() : spread();
+  }
 
   // The second moment of the real features about their rows' generated means.
   [[nodiscard]] ADVEST_HD const Dense& gaps() const { return gaps_.mean(); }
@@ -181,9 +197,11 @@ class Moments {
   ADVEST_HD void add_group(Purpose purpose, std::uint32_t by_row, bool with_spread) {
     if (by_row > 0) row_copies_ = sweeper_.copies(purpose);
     for (std::uint32_t v = 0; v < by_row; ++v) clear(row_sums_[v]);
-    sweeper_.for_each_block(purpose, [&](std::uint32_t v, std::uint32_t, std::uint32_t copies) {
+    sweeper_.for_each_block(purpose, [&](std::uint32_t v, std::uint32_t first,
+                                         std::uint32_t copies) {
       const FeatureBlock block = sweeper_.find_curves(copies);
       add_block(block, v);
+      if (v == 0 && with_long_run_) long_run_.add(first, copies, block_sums_);
       if (v < by_row) stages_.add(block_sums_.first, sum_count(), row_sums_[v]);
       if (v > 0 || !with_spread) return;
       stages_.expand(block, centres(block_sums_.first, copies), spread_.room(copies * group_rows));
@@ -241,6 +259,8 @@ class Moments {
   double* distances_;
   GramSum spread_;
   GramSum gaps_;
+  LongRun long_run_;
+  bool with_long_run_ = false;
   std::uint32_t row_copies_ = 1;
 };
 

@@ -35,15 +35,40 @@ struct RealRows {
 enum class Purpose : std::uint8_t { rough_design, design, pilot, adapting, solving };
 inline constexpr std::size_t purpose_count = 5;
 
+// A stage's design, and its other draws.
+constexpr bool is_design(Purpose purpose) { return purpose <= Purpose::design; }
+constexpr Purpose design_of(Purpose draws) {
+  return draws == Purpose::pilot ? Purpose::rough_design : Purpose::design;
+}
+constexpr Purpose draws_of(Purpose purpose) {
+  if (!is_design(purpose)) return purpose;
+  return purpose == Purpose::design ? Purpose::adapting : Purpose::pilot;
+}
+
+// What decides how many draws a stage takes. It must not change as the features are placed again.
+struct DrawNeeds {
+  std::uint32_t feature_count = 0;
+  bool smooth = false;  // The simulator has no jumps, so that fewer will do.
+};
+
 constexpr std::uint32_t clamped(double value, double least, double most) {
   return static_cast<std::uint32_t>(value < least ? least : value > most ? most : value);
 }
 
 struct Plan : FitPlan {
   std::uint32_t own_features = 0;  // If there are any, the scores are made of them.
+  bool black_box = false;          // Its calls are dear.
+  bool series = false;
+  std::uint32_t burn = 0;
+
+  // Whether the simulator makes a whole sample at a time, and so has no derivatives.
+  [[nodiscard]] constexpr bool whole() const { return black_box || series; }
+  [[nodiscard]] constexpr bool draws_for_itself() const { return shape.latents == 0; }
 
   [[nodiscard]] constexpr std::uint32_t d() const { return shape.plan.outcomes; }
-  [[nodiscard]] constexpr std::uint32_t q() const { return shape.plan.covariates; }
+  [[nodiscard]] constexpr std::uint32_t covariates() const { return shape.plan.covariates; }
+  // Those that set rows apart. A series' covariates are part of its history instead.
+  [[nodiscard]] constexpr std::uint32_t q() const { return series ? 0 : covariates(); }
   [[nodiscard]] constexpr std::uint32_t p() const { return free_count; }
 
   // Parameters that are held have none.
@@ -62,29 +87,46 @@ struct Plan : FitPlan {
   // The length of a probe, in standard errors. In a small sample, a longer one would not be linear.
   ADVEST_HD static double aim(std::uint32_t n) { return std::fmin(3, std::sqrt(n) / 4); }
 
-  // Of each row, with k features. `smooth` means that the simulator has no jumps.
-  [[nodiscard]] ADVEST_HD std::uint32_t copies(Purpose purpose, std::uint32_t n, std::uint32_t k,
-                                               bool smooth) const {
+  // Of a series. Each is as long as the real one, so the two agree even if it has no steady state.
+  [[nodiscard]] ADVEST_HD std::uint32_t paths(Purpose purpose, std::uint32_t n) const {
+    const double periods = purpose == Purpose::solving ? clamped(64.0 * n, 1 << 15, 1 << 18)
+                           : draws_of(purpose) == Purpose::adapting ? 1 << 15
+                                                                    : 1 << 12;
+    const std::uint32_t wanted = clamped(std::round(periods / n / group_rows), 1, 16);
+    if (setup.m == 0) return wanted * group_rows;
+    const double bound = std::ceil(static_cast<double>(setup.m) / setup.n / group_rows - 1e-6);
+    return clamped(bound, 1, purpose == Purpose::solving ? 1e8 : wanted) * group_rows;
+  }
+
+  // Of each row.
+  [[nodiscard]] ADVEST_HD std::uint32_t copies(Purpose purpose, std::uint32_t n,
+                                               const DrawNeeds& needs) const {
+    if (series) return paths(purpose, n) / group_rows * n;
     const double rows = generated_rows(n);
     const double bound = std::ceil(static_cast<double>(setup.m) * n / setup.n / rows - 1e-6);
     if (setup.m > 0 && purpose == Purpose::solving) return clamped(bound, 1, 1e9);
-    const std::uint32_t wanted = wanted_copies(purpose, n, k, smooth);
+    const std::uint32_t wanted = wanted_copies(purpose, n, needs.feature_count, needs.smooth);
     if (setup.m == 0) return wanted;
     // A row's quantiles and variances cannot do with fewer than these.
-    const double least = purpose <= Purpose::design ? 8 : std::fmax(4, 1024 / rows);
+    const double least = is_design(purpose) ? 8 : std::fmax(4, 1024 / rows);
     return std::bit_floor(clamped(std::fmax(bound, least), 1, wanted));
+  }
+
+  [[nodiscard]] ADVEST_HD double copies_max(Purpose purpose, std::uint32_t n) const {
+    return std::fmax(copies(purpose, n, {1}), copies(purpose, n, {feature_limit}));
   }
 
   // The variance that simulation adds to a mean, as a share of what the real rows give it.
   [[nodiscard]] ADVEST_HD double noise(std::uint32_t n, std::uint32_t copy_count) const {
     const double m = static_cast<double>(generated_rows(n)) * copy_count;
-    const bool gains = shape.latents == 1 && setup.options.stratified();
+    const bool gains = shape.latents == 1 && setup.options.stratified() && !series;
     return n / m * (gains ? std::fmin(1, 4 / (q() > 0 ? copy_count : m)) : 1);
   }
 
   // The share of a row's variance that is left about the mean of a block of its copies.
   [[nodiscard]] ADVEST_HD double spread_kept(std::uint32_t copy_count) const {
     const double size = clamped(copy_count, 1, block_copies) * (q() > 0 ? 1 : group_rows);
+    if (series || draws_for_itself()) return 1 - 1 / size;
     return 1 - (shape.latents == 1 ? std::fmin(0.5, 2 / size) : 0.5) / size;
   }
 
@@ -102,12 +144,17 @@ struct Plan : FitPlan {
       case Purpose::rough_design:
         return huge ? 16 : 32;
       case Purpose::design:
+        if (draws_for_itself() && n <= 2048) return design_copies_max;
         return q() == 0 ? design_copies_max : easy || huge ? 32 : 64;
       case Purpose::pilot:
+        // If its draws change with theta, every secant has their whole noise in it.
+        if (draws_for_itself()) return for_points(std::fmax(8192, 32.0 * n), 1);
         return for_points(std::fmax(std::fmax(2048, 2.0 * n), 16.0 * k), 8);
       case Purpose::adapting:
         // Fewer copies would distort V, and so change the target under a wrong model.
         if (easy) return for_points(std::fmax(4096, 16 * root), block_copies);
+        if (draws_for_itself())
+          return for_points(clamped(64.0 * n, 32'768, std::fmax(1 << 18, 16.0 * n)), 1);
         if (smooth) return for_points(std::fmax(16'384, 128.0 * k), block_copies);
         // The noise in secants across jumps grows with the number of features.
         return for_points(clamped(16 * root * k, 16'384, std::fmax(65'536, 2.0 * n)), block_copies);

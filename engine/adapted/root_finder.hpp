@@ -78,6 +78,7 @@ class RootFinder {
   ADVEST_HD void choose_slope(const Column& eta) {
     Sweeper& sweeper = adaptation.sweeper;
     const Differentiation asked = sweeper.plan.setup.options.derivatives;
+    Effects(adaptation).check_alignment(eta);
     const Smoothness found = Effects(adaptation).smoothness(eta);
     sweeper.needs = {sweeper.list.count, found != Smoothness::jumps};
     const bool exact = asked == Differentiation::automatic ? found == Smoothness::differentiable

@@ -7,7 +7,8 @@
 
 #include "../math/decompositions.hpp"
 #include "../math/stratified.hpp"
-#include "feature_list.hpp"
+#include "../model/black_box.hpp"
+#include "filter.hpp"
 
 namespace advest::adapted {
 
@@ -39,17 +40,6 @@ struct DrawRequest {
   bool own_rows;         // Each row is stratified by itself, and not the whole group.
   std::uint32_t design;  // If not 0, the draws are this many midpoints for each row.
 };
-
-template <class N>
-inline constexpr std::uint32_t lane_count = Lanes<N>::width;
-
-// Calls `use(lane, at)` for each pack of a block, where `at` is its first point.
-template <class N, class Use>
-ADVEST_INLINE void for_each_pack(std::uint32_t copies, Use use) {
-  for (std::uint32_t lane = 0; lane < group_rows; lane += lane_count<N>) {
-    for (std::uint32_t copy = 0; copy < copies; ++copy) use(lane, copy * group_rows + lane);
-  }
-}
 
 template <std::uint32_t bits>
 ADVEST_INLINE void draw_words(const DrawRequest& request, std::uint32_t latent,
@@ -112,22 +102,6 @@ ADVEST_INLINE void move_along(const Block<double> block, const Plan& plan, const
       }
       (D::load(block.outcomes[c] + at) + sum).store(moved[c] + at);
     }
-  }
-}
-
-template <class D>
-ADVEST_INLINE D as_recorded(const Outcome& outcome, D y) {
-  if (!outcome.rounds) return y;
-  return outcome.origin + outcome.grid * floor((y - outcome.origin) * (1 / outcome.grid) + 0.5);
-}
-
-// Calls `use(i, condition)` for each flag that takes a point out of the steps' sight.
-template <class D, class Use>
-ADVEST_INLINE void for_each_exclusion(const Outcome& outcome, D y, Use use) {
-  std::uint32_t i = 0;
-  if (outcome.unobserved) use(i++, y != y);  // NOLINT(misc-redundant-expression)
-  for (std::uint32_t h = 0; h < outcome.hit_count; ++h) {
-    use(i++, abs(y - outcome.hits[h]) <= outcome.heap_tolerance());
   }
 }
 
@@ -217,15 +191,11 @@ ADVEST_INLINE void find_steps(const CurveBlock& block, std::uint32_t c, const Ou
   }
 }
 
-ADVEST_INLINE void narrow(const double* values, std::uint32_t count, float* to) {
-  for (std::uint32_t i = 0; i < count; ++i) to[i] = static_cast<float>(values[i]);
-}
-
 template <class D, class F>
 ADVEST_INLINE void find_curves(const CurveBlock block) {
   const std::uint32_t count = block.copies * group_rows;
   for (std::uint32_t c = 0; c < block.list->d; ++c) {
-    const Outcome outcome = block.list->outcomes[c];  // A copy, which no store to a row can change.
+    const Outcome outcome = block.list->as_swept(c);  // A copy, which no store to a row can change.
     const std::uint32_t flags = outcome.flag_count();
     find_flags<D>(block, c, outcome);
     for (std::uint32_t i = 0; i < flags; ++i) {
@@ -349,6 +319,9 @@ struct Stages {
   void (*expand)(FeatureBlock, Columns<const float> centres, Columns<float> features);
   void (*combine)(const Dense&, Columns<const float>, std::uint32_t count, Columns<float> combined);
   void (*sort_copies)(double* values, std::uint32_t copies);
+  void (*run_filter)(FilterBlock);
+  void (*find_summary_curves)(History, Columns<const double> past, std::uint32_t count,
+                              Columns<float> curves);
   void (*add)(const float* values, std::size_t count, double* totals);
   void (*multiply)(const RowProduct&, const float* values, std::uint32_t count, float* products);
 };
@@ -358,6 +331,7 @@ struct Stages {
 struct Machine {
   Stages stages;
   Simulator<double> simulator;
+  BlackBox black_box;                                // In its place, if the plan has whole samples.
   void (*run_formulas)(Sweep, const Tile<double>&);  // For the model's own features.
   void (*propose)(const void* context, const DataSummary&, double* theta);
   void (*sort)(const void* context, double* values, std::size_t count);

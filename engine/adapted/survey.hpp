@@ -14,7 +14,7 @@ class Survey {
  public:
   ADVEST_HD Survey(Sweeper& sweeper, Arena& arena)
       : sweeper_(sweeper),
-        columns_(sweeper.plan.d() + sweeper.plan.q()),
+        columns_(sweeper.plan.d() + sweeper.plan.covariates()),
         sorted_(arena.take<double>(sweeper.plan.setup.n).data()),
         summary_(take_rows<double>(arena, 4, columns_)),
         thinned_(take_rows<double>(arena, sweeper.plan.setup.n > searched_rows_max ? columns_ : 0,
@@ -24,6 +24,7 @@ class Survey {
   ADVEST_HD Report run(const RealRows& rows) {
     FeatureList& list = sweeper_.list;
     for (std::size_t i = 0; i < std::size_t{list.d} * list.d; ++i) list.slopes[i] = 0;
+    list.filters = false;
     for (std::uint32_t c = 0; c < columns_; ++c) {
       std::uint32_t count = 0;
       for (std::uint32_t row = 0; row < rows.n; ++row) {
@@ -40,6 +41,8 @@ class Survey {
       summary_[2][c] = list.outcomes[c].median;
       summary_[3][c] = list.outcomes[c].spread;
     }
+    for (std::uint32_t c = 0; c < columns_ && sweeper_.plan.series; ++c)
+      list.history.columns[c] = {summary_[2][c], 1 / summary_[3][c]};
     return {};
   }
 
@@ -48,7 +51,9 @@ class Survey {
   }
 
   // Evenly spread but never periodic, and with each covariate's extremes, which keeps a rare dummy.
+  // A series keeps its first periods.
   ADVEST_HD RealRows thin(const RealRows& rows) {
+    if (sweeper_.plan.series) return {rows.columns, thinned_rows};
     const auto take = [&](std::uint32_t place, std::uint32_t row) {
       for (std::uint32_t c = 0; c < columns_; ++c) thinned_[c][place] = rows.columns[c][row];
     };

@@ -6,22 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "latents.hpp"
-#include "variants.hpp"
+#include "calls.hpp"
+#include "paths.hpp"
 
 namespace advest::adapted {
-
-template <class Real>
-ADVEST_HD Columns<Real> take_rows(Arena& arena, std::size_t rows,
-                                  std::size_t stride = tile_stride) {
-  return {arena.make<Real>(rows * stride), stride};
-}
-
-// What decides how many draws a stage takes. It must not change as the features are placed again.
-struct DrawNeeds {
-  std::uint32_t feature_count = 0;
-  bool smooth = false;  // The simulator has no jumps, so that fewer will do.
-};
 
 class Sweeper {
  public:
@@ -30,8 +18,10 @@ class Sweeper {
   FeatureList list;
   Variants variants;
   Latents latents;
+  Paths paths;
 
   DrawNeeds needs;
+  bool unaligned = false;  // The simulator's own draws change as theta moves.
   bool failed = false;  // Since it was last cleared: the simulator failed, or the caller stopped.
   std::uint32_t calls = 0;  // Of the simulator, each on a whole sample.
 
@@ -41,10 +31,12 @@ class Sweeper {
         list(FeatureList::carve(arena, plan)),
         variants(plan, arena),
         latents(plan, machine, arena),
+        paths(plan, machine, list, arena),
+        whole_(plan, machine, latents, arena),
         placed_(
             arena.take<PlacedOutcome>(std::size_t{plan.groups(plan.setup.n)} * plan.d()).data()),
         weights_(arena.take<float>(plan.groups(plan.setup.n) * weights_size()).data()),
-        columns_(take_rows<double>(arena, plan.d() + plan.q() + plan.own_features)),
+        columns_(take_rows<double>(arena, plan.d() + plan.covariates() + plan.own_features)),
         base_(take_rows<double>(arena, plan.d())),
         slopes_(take_rows<double>(arena, std::size_t{plan.d()} * plan.shape.p)),
         own_centres_(take_rows<double>(arena, plan.own_features, group_rows)),
@@ -63,6 +55,7 @@ class Sweeper {
   // The rows' weights are for the caller to fill in.
   ADVEST_HD void use(const RealRows& rows) {
     real_ = rows;
+    whole_.use(rows);
     if (plan.own_features > 0) scale_own_features();
   }
 
@@ -70,7 +63,7 @@ class Sweeper {
   [[nodiscard]] ADVEST_HD std::uint32_t n() const { return real_.n; }
   [[nodiscard]] ADVEST_HD std::uint32_t groups() const { return plan.groups(n()); }
   [[nodiscard]] ADVEST_HD std::uint32_t copies(Purpose purpose) const {
-    return plan.copies(purpose, n(), needs.feature_count, needs.smooth);
+    return plan.copies(purpose, n(), needs);
   }
   [[nodiscard]] ADVEST_HD double points(Purpose purpose) const {
     return static_cast<double>(plan.generated_rows(n())) * copies(purpose);
@@ -103,18 +96,27 @@ class Sweeper {
     return most >= groups() ? 1 : divide_up(groups(), most);
   }
 
-  // Calls `use(variant, first_copy, copies)` with the outcomes of each block and variant.
+  // Calls `use(variant, first_copy, copies)` with the outcomes of each block and variant, until it
+  // has had `most` copies.
   template <class Use>
-  ADVEST_HD void for_each_block(Purpose purpose, Use use) {
+  ADVEST_HD void for_each_block(Purpose purpose, Use use, std::uint32_t most = ~0U) {
     const std::uint32_t total = copies(purpose);
-    if (group_ == 0) calls += variants.simulation_count();
-    for (std::uint32_t first = 0; first < total && !stopped(); first += block_copies) {
-      const std::uint32_t count = clamped(total - first, 1, block_copies);
+    const std::uint32_t run = plan.series ? n() : total;
+    if (group_ == 0 && !plan.whole()) calls += variants.simulation_count();
+    for (std::uint32_t first = 0, count = 0; first < total && first < most && !stopped();
+         first += count) {
+      count = clamped(run - first % run, 1, block_copies);
+      const Position at{purpose, group_, first};
       load_covariates(count);
-      const Block<double> plain{count * group_rows, latents.block(purpose, group_, first, total),
-                                Columns<double>{columns_[plan.d()], tile_stride}, columns_};
+      Block<double> plain{
+          count * group_rows, {}, Columns<double>{columns_[plan.d()], tile_stride}, columns_};
+      if (plan.whole()) {
+        calls += whole_.prepare(at, variants, needs);
+      } else {
+        plain.latents = latents.block(purpose, group_, first, total);
+      }
       for (std::uint32_t v = 0; v < variants.count(); ++v) {
-        simulate(plain, v);
+        plan.whole() ? read(at, count, v) : simulate(plain, v);
         use(v, first, count);
       }
     }
@@ -144,6 +146,10 @@ class Sweeper {
       find_own_curves();
     } else {
       machine.stages.find_curves(block_);
+    }
+    if (list.first_summary > 0) {
+      machine.stages.find_summary_curves(list.history, paths.past(), copy_count * group_rows,
+                                         {block_.curves[list.first_summary], tile_stride});
     }
     return {&list, copy_count, block_.curves, weights(group_)};
   }
@@ -180,7 +186,13 @@ class Sweeper {
   // Returns how many of the `count` rows there are.
   ADVEST_HD std::uint32_t load_real(std::uint32_t first, std::uint32_t count) {
     for (std::uint32_t c = 0; c < plan.d() + plan.q(); ++c) load_column(c, first, count);
+    if (list.filters) paths.filter_real(real_, first, count, columns_);
     return clamped(n() - first, 0, count);
+  }
+
+  ADVEST_HD void read(const Position& at, std::uint32_t copy_count, std::uint32_t v) {
+    failed |= !whole_.read(at, copy_count, v, columns_);
+    if (list.filters) paths.filter(v, real_, at.first_copy % n(), copy_count, columns_);
   }
 
   ADVEST_HD void simulate(const Block<double>& plain, std::uint32_t v) {
@@ -249,6 +261,7 @@ class Sweeper {
     }
   }
 
+  Calls whole_;
   PlacedOutcome* placed_;
   float* weights_;
   Columns<double> columns_;

@@ -1,5 +1,6 @@
 // Tests the part of the gap that the scores do not span. Each row's product with itself is left
-// out, since with many features those alone would make a chi-squared test reject too often.
+// out, since with many features those alone would make a chi-squared test reject too often. A
+// series has no independent rows, so its gap is judged by the model's long-run covariance.
 #pragma once
 
 #include <array>
@@ -48,20 +49,29 @@ class TestOfFit {
 
   ADVEST_HD Misfit end(const Scores& scores) {
     const double n = sweeper_.n();
-    const double mean = trace(whiten_moment(scores.span, adaptation_.moments.spread()));
-    const double expected = squared_norm(whitened_);
+    const Moments& moments = adaptation_.moments;
+    const double mean = trace(whiten_moment(scores.span, moments.covariance()));
+    double expected = squared_norm(whitened_);
+    if (sweeper_.plan.series) {  // Noise in the long-run covariance adds to its squares.
+      const double batches = moments.long_run().degrees_of_freedom();
+      expected = (expected - mean * mean / batches) / (1 + 1 / batches);
+    }
     if (!(mean > 0.1 && expected > 0)) return {};
 
-    double products = n * n * squared_norm(rest_ * adaptation_.moments.gap());
-    products -= trace(whiten_moment(scores.span, adaptation_.moments.gaps()));
+    double products = n * n * squared_norm(rest_ * moments.gap());
+    double squares = expected;  // The products' variance is twice this.
+    if (sweeper_.plan.series) {
+      products -= mean;
+    } else {
+      // The rows' own figure serves, since the model's is too large where a few decide a feature.
+      products -= trace(whiten_moment(scores.span, moments.gaps()));
+      squares = std::fmax(squared_norm(whitened_) - fourth_, 0.2 * expected);
+    }
     // Without covariates the rows share their draws, whose noise is then in every product.
     const double noise = sweeper_.list.q > 0
                              ? 0
                              : sweeper_.plan.noise(sweeper_.n(), sweeper_.copies(Purpose::solving));
     products = (products - noise * mean) / (1 + noise);
-    // The products' variance is twice this. It is taken from the rows themselves, since the model's
-    // own figure is too large where a few rows decide some features.
-    const double squares = std::fmax(squared_norm(whitened_) - fourth_, 0.2 * expected);
     const double freedom = std::fmax(1, std::round(mean * mean / expected));
     return {std::fmax(0, freedom + products * std::sqrt(freedom / squares)),
             static_cast<std::uint32_t>(freedom)};

@@ -10,6 +10,7 @@
 #include "adapted_loops.hpp"
 #include "fit.hpp"
 #include "pool.hpp"
+#include "whole_samples.hpp"
 
 namespace advest::cpu {
 namespace {
@@ -20,7 +21,7 @@ struct Context {
   const Pool& pool;
 };
 
-adapted::Machine machine_of(const Context& context) {
+adapted::Machine machine_of(const Context& context, BlackBox black_box) {
   using enum InstructionSet;
   constexpr InstructionSet built = ADVEST_WIDEST_INSTRUCTION_SET;
   constexpr std::array stages{adapted_stages<baseline>, adapted_stages<std::min(avx2, built)>,
@@ -28,6 +29,7 @@ adapted::Machine machine_of(const Context& context) {
   return {
       .stages = stages[static_cast<std::size_t>(context.kernels.instruction_set)](),
       .simulator = context.kernels.model.simulator,
+      .black_box = black_box,
       .run_formulas = context.kernels.model.run_formulas,
       .propose =
           [](const void* own, const DataSummary& data, double* theta) {
@@ -43,9 +45,11 @@ adapted::Machine machine_of(const Context& context) {
 
 template <class Real>
 adapted::Plan adapted_plan(const Batch<Real>& batch) {
+  const ModelInfo& model = *batch.problem.model;
   const bool own = batch.problem.features == Features::own;
-  return {plan_of(batch, false),
-          own ? static_cast<std::uint32_t>(batch.problem.model->own_features) : 0};
+  return {plan_of(batch, false), own ? static_cast<std::uint32_t>(model.own_features) : 0,
+          model.route == Route::black_box, model.series.has_value(),
+          model.series ? model.series->burn : 0};
 }
 
 // The simulator always runs in double precision, since a probe may be a tiny share of an outcome.
@@ -84,7 +88,8 @@ Error fit_adapted(const Batch<Real>& batch, const Results& results, std::span<st
                   Pool& pool, InstructionSet instruction_set) {
   const ModelInfo& model = *batch.problem.model;
   const Context context{model, Kernels<double>::of(model, instruction_set), pool};
-  const adapted::Machine machine = machine_of(context);
+  WholeSimulator whole(model, instruction_set);
+  const adapted::Machine machine = machine_of(context, whole.black_box());
   const adapted::Plan plan = adapted_plan(batch);
   const Job<Real> job = Job<Real>::of(batch);
   const auto [each, useful] = adapted_workspace_size(batch, pool.size());

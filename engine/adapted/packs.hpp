@@ -1,0 +1,48 @@
+// What the stages of a block share: its rows, its packs, and how an outcome's values are read.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "feature_list.hpp"
+
+namespace advest::adapted {
+
+template <class Real>
+ADVEST_HD Columns<Real> take_rows(Arena& arena, std::size_t rows,
+                                  std::size_t stride = tile_stride) {
+  return {arena.make<Real>(rows * stride), stride};
+}
+
+template <class N>
+inline constexpr std::uint32_t lane_count = Lanes<N>::width;
+
+// Calls `use(lane, at)` for each pack of a block, where `at` is its first point.
+template <class N, class Use>
+ADVEST_INLINE void for_each_pack(std::uint32_t copies, Use use) {
+  for (std::uint32_t lane = 0; lane < group_rows; lane += lane_count<N>) {
+    for (std::uint32_t copy = 0; copy < copies; ++copy) use(lane, copy * group_rows + lane);
+  }
+}
+
+ADVEST_INLINE void narrow(const double* values, std::uint32_t count, float* to) {
+  for (std::uint32_t i = 0; i < count; ++i) to[i] = static_cast<float>(values[i]);
+}
+
+template <class D>
+ADVEST_INLINE D as_recorded(const Outcome& outcome, D y) {
+  if (!outcome.rounds) return y;
+  return outcome.origin + outcome.grid * floor((y - outcome.origin) * (1 / outcome.grid) + 0.5);
+}
+
+// Calls `use(i, condition)` for each flag that takes a point out of the steps' sight.
+template <class D, class Use>
+ADVEST_INLINE void for_each_exclusion(const Outcome& outcome, D y, Use use) {
+  std::uint32_t i = 0;
+  if (outcome.unobserved) use(i++, y != y);  // NOLINT(misc-redundant-expression)
+  for (std::uint32_t h = 0; h < outcome.hit_count; ++h) {
+    use(i++, abs(y - outcome.hits[h]) <= outcome.heap_tolerance());
+  }
+}
+
+}  // namespace advest::adapted
