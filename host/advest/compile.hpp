@@ -22,5 +22,15 @@ const ModelInfo& compile_model() {
   return info;
 }
 
+template <SeriesModel M>
+const ModelInfo& compile_model() {
+  static const ModelInfo info = [] {
+    const ModelInfo described = describe_series<M>();
+    described.entries->in_double.on_cpu.fill(&cpu::step_kernels<M>);
+    return described;
+  }();
+  return info;
+}
+
 }  // namespace
 }  // namespace advest

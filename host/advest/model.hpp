@@ -8,3 +8,4 @@
 
 #include "engine/model/density.hpp"
 #include "engine/model/model.hpp"
+#include "engine/model/series.hpp"

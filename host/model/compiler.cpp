@@ -123,7 +123,8 @@ class Compilation {
       : recipe_(recipe),
         compiler_(std::move(compiler)),
         flags_(std::move(flags)),
-        source_name_(std::move(source_name)) {
+        source_name_(std::move(source_name)),
+        entry_inclusion_(fmt::format("#include <advest/{}>\n", entry_header)) {
     flags_.insert(flags_.end(),
                   {"-std=c++20", "-O3", "-DNDEBUG", fmt::format("-I{}", advest_link), "-I."});
     fs::create_directory_symlink(include_folder(), work_.path() / advest_link);
@@ -134,12 +135,11 @@ class Compilation {
       source_ += "#include <advest/kernels/builtin_models.hpp>\n";
     }
     if (recipe.features) include(features_link, recipe.features->path);
-    source_ += fmt::format("#include <advest/{}>\n", entry_header);
   }
 
   void preprocess(Words options) {
     options.emplace_back("-E");
-    preprocessed_ = run(source_, options);
+    preprocessed_ = run(source_ + entry_inclusion_, options);
   }
 
   // Fills in all but its path. `kind` is Model or FeatureSet.
@@ -204,12 +204,13 @@ class Compilation {
     const std::string base =
         recipe_.model ? recipe_.model->type
                       : fmt::format("std::tuple_element_t<{}, Models>::Type", recipe_.builtin);
-    const std::string given = recipe_.features ? fmt::format("advest::WithFeatures<AdvestBase, {}>",
-                                                             recipe_.features->type)
-                                               : "AdvestBase";
+    const std::string given =
+        recipe_.features ? fmt::format("advest::WithFeatures<{}, {}>", base, recipe_.features->type)
+                         : base;
+    // The type is named before the rest of advest is included, which may use the same name.
     return fmt::format(
-        "using AdvestBase = {};\nextern \"C\" __attribute__((visibility(\"default\"))) {}\n", base,
-        fmt::format(fmt::runtime(entry), given));
+        "using AdvestModel = {};\n{}extern \"C\" __attribute__((visibility(\"default\"))) {}\n",
+        given, entry_inclusion_, fmt::format(fmt::runtime(entry), "AdvestModel"));
   }
 
   // NOLINTNEXTLINE(modernize-use-nodiscard): only preprocessing prints anything.
@@ -230,7 +231,8 @@ class Compilation {
   ScratchFolder work_;
   std::vector<LinkedHeader> headers_;
   std::string source_name_;
-  std::string source_;  // All but the export, which needs the names that preprocessing finds.
+  std::string entry_inclusion_;
+  std::string source_;  // Up to the export, which needs the names that preprocessing finds.
   std::string preprocessed_;
 };
 

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 
+#include "../../engine/model/series.hpp"
 #include "../../engine/model/simulation.hpp"
 #include "../../engine/pass/model_stages.hpp"
 #include "../entries.hpp"
@@ -53,6 +54,17 @@ template <class M, class Real>
 template <Model M, class Real>
 constexpr ModelKernels<Real> model_kernels{
     {nullptr, simulate_block<M, Real>}, run_formulas<M, Real>, find_log_density<M, Real>};
+
+// A series' step is never differentiated.
+template <SeriesModel M>
+constexpr ModelKernels<double> step_kernels{
+    {nullptr,
+     [](const void*, const double* theta, const Block<double>& block) {
+       simulate_to_order<OneStep<M>, 0>(theta, block);
+       return true;
+     }},
+    nullptr,
+    nullptr};
 
 }  // namespace
 }  // namespace advest::cpu
