@@ -1,4 +1,5 @@
-// The bootstrap runs like a cell of a study, with resamples of the data as its real samples.
+// The bootstrap runs like a cell of a study. Its real samples are resamples of the data or, for a
+// series, simulations from the fitted model.
 #include "host/base/progress.hpp"
 #include "host/fit/result.hpp"
 #include "host/run/execution.hpp"
@@ -23,9 +24,20 @@ Bootstrap run_bootstrap(const UserRequest& request, const FitInputs& inputs, con
   const Task& task = found.task;
   const Inference& inference = request.inference;
   Cell cell{for_resamples(request, task)};
-  cell.given = std::make_shared<GivenRows>(
-      inference.cluster.empty() ? GivenRows::in_blocks(*task.sample, std::max(inference.block, 1U))
-                                : GivenRows::in_groups(*task.sample, inputs.data.groups));
+  const ModelInfo& model = *task.problem.model;
+  if (model.series) {
+    const RealSample& sample = *task.sample;
+    const auto covariates = std::span(sample.values).subspan(model.outcomes * sample.rows);
+    cell.truth = &model;
+    cell.truth_parameters = found.attempt.theta;
+    cell.given = std::make_shared<GivenRows>(
+        RealSample{{covariates.begin(), covariates.end()}, sample.rows});
+  } else {
+    cell.given = std::make_shared<GivenRows>(
+        inference.cluster.empty()
+            ? GivenRows::in_blocks(*task.sample, std::max(inference.block, 1U))
+            : GivenRows::in_groups(*task.sample, inputs.data.groups));
+  }
   if (!uses_pilot(task.options.method)) cell.start = found.attempt.theta;
   const std::vector<std::size_t> free = cell.free_parameters();
   cell.estimate_names.resize(free.size());

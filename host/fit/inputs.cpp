@@ -47,6 +47,15 @@ void refuse_idle_options(const UserRequest& request) {
     throw BadOption("block", "cannot be used with " + spelled("cluster"));
 }
 
+void refuse_for_series(const UserRequest& request) {
+  if (request.data.drop_missing)
+    throw BadOption("drop_missing", "a series cannot leave out a period; fit an unbroken stretch");
+  if (!request.inference.cluster.empty())
+    throw BadOption("cluster", "a series is one path, whose errors allow for dependence already");
+  if (request.inference.block > 0)
+    throw BadOption("block", "the bootstrap of a series simulates from the fitted model");
+}
+
 void check_data(const FitInputs& inputs, const UserRequest& request) {
   const RealSample& sample = inputs.data.sample;
   const std::string& source = request.data.source.file;
@@ -140,6 +149,7 @@ void sort_by_cluster(Selected& data) {
 FitInputs::FitInputs(const UserRequest& request, const ModelInfo& model) {
   const Estimator& estimator = request.estimator;
   refuse_idle_options(request);
+  if (model.series) refuse_for_series(request);
   ModelData read = read_model_data(request.data, model, request.inference.cluster);
   column_names = std::move(read.column_names);
   data = std::move(read.selected);

@@ -47,9 +47,9 @@ std::string heading_of(const FitResult& result, const Estimate& found, std::stri
   const Task& task = found.task;
   const ModelInfo& model = *task.problem.model;
   std::string heading =
-      fmt::format("{} fitted to {} in {}\n{} rows, {}", model.name,
+      fmt::format("{} fitted to {} in {}\n{} {}, {}", model.name,
                   fmt::join(std::span(result.column_names).first(model.outcomes), ", "), source,
-                  result.n, name(result.method));
+                  result.n, model.series ? "periods" : "rows", name(result.method));
   if (task.has_network()) {
     heading += fmt::format(" with {}, mlp {}", name(task.options.divergence),
                            value_text(task.problem.layers));
@@ -87,6 +87,11 @@ void add_notes(FitResult& result, const Estimate& found) {
     notes.push_back(fmt::format(
         "The values of {} are rounded, so the simulations were rounded in the same way.",
         result.column_names[c]));
+  }
+  if (attempt.findings.unaligned) {
+    notes.emplace_back(
+        "The simulator's own draws change as the parameters move, so its secants are noisy. The "
+        "errors allow for that, but declared latents would be quicker and more precise.");
   }
   if (const std::uint32_t count = attempt.findings.outlier_count; count > 0) {
     notes.push_back(

@@ -91,16 +91,16 @@ void use_bootstrap(FitResult& result, const Inference& inference, const Bootstra
     std::tie(parameter.lower, parameter.upper) =
         percentile_interval(bootstrap.estimates[j], usual_alpha);
   }
-  std::string unit =
-      inference.block > 0 ? fmt::format("blocks of {} rows", inference.block) : "rows";
-  if (!inference.cluster.empty()) unit = "the clusters of " + inference.cluster;
+  std::string samples = "resamples of rows";
+  if (inference.block > 0) samples = fmt::format("resamples of blocks of {} rows", inference.block);
+  if (!inference.cluster.empty()) samples = "resamples of the clusters of " + inference.cluster;
+  if (result.model->series) samples = "paths of the fitted model";
   const std::string failures = failure_list(bootstrap.status_counts);
-  result.notes.push_back(
-      fmt::format("Standard errors and percentile intervals are from {} resamples of {}; {}.",
-                  inference.bootstrap, unit,
-                  failures.empty() ? "none failed"
-                                   : fmt::format("{} failed and are left out ({})",
-                                                 inference.bootstrap - converged, failures)));
+  result.notes.push_back(fmt::format(
+      "Standard errors and percentile intervals are from {} {}; {}.", inference.bootstrap, samples,
+      failures.empty() ? "none failed"
+                       : fmt::format("{} failed and are left out ({})",
+                                     inference.bootstrap - converged, failures)));
 }
 
 // A parameter that is not freely estimated has no ordinary error. One that cannot be estimated
@@ -170,6 +170,7 @@ FitResult fit_data(const UserRequest& request, const ModelInfo& model) {
   result.status = name(found.attempt.report.status);
   result.discriminator = found.attempt.psi;
   result.method = method;
+  result.model = &model;
   if (form_of(method) != Form::density) {
     const bool exact = !task.is_adapted() || found.attempt.findings.exact;
     result.derivatives = exact ? Differentiation::exact : Differentiation::secant;
@@ -203,7 +204,6 @@ FitResult fit_data(const UserRequest& request, const ModelInfo& model) {
                             result.degrees_of_freedom}
                        .p_value(0);
   result.simulator_calls = fitter.simulator_calls();
-  result.model = &model;
   result.sample = std::move(inputs.data.sample);
   result.seed = task.seed;
   return result;

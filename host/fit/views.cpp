@@ -64,6 +64,7 @@ std::string FitResult::json() const {
   object["n"] = n;
   object["m"] = m;
   object["derivatives"] = derivatives ? Json(name(*derivatives)) : Json();
+  object["simulator"] = name(model->route);
   object["simulator_calls"] = simulator_calls;
   object["dropped"] = dropped;
   object["test"] = nullptr;

@@ -31,23 +31,41 @@ Plot overlaid_histogram(std::span<const double> real, std::span<const double> si
   return plot;
 }
 
+// Each is as long as the data, since a series may have no steady state.
+RealSample simulated_paths(const FitResult& result, std::span<const double> theta,
+                           const GivenRows& covariates) {
+  const std::size_t n = covariates.sample().rows;
+  const std::size_t count = std::clamp<std::size_t>(200'000 / n, 1, 64);
+  RealSample all{std::vector<double>(result.model->outcomes * count * n), count * n};
+  for (std::size_t i = 0; i < count; ++i) {
+    const RealSample path =
+        draw_sample(*result.model, theta, static_cast<std::uint32_t>(n), result.seed + 1 + i,
+                    &covariates, cpu::best_instruction_set());
+    for (std::size_t c = 0; c < result.model->outcomes; ++c)
+      std::ranges::copy(path.column(c), &all.values[(c * count + i) * n]);
+  }
+  return all;
+}
+
 Figure simulation_figure(const FitResult& result) {
   constexpr std::size_t outcomes_max = 8;
   const ModelInfo& model = *result.model;
-  const RealSample real = thinned(result.sample, 100'000);
+  const RealSample real = model.series ? result.sample : thinned(result.sample, 100'000);
   const auto first_covariate =
       real.values.begin() + static_cast<std::ptrdiff_t>(model.outcomes * real.rows);
   const GivenRows covariates({{first_covariate, real.values.end()}, real.rows});
   std::vector<double> theta(model.parameters.size());
   for (std::size_t j = 0; j < theta.size(); ++j) theta[j] = result.parameters[j].estimate;
-  const auto size = static_cast<std::uint32_t>(200'000 / real.rows * real.rows);
   const RealSample simulated =
-      draw_sample(model, theta, size, result.seed + 1, &covariates, cpu::best_instruction_set());
+      model.series
+          ? simulated_paths(result, theta, covariates)
+          : draw_sample(model, theta, static_cast<std::uint32_t>(200'000 / real.rows * real.rows),
+                        result.seed + 1, &covariates, cpu::best_instruction_set());
 
   Figure figure{
       fmt::format("The data beside {} fresh simulations at the estimates{}. Where the model fits, "
                   "the quantiles lie along the line.{}",
-                  size, model.covariates > 0 ? ", and at the data's covariates" : "",
+                  simulated.rows, model.covariates > 0 ? ", and at the data's covariates" : "",
                   model.outcomes > outcomes_max ? " These are the first 8 outcomes." : "")};
   for (std::size_t c = 0; c < std::min(model.outcomes, outcomes_max); ++c) {
     const std::vector<double> data = sorted_finite(real.column(c));

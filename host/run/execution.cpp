@@ -11,6 +11,7 @@
 #include "host/run/batch_buffers.hpp"
 #include "host/run/cross_check.hpp"
 #include "kernels/cpu/address_space.hpp"
+#include "kernels/cpu/whole_samples.hpp"
 
 namespace advest {
 namespace {
@@ -48,6 +49,13 @@ std::unique_ptr<Runner> find_gpu(const Work& work) {
         "{}: adapted and stratified draws run only on the CPU; use {}, or {} with independent "
         "draws",
         spelled("backend", "cuda"), spelled("backend", "cpu"), spelled("method", "age"));
+  }
+  const auto draws_on_cpu = [](const Cell& cell) {
+    return cell.truth != nullptr && cpu::makes_whole_samples(*cell.truth);
+  };
+  if (std::ranges::any_of(work.cells, draws_on_cpu)) {
+    if (context().resources.backend != BackendChoice::cuda) return nullptr;
+    throw BadInput("{}: a series or a black box runs only on the CPU", spelled("backend", "cuda"));
   }
   choose_gpu(context().resources.gpu);
   cuda::Device device;

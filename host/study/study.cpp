@@ -48,8 +48,11 @@ void require_same_columns(const ModelInfo& model, const ModelInfo& truth) {
   throw BadOption("model", shape(model) + ", but the truth " + shape(truth));
 }
 
-void require_likelihood(const UserRequest& request, const ModelInfo& model) {
+void require_likelihood(const UserRequest& request, const ModelInfo& model,
+                        const ModelInfo& truth) {
   if (request.nll_points == 1) throw BadOption("nll_points", "must be 0, or at least 2");
+  if (truth.series || truth.route == Route::black_box)
+    throw BadOption("nll_points", "the truth cannot be a series or a black box");
   if (model.density != Density::normalised) {
     throw BadOption(
         "nll_points",
@@ -122,7 +125,7 @@ class StudyLoader {
       cell.start = all_values("parameters", request.held_parameters, model);
     }
     require_valid(cell);
-    if (request.nll_points > 0) require_likelihood(request, model);
+    if (request.nll_points > 0) require_likelihood(request, model, truth);
 
     std::vector<Parameter> fitted(cell.fitted_count());
     for (std::size_t j = 0; j < fitted.size(); ++j) fitted[j].name = point.estimate_names[j];

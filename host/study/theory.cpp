@@ -15,6 +15,7 @@
 #include "host/study/population.hpp"
 #include "host/study/quadrature.hpp"
 #include "kernels/cpu/pool.hpp"
+#include "kernels/cpu/whole_samples.hpp"
 
 namespace advest {
 namespace {
@@ -100,6 +101,8 @@ std::string_view gap_of_adapted(const Cell& cell) {
 Limit integrate_cell(const Cell& cell) {
   const bool adapted = cell.options.method == Method::adapted;
   if (adapted && !gap_of_adapted(cell).empty()) return unknown(cell, gap_of_adapted(cell));
+  if (cpu::makes_whole_samples(*cell.truth))
+    return unknown(cell, "theory cannot integrate over a series or a black box");
   if (cell.truth->covariates > 0 ||
       std::max(cell.truth->latents.size(), cell.problem.latents(cell.options.method)) >
           integrated_latents_max) {
