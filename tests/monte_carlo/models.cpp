@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/model_loops.hpp"
 #include "kernels/describe.hpp"
+#include "series.hpp"
 #include "simulators.hpp"
 
 namespace advest::monte_carlo {
@@ -19,6 +20,13 @@ ModelInfo compiled() {
   static constexpr cpu::ModelKernels<double> kernels{{nullptr, simulate}, nullptr, nullptr};
   const ModelInfo info = describe<M>();
   info.entries->in_double.on_cpu.fill(&kernels);
+  return info;
+}
+
+template <class M>
+ModelInfo stepped() {
+  const ModelInfo info = describe_series<M>();
+  info.entries->in_double.on_cpu.fill(&cpu::step_kernels<M>);
   return info;
 }
 
@@ -46,7 +54,13 @@ const ModelInfo& model_named(std::string_view name) {
       {"tobit", compiled<Tobit>()},
       {"heckman", compiled<Heckman>()},
       {"roy", compiled<Roy<false>>()},
-      {"smoothed roy", compiled<Roy<true>>()}};
+      {"smoothed roy", compiled<Roy<true>>()},
+      {"ma2", stepped<MovingAverage>()},
+      {"ar1", stepped<Autoregression>()},
+      {"dynamic line", stepped<DynamicLine>()},
+      {"garch", stepped<Garch>()},
+      {"volatility", stepped<Volatility>()},
+      {"var", stepped<VectorAutoregression>()}};
   return all.at(name);
 }
 

@@ -12,6 +12,7 @@
 #include <string>
 #include <thread>
 
+#include "black_boxes.hpp"
 #include "kernels/cpu/backend.hpp"
 #include "kernels/cpu/pool.hpp"
 #include "maximum_likelihood.hpp"
@@ -109,17 +110,20 @@ class Experiment {
   }
 
   [[nodiscard]] Replication fit(const Values& x, std::uint32_t index, std::uint32_t n) const {
-    Values start(model_.parameters.size(), not_a_number);
+    Values start = problem_.start;
+    start.resize(model_.parameters.size(), not_a_number);
+    const Hidden hidden(model_, problem_.disguise);
     for (std::size_t j = 0; j < start.size(); ++j) {
       if ((problem_.held >> j & 1) != 0) start[j] = problem_.truth[j];
     }
-    const Batch<double> batch{.problem = {&model_},
-                              .options = {.method = Method::adapted},
-                              .n = n,
-                              .x = x,
-                              .first_replication = index,
-                              .start = start,
-                              .held = problem_.held};
+    const Batch<double> batch{
+        .problem = {problem_.disguise == Disguise::none ? &model_ : &hidden.info()},
+        .options = {.method = Method::adapted},
+        .n = n,
+        .x = x,
+        .first_replication = index,
+        .start = start,
+        .held = problem_.held};
     Replication found{.report = {},
                       .estimate = Values(free_.size()),
                       .intervals = Values(2 * free_.size()),
@@ -174,6 +178,10 @@ bool judge(const Problem& problem, std::vector<Replication> fits, const Values& 
   std::ranges::sort(fits, {}, &Replication::seconds);
   const double median_seconds = fits[fits.size() / 2].seconds;
   const double most_seconds = fits.back().seconds;
+  const auto calls_of = [](const Replication& fit) { return fit.report.passes; };
+  std::ranges::sort(fits, {}, calls_of);
+  const std::uint32_t median_calls = calls_of(fits[fits.size() / 2]);
+  const std::uint32_t most_calls = calls_of(fits.back());
   std::erase_if(fits,
                 [](const Replication& fit) { return fit.report.status != Status::converged; });
   const double kept = static_cast<double>(fits.size()) / count;
@@ -212,14 +220,15 @@ bool judge(const Problem& problem, std::vector<Replication> fits, const Values& 
                 : least_coverage >= 0.92,
           "coverage");
   require(!right || problem.skipped_rows > 0 || (rejected >= 0.03 && rejected <= 0.08), "test");
+  require(problem.disguise == Disguise::none || (median_calls <= 200 && most_calls <= 1000),
+          "calls");
   fmt::print(
-      "| {} | {} | {:.0f} | {} | {:.1f}, {:.1f} | {:.0f}, {:.0f} | {:.1f} | {:.0f} | {:.0f}, "
+      "| {} | {} | {:.0f} | {} | {:.1f}, {:.1f} | {:.0f}, {:.0f} | {:.1f} | {}, {} | {:.0f}, "
       "{:.0f} |{} |\n",
       problem.name, problem.n,
       mean(fits, [](const Replication& fit) { return fit.findings.feature_count; }),
       right ? fmt::format("{:.2f}", ratio) : "", 100 * coverage, 100 * least_coverage,
-      count * (1 - kept), silent, 100 * rejected,
-      mean(fits, [](const Replication& fit) { return fit.report.passes; }), 1e3 * median_seconds,
+      count * (1 - kept), silent, 100 * rejected, median_calls, most_calls, 1e3 * median_seconds,
       1e3 * most_seconds, missed);
   static_cast<void>(std::fflush(stdout));
   return missed.empty();
@@ -248,7 +257,7 @@ int main(int count, char** values) try {
       static_cast<std::uint32_t>(arguments.empty() ? 500 : std::stoul(arguments[0]));
   fmt::print(
       "| Problem | n | Features | Worst sd / MLE's | Coverage %: mean, least | Failed, silent | "
-      "Rejected % | Calls | ms: median, most | Missed "
+      "Rejected % | Calls: median, most | ms: median, most | Missed "
       "|\n|---|---|---|---|---|---|---|---|---|---|\n");
   bool passed = true;
   for (const Problem& problem : problems()) {

@@ -1,8 +1,9 @@
 #include "problems.hpp"
 
+#include <algorithm>
 #include <cmath>
 
-#include "likelihoods.hpp"
+#include "series.hpp"
 
 namespace advest::monte_carlo {
 namespace {
@@ -33,7 +34,8 @@ std::vector<Problem> right_models() {
   const Values sectors{1.8, 2, 0.5, 0, 1, 1, 0.5};
   const auto smoothed = [](std::string_view name, Problem problem) {
     problem.source = problem.model;
-    problem.name = problem.model = name;
+    problem.model = name;
+    problem.name = name;
     return problem;
   };
   const Problem mixture{.name = "mixture",
@@ -112,11 +114,71 @@ std::vector<Problem> right_models() {
       {"small roy", "roy", 300, sectors, of::roy, 1.25}};
 }
 
+std::vector<Problem> series() {
+  namespace of = likelihoods;
+  return {{"ma2", "ma2", 2000, {0.6, 0.2, 1}, of::moving_average, 1.25},
+          {"ar1", "ar1", 2000, {1, 0.9, 1}, of::autoregression, 1.25},
+          {"garch", "garch", 2000, {0.05, 0.1, 0.85}, of::garch, 1.25},
+          {"volatility", "volatility", 2000, {-7.36, 0.9, 0.363}, of::volatility, 1.25},
+          {"var",
+           "var",
+           2000,
+           {0.5, -1, 0.7, 0.2, -0.3, 0.5, 1, 2, 0.4},
+           of::vector_autoregression,
+           1.25},
+          {"short ar1", "ar1", 200, {1, 0.6, 1}, of::autoregression, 1.25},
+          {"dynamic line", "dynamic line", 500, {1, 0.7, 1, 2}, of::autoregression, 1.25}};
+}
+
+// Each is one of `plain`, from a start that is far from the truth.
+std::vector<Problem> black_boxes(const std::vector<Problem>& plain) {
+  std::vector<Problem> found;
+  const auto add = [&](std::string_view name, const Values& start,
+                       Disguise disguise = Disguise::black_box) {
+    constexpr std::array prefixes{"", "boxed ", "rng ", "unaligned "};
+    Problem& problem = found.emplace_back(*std::ranges::find(plain, name, &Problem::name));
+    problem.name.insert(0, prefixes.at(static_cast<std::size_t>(disguise)));
+    problem.disguise = disguise;
+    problem.start = start;
+  };
+  const Values line{0, 0, 0, 0, 1};
+  const Values mixed{0.6, -2, 1, 2, 2};
+  const Values binary{-1, -0.5, 0.5, -0.5, 0};
+  const Values counts{0, 0, 0, 0, 2};
+  const Values skewed{1, 3, 0, 0.1};
+  const Values censored{2, 0, 0, 0, 3};
+  const Values sectors{1, 1, 0, 0, 0.5, 0.5, 0};
+  add("power law", {0, 0, 1});
+  add("weibull", {0, 0, 0, 1});
+  for (const char* const name : {"outlier", "rare dummy", "year squared"}) add(name, line);
+  add("log-normal", {0, 1});
+  add("g-and-k", skewed);
+  add("panel", {0, 0, 0, 2, 2});
+  add("income", {1, 0.3, 0.3, 0.45, 0.1});
+  add("bisection", {1, 1, 0.5});
+  add("known weights", {0.36, 0, 0, 1, 1});
+  for (const char* const name : {"mixture", "smoothed mixture"}) add(name, mixed);
+  for (const char* const name : {"probit", "smoothed probit"}) add(name, binary);
+  add("multinomial", {-1, 1, 1, 0, 0, 0, 0});
+  add("counts", counts);
+  add("tobit", censored);
+  add("heckman", {0, 0, 0, 0, 0, 0, 2, 0});
+  for (const char* const name : {"roy", "smoothed roy", "small roy"}) add(name, sectors);
+  add("ma2", {0, 0, 3});
+  add("garch", {1, 0.3, 0.3});
+  for (const Disguise disguise : {Disguise::own_draws, Disguise::unaligned}) {
+    add("g-and-k", skewed, disguise);
+    add("probit", binary, disguise);
+    add("tobit", censored, disguise);
+  }
+  return found;
+}
+
 // Each draws its own outcomes.
 std::vector<Problem> wrong_models() {
   const auto wrong = [](std::string_view name, std::string_view model, std::uint32_t n, auto draw) {
     return Problem{
-        .name = name,
+        .name = std::string(name),
         .model = model,
         .n = n,
         .truth = {},
@@ -172,6 +234,8 @@ std::vector<Problem> wrong_models() {
 const std::vector<Problem>& problems() {
   static const std::vector<Problem> all = [] {
     std::vector<Problem> found = right_models();
+    for (const Problem& problem : series()) found.push_back(problem);
+    for (const Problem& problem : black_boxes(found)) found.push_back(problem);
     for (const Problem& problem : wrong_models()) found.push_back(problem);
     return found;
   }();

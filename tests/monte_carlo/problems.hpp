@@ -5,6 +5,7 @@
 #include <functional>
 #include <random>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,8 +18,11 @@ using Random = std::mt19937_64;
 // Of one row, as a function of the row, at given parameters.
 using LogLikelihood = std::function<std::function<double(Row)>(const Values& theta)>;
 
+// A black box is handed its latents, or draws its own, which may be new ones at every theta.
+enum class Disguise : std::uint8_t { none, black_box, own_draws, unaligned };
+
 struct Problem {
-  std::string_view name;
+  std::string name;
   std::string_view model;
   std::uint32_t n;
   Values truth;                    // Of `source`.
@@ -32,6 +36,8 @@ struct Problem {
   std::uint32_t skipped_rows = 0;  // The first, which the MLE leaves out.
   std::uint64_t held = 0;          // At the truth.
   bool has_labels = false;         // It is a mixture, whose components may be swapped.
+  Disguise disguise = Disguise::none;
+  Values start{};  // If it is empty, the fit finds its own.
 };
 
 const std::vector<Problem>& problems();
