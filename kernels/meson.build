@@ -19,7 +19,7 @@ model_lists = {'quick': 'QuickModels'} + (get_option('flow') ? {'slow': 'SlowMod
 # The tests compile the first two groups again, under their sanitisers.
 catalog_source = files('catalog.cpp')
 cpu_sources = files('cpu/accumulator.cpp', 'cpu/backend.cpp', 'cpu/fit.cpp', 'cpu/pool.cpp')
-checked_sources = files('cpu/adapted_fit.cpp', 'cpu/blas.cpp', 'cuda/backend.cpp', 'validate.cpp')
+checked_sources = files('cpu/adapted_fit.cpp', 'cpu/blas.cpp', 'cpu/graph.cpp', 'cuda/backend.cpp', 'validate.cpp')
 
 cuda_runtime = dependency('', required: false)
 if with_cuda
@@ -55,6 +55,7 @@ foreach set, flags : instruction_sets
   chunks += static_library(f'cpu_@set@_common', 'cpu/common_loops.cpp', cpp_args: arguments + interleaving, pic: true)
   chunks += static_library(f'cpu_@set@_products', 'cpu/product_loops.cpp', cpp_args: arguments, pic: true)
   chunks += static_library(f'cpu_@set@_adapted', 'cpu/adapted_loops.cpp', cpp_args: arguments, pic: true)
+  chunks += static_library(f'cpu_@set@_graph', 'cpu/graph_loops.cpp', cpp_args: arguments, pic: true)
   foreach name, models : model_lists
     chunks += static_library(
       f'cpu_@set@_@name@',

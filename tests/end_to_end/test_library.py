@@ -127,11 +127,11 @@ def test_the_estimator_neither_prints_nor_exits():
 def test_no_wide_code_can_replace_a_baseline_function(instruction_set):
     """The linker keeps any one copy of a function that several objects define."""
     archives = list(BUILD.glob(f"kernels/libcpu_{instruction_set}_*.a"))
-    assert len(archives) == 5
+    assert len(archives) == 6
     symbols = output("nm", "--defined-only", "-C", *archives)
     functions = re.findall(r" [TW] (.*)", symbols)
     assert len(functions) >= 2
-    own_table = r"(common|product|add_builtin)_kernels<|adapted_stages<"
+    own_table = r"(common|product|graph|add_builtin)_kernels<|adapted_stages<"
     assert not [f for f in functions if not re.search(own_table, f) and instruction_set not in f]
 
 
