@@ -51,6 +51,22 @@ libhost_loops = static_library(
   # In groups, because each compilation pays again for fmt.
   override_options: ['optimization=2', 'unity=on', 'unity_size=20'],
 )
+libhost_graphs = static_library(
+  'host_graphs',
+  'model/compiled_graph.cpp',
+  'model/graph.cpp',
+  'model/graph_derivatives.cpp',
+  'model/graph_file.cpp',
+  'model/graph_model.cpp',
+  'model/graph_program.cpp',
+  'model/graph_schedule.cpp',
+  'model/graph_steps.cpp',
+  'model/traced_model.cpp',
+  include_directories: includes,
+  dependencies: host_libraries,
+  pic: true,
+  override_options: ['optimization=1', 'unity=on', 'unity_size=20'],
+)
 libhost = static_library(
   'host',
   'base/current_context.cpp',
@@ -109,7 +125,7 @@ libhost = static_library(
   include_directories: includes,
   cpp_args: mpi.found() ? [] : '-DADVEST_WITHOUT_MPI',
   dependencies: [host_libraries, mpi.partial_dependency(compile_args: true).as_system()],
-  link_whole: libhost_loops,
+  link_whole: [libhost_loops, libhost_graphs],
   pic: true,
   override_options: ['optimization=1', 'unity=on', 'unity_size=20'],
 )

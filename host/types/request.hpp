@@ -125,6 +125,8 @@ struct SimulationOptions {
 struct Study {
   std::string file = "study";
   std::optional<std::string> text{};
+  // Models in memory that its `model` and `truth` may name. They come before the built-in ones.
+  std::vector<std::pair<std::string, const ModelInfo*>> models{};
 };
 
 // Part `index`, from 0, of `count` nearly equal parts of the replications.
