@@ -148,7 +148,7 @@ class Adaptation {
 
   // A large sample's probes are too short to carry a row's few design draws across a jump.
   ADVEST_HD void find_sensitivities(const Column& eta, const Recipe& recipe) {
-    const bool lengthened = sweeper.n() > searched_rows_max && recipe.slope != Slope::exact;
+    const bool lengthened = sweeper.n() > searched_rows_max && !is_local(recipe.slope);
     for (std::size_t j = 0; j < plan().p(); ++j) {
       double factor = lengthened ? std::sqrt(sweeper.n() / 1000.0) : 1;
       for (std::size_t i = 0; i < plan().p() && lengthened; ++i) {

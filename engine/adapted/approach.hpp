@@ -23,9 +23,11 @@ class Approach {
         base_parts_(column(arena, parts_.size())),
         changes_(column(arena, parts_.size())) {}
 
-  ADVEST_HD void run(Column& eta) {
+  // It leaves a start alone if its loss exceeds the data's by less than `tolerated`.
+  ADVEST_HD void run(Column& eta, double tolerated = 1.5) {
+    sweeper_.list.filters = false;
     double now = excess(eta);
-    if (now < 1.5) return;
+    if (now < tolerated) return;
     for (int pass = 0; pass < 12 && !(now < near); ++pass) {
       excess(eta);
       base_parts_ = parts_;

@@ -30,7 +30,10 @@ class Effects {
   // Sets the first probes. A parameter that is lost against a bound is brought out first.
   ADVEST_HD void find_units(Column& eta) {
     place(eta);
-    for (std::size_t j = 0; j < eta.size(); ++j) {
+    check_alignment(eta, matrix_of(eta.size(), 1, [&](std::size_t j, std::size_t) {
+                      return 1e-9 * (1 + std::abs(eta[j]));
+                    }));
+    for (std::size_t j = 0; j < eta.size() && !compares_means(); ++j) {
       if (!sweeper_.plan.coordinate(j).bounded() || !(effect(eta, j, 0.5) < 0.003)) continue;
       const double move =
           first_clear(eta, j, 1) > 0 ? first_clear(eta, j, 1) : first_clear(eta, j, -1);
@@ -40,17 +43,11 @@ class Effects {
     for (std::size_t j = 0; j < eta.size(); ++j) {
       adaptation_.first_probes[j] = sweeper_.plan.coordinate(j).bounded() ? 0.1 : unit(eta, j);
     }
-    adaptation_.reset_probes();
-    check_alignment(eta);
   }
 
-  // A generator that uses more or fewer numbers as theta moves gives other points altogether.
-  ADVEST_HD void check_alignment(const Column& eta) {
-    if (!sweeper_.plan.draws_for_itself() || sweeper_.unaligned) return;
-    sweeper_.variants.at(eta).add(eta + 0.02 * mixed_probe());
-    adaptation_.moments.find_distances(Purpose::pilot);
-    sweeper_.unaligned = adaptation_.moments.distance(1) > clear;
-  }
+  // A generator that uses more or fewer numbers as theta moves gives other points altogether, and
+  // so does a chaotic series. Either may do so in one place and not in another.
+  ADVEST_HD void check_alignment(const Column& eta) { check_alignment(eta, 0.02 * mixed_probe()); }
 
   // The rest of this class needs the features to be placed near its `eta`.
   ADVEST_HD void place(const Column& eta) {
@@ -121,8 +118,8 @@ class Effects {
       const Outcome& outcome = sweeper_.list.outcomes[c];
       if (outcome.flag_count() > 0 || outcome.jumps_by_grid()) return Smoothness::jumps;
     }
-    if (sweeper_.plan.draws_for_itself()) return Smoothness::jumps;
-    // Without derivatives only the number of draws is at stake, so one move will do for all.
+    if (sweeper_.unaligned) return Smoothness::jumps;
+    // A jump in any parameter shows in a move that has a part of each, which saves calls.
     const bool whole = sweeper_.plan.whole();
     Smoothness found = whole ? Smoothness::continuous : Smoothness::differentiable;
     for (std::size_t j = 0; j < (whole ? 1 : eta.size()); ++j) {
@@ -147,11 +144,24 @@ class Effects {
  private:
   static constexpr double clear = 0.1;  // The curves' own spread is about 0.6.
 
+  template <MatrixLike Move>
+  ADVEST_HD void check_alignment(const Column& eta, const Move& tiny) {
+    if (!sweeper_.plan.draws_for_itself() && !sweeper_.plan.series) return;
+    sweeper_.variants.at(eta).add(eta + tiny);
+    adaptation_.moments.find_distances(Purpose::pilot);
+    sweeper_.unaligned = adaptation_.moments.distance(1) > clear;
+  }
+
+  // A generator may stay aligned over a tiny move and not over a longer one.
+  [[nodiscard]] ADVEST_HD bool compares_means() const {
+    return sweeper_.plan.draws_for_itself() || sweeper_.unaligned;
+  }
+
   ADVEST_HD double effect(const Column& eta, std::size_t j, double move) {
     const auto axis =
         matrix_of(eta.size(), 1, [&](std::size_t i, std::size_t) { return i == j ? move : 0; });
     sweeper_.variants.at(eta).add(eta + axis);
-    if (sweeper_.plan.draws_for_itself()) return effect_on_means();
+    if (compares_means()) return effect_on_means();
     adaptation_.moments.find_distances(Purpose::pilot);
     return adaptation_.moments.distance(1);
   }

@@ -50,12 +50,14 @@ class Errors {
   // Under a wrong model the estimate moves the scores as well as their gap. That adds to the gap's
   // slopes in proportion to the misfit, so it is measured only where there is a hint of one.
   ADVEST_HD void find_excess(const Column& eta, const Recipe& recipe, const Misfit& misfit) {
-    const double by_test = (normal_deviate(misfit) - 0.84) / 0.8;  // From p = 0.2 to p = 0.05.
+    // It would double a black box's calls, so that needs a stronger hint.
+    const double margin = adaptation_.plan().black_box ? 0.5 : 0;
+    const double by_test = (normal_deviate(misfit) - 0.84 - margin) / 0.8;  // From p = 0.2 to 0.05.
     // The model gives the scores unit variance, so a much larger one in the data is a hint too.
     spectrum_.find(transposed(influences_.units) * influences_.units);
     weight_ = by_test;
     for (std::size_t j = 0; j < p_ && !adaptation_.plan().series; ++j)
-      weight_ = std::fmax(weight_, (spectrum_.value(j) - 1.5) / 0.5);
+      weight_ = std::fmax(weight_, (spectrum_.value(j) - 1.5 - margin) / 0.5);
     weight_ = std::fmin(weight_, 1);
     for (std::size_t j = 0; j < p_ && weight_ > 0; ++j) {
       double length = 2;
@@ -83,6 +85,11 @@ class Errors {
     scratch_ = identity(p_) + excess_;
     if (invert(scratch_, inverse_)) bread_ = scratch_ = inverse_ * bread_;
     sum_influences();
+    // A series' few stretches make a noisy sandwich, which counts only if the model is in doubt.
+    if (sweeper.plan.series) {
+      covariance = weight_ * covariance + (1 - weight_) * model_;
+      fourth_ = weight_ * weight_ * fourth_;
+    }
     // Rows with covariates have draws of their own, whose noise is in their gaps already.
     if (sweeper.list.q == 0) covariance = covariance + noise * model_;
     model_ = (1 + noise) * model_;
@@ -143,7 +150,7 @@ class Errors {
         std::sqrt(covariance(j, j)) *
         student_quantile(unevenness * freedom > 2 ? 2 / unevenness : freedom);
     const double half_width = std::fmax(by_sandwich, least * std::sqrt(model_(j, j)));
-    const bool curved = adaptation_.sweeper.n() < 50 * p_;
+    const bool curved = adaptation_.sweeper.n() < (adaptation_.plan().black_box ? 25 : 50) * p_;
     for (std::size_t end = 0; end < 2; ++end) {
       const double reach = end == 0 ? -half_width : half_width;
       const double critical =

@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <span>
 
-#include "approach.hpp"
 #include "errors.hpp"
 #include "root_search.hpp"
 #include "survey.hpp"
@@ -22,7 +21,6 @@ class Estimator {
         finder_(plan, machine, arena),
         sweeper_(finder_.adaptation.sweeper),
         survey_(sweeper_, arena),
-        approach_(finder_.adaptation, arena),
         search_(finder_, arena),
         errors_(finder_.adaptation, finder_.scores, finder_.influences, arena),
         start_(column(arena, plan.p())),
@@ -94,10 +92,7 @@ class Estimator {
           start_[j] = plan_.coordinate(j).eta(theta);
       }
     }
-    sweeper_.list.list();
-    sweeper_.needs = {sweeper_.list.count};
-    if (!plan_.setup.options.resampled) approach_.run(start_);
-    Effects(finder_.adaptation).find_units(start_);
+    search_.prepare(start_);
   }
 
   ADVEST_HD void find_excess() {
@@ -138,7 +133,6 @@ class Estimator {
   RootFinder finder_;
   Sweeper& sweeper_;
   Survey survey_;
-  Approach approach_;
   RootSearch search_;
   Errors errors_;
   Column start_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numbers>
 
 #include "feature_list.hpp"
 #include "packs.hpp"
@@ -124,12 +125,14 @@ ADVEST_INLINE void find_summary_curves(const History history, Columns<const doub
   for (std::uint32_t i = 0; i < history.count(); ++i) {
     float* const curve = curves[i];
     narrow(past[i], count, curve);
-    const F centre = history.summaries[i].centre;
+    // Sizes are scaled to below 1, where logs are quick.
+    const F centre =
+        history.summaries[i].centre - (i < history.level_count() ? 0 : 64 * std::numbers::ln2);
     const F unit = history.summaries[i].unit / 4;
     for (std::uint32_t at = 0; at < count; at += lane_count<F>) {
-      const F value = F::load(curve + at);
-      const F level = i < history.level_count() ? value : log(value + 1e-3);
-      (4.0 * soft_step((level - centre) * unit)).store(curve + at);
+      F value = F::load(curve + at);
+      if (i >= history.level_count()) value = log_probability((value + 1e-3) * 0x1p-64);
+      (4.0 * soft_step((value - centre) * unit)).store(curve + at);
     }
   }
 }

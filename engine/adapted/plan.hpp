@@ -88,10 +88,10 @@ struct Plan : FitPlan {
   ADVEST_HD static double aim(std::uint32_t n) { return std::fmin(3, std::sqrt(n) / 4); }
 
   // Of a series. Each is as long as the real one, so the two agree even if it has no steady state.
-  [[nodiscard]] ADVEST_HD std::uint32_t paths(Purpose purpose, std::uint32_t n) const {
-    const double periods = purpose == Purpose::solving ? clamped(64.0 * n, 1 << 15, 1 << 18)
-                           : draws_of(purpose) == Purpose::adapting ? 1 << 15
-                                                                    : 1 << 12;
+  [[nodiscard]] ADVEST_HD std::uint32_t paths(Purpose purpose, std::uint32_t n,
+                                              bool smooth = false) const {
+    double periods = draws_of(purpose) == Purpose::pilot ? 1 << 12 : smooth ? 1 << 15 : 1 << 17;
+    if (purpose == Purpose::solving) periods = clamped(64.0 * n, periods, 1 << 18);
     const std::uint32_t wanted = clamped(std::round(periods / n / group_rows), 1, 16);
     if (setup.m == 0) return wanted * group_rows;
     const double bound = std::ceil(static_cast<double>(setup.m) / setup.n / group_rows - 1e-6);
@@ -101,7 +101,7 @@ struct Plan : FitPlan {
   // Of each row.
   [[nodiscard]] ADVEST_HD std::uint32_t copies(Purpose purpose, std::uint32_t n,
                                                const DrawNeeds& needs) const {
-    if (series) return paths(purpose, n) / group_rows * n;
+    if (series) return paths(purpose, n, needs.smooth) / group_rows * n;
     const double rows = generated_rows(n);
     const double bound = std::ceil(static_cast<double>(setup.m) * n / setup.n / rows - 1e-6);
     if (setup.m > 0 && purpose == Purpose::solving) return clamped(bound, 1, 1e9);

@@ -63,6 +63,7 @@ class RootFinder {
         break;
       }
       origin_ = eta;
+      Effects(adaptation).check_alignment(eta);
       const double before = squared_norm(adaptation.gap);
       descent_.approach(eta);
       left = squared_norm(descent_.residual);
@@ -78,12 +79,12 @@ class RootFinder {
   ADVEST_HD void choose_slope(const Column& eta) {
     Sweeper& sweeper = adaptation.sweeper;
     const Differentiation asked = sweeper.plan.setup.options.derivatives;
-    Effects(adaptation).check_alignment(eta);
     const Smoothness found = Effects(adaptation).smoothness(eta);
     sweeper.needs = {sweeper.list.count, found != Smoothness::jumps};
-    const bool exact = asked == Differentiation::automatic ? found == Smoothness::differentiable
-                                                           : asked == Differentiation::exact;
-    recipe = Recipe::final(exact ? Slope::exact : Slope::central, sweeper.plan.own_features > 0);
+    Slope slope = asked == Differentiation::exact ? Slope::exact : Slope::central;
+    if (asked == Differentiation::automatic && found != Smoothness::jumps)
+      slope = found == Smoothness::differentiable ? Slope::exact : Slope::narrow;
+    recipe = Recipe::final(slope, sweeper.plan.own_features > 0);
   }
 
   ADVEST_HD Assessment finish(Column& eta) {
@@ -155,10 +156,12 @@ class RootFinder {
       scores.freeze();
       eta = origin_;
       const bool solved = descent_.solve(eta, scores, draws);
-      // Noise in the scores keeps a root moving a little, so each round asks for less.
+      // Noise in the scores keeps a root moving a little, so each round asks for less. A black box
+      // asks for little from the first, which spares it a round.
       const double moved = length(eta - origin_);
-      converged =
-          solved && moved * moved < std::fmin(std::fmax(4, p), 0.1 * p * std::pow(3, round));
+      const double strict = adaptation.plan().black_box ? infinity : 0.1 * p * std::pow(3, round);
+      const double noise = 2 * p * adaptation.jitter(draws);
+      converged = solved && moved * moved < std::fmin(std::fmax(4, p), strict) + noise;
       converged |= solved && scores_would_stay(moved);
       if (converged && distortion < 2) break;
       // Under a wrong model the root can swing from side to side as the scores are remade.

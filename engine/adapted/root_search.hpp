@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "approach.hpp"
 #include "root_finder.hpp"
 
 namespace advest::adapted {
@@ -21,6 +22,7 @@ class RootSearch {
       : eta(column(arena, finder.adaptation.plan().p())),
         finder_(finder),
         adaptation_(finder.adaptation),
+        approach_(adaptation_, arena),
         p_(eta.size()),
         roots_(dense(arena, p_, kept_max + 1)),
         best_probes_(dense(arena, p_, p_)),
@@ -31,22 +33,30 @@ class RootSearch {
         signs_(column(arena, p_)),
         shift_(column(arena, p_)) {}
 
+  // Brings a start near the data, and finds the parameters' units there. That takes more calls
+  // than a pilot does, so a black box tries a pilot first unless it is very far.
+  ADVEST_HD void prepare(Column& start) {
+    Sweeper& sweeper = adaptation_.sweeper;
+    sweeper.list.list();
+    sweeper.needs = {sweeper.list.count};
+    if (!sweeper.plan.setup.options.resampled)
+      approach_.run(start, sweeper.plan.black_box ? 4 : 1.5);
+    Effects(adaptation_).find_units(start);
+  }
+
   // It leaves the finder at the best root.
-  ADVEST_HD void run(const Column& start, bool with_restarts) {
+  ADVEST_HD void run(Column& start, bool with_restarts) {
     best = {{Status::not_finite}, {}};
     eta = start;
     count_ = 0;
     least_gap_ = infinity;
     swap_count_ = place_count_ = 0;
-    for (std::uint32_t attempt = 0; attempt <= (with_restarts ? restarts() : 0); ++attempt) {
+    point_ = start;
+    try_point();
+    if (with_restarts && adaptation_.plan().black_box && is_bad()) approach_after_all(start);
+    for (std::uint32_t attempt = 1; with_restarts && attempt <= restarts(); ++attempt) {
       choose_start(start, attempt);
-      adaptation_.reset_probes();
-      adaptation_.sweeper.needs.smooth = false;
-      at_best_ = false;
-      const double gap = finder_.pilot(point_);
-      if (std::isnan(gap) || !is_new()) continue;
-      ++place_count_;
-      if (gap < 1.2 * least_gap_) finish(gap);
+      try_point();
     }
     if (!at_best_ && best.has_estimate()) return_to_best();
     if (finder_.is_lost(best, start)) best.verdict = {Status::no_root};
@@ -63,9 +73,41 @@ class RootSearch {
   }
 
  private:
+  ADVEST_HD void try_point() {
+    adaptation_.reset_probes();
+    adaptation_.sweeper.needs.smooth = false;
+    at_best_ = false;
+    const double gap = finder_.pilot(point_);
+    if (std::isnan(gap) || !is_new()) return;
+    ++place_count_;
+    if (gap < 1.2 * least_gap_) finish(gap);
+  }
+
+  [[nodiscard]] ADVEST_HD bool is_bad() const {
+    return !best.converged() || normal_deviate(best.misfit) > 3;
+  }
+
+  ADVEST_HD void approach_after_all(Column& start) {
+    point_ = start;
+    at_best_ = false;
+    approach_.run(start);
+    if (norm(point_ - start) == 0) return;
+    Effects(adaptation_).find_units(start);
+    point_ = start;
+    try_point();
+  }
+
+  // A black box keeps to about a thousand calls, with enough left to return and find the errors.
+  [[nodiscard]] ADVEST_HD bool is_out_of_calls() const {
+    const std::size_t round = (is_local(best_recipe_.slope) ? p_ : 2 * p_) + 1;
+    return adaptation_.plan().black_box && best.has_estimate() &&
+           adaptation_.sweeper.calls + 20 * p_ + (10 + 2 * p_) * round > 1000;
+  }
+
   // One right model in twenty is rejected by chance, but not by much.
   [[nodiscard]] ADVEST_HD std::uint32_t restarts() const {
     const double deviate = normal_deviate(best.misfit);
+    if (is_out_of_calls()) return 0;
     if (best.verdict.status == Status::separated && deviate < 5) return 0;
     if (best.converged() && deviate < 1.645) return 0;
     if (best.converged() && deviate < 3) return swap_count_ + 2;
@@ -130,7 +172,7 @@ class RootSearch {
   // the start, in case the fit ran off to a plateau, and about the best root.
   ADVEST_HD void choose_start(const Column& start, std::uint32_t attempt) {
     point_ = start;
-    if (attempt == 0 || (best.converged() && try_swap())) return;
+    if (best.converged() && try_swap()) return;
     const std::uint32_t turn = attempt - 1 - swap_count_;
     const std::uint32_t pair = turn / 2;
     for (std::uint32_t j = 0; j < p_; ++j) {
@@ -200,6 +242,7 @@ class RootSearch {
 
   RootFinder& finder_;
   Adaptation& adaptation_;
+  Approach approach_;
   std::size_t p_;
   Dense roots_;  // One in each column, from the best on.
   std::array<Assessment, kept_max + 1> assessments_{};

@@ -21,7 +21,7 @@ class Sweeper {
   Paths paths;
 
   DrawNeeds needs;
-  bool unaligned = false;  // The simulator's own draws change as theta moves.
+  bool unaligned = false;  // The least move of theta gives other points altogether.
   bool failed = false;  // Since it was last cleared: the simulator failed, or the caller stopped.
   std::uint32_t calls = 0;  // Of the simulator, each on a whole sample.
 

@@ -28,6 +28,8 @@ class TestOfFit {
         rest_(dense(arena, sweeper_.list.capacity, sweeper_.list.capacity)),
         whitened_(dense(arena, rest_.rows(), rest_.rows())),
         spanned_(dense(arena, adaptation.plan().p(), rest_.rows())),
+        gap_(column(arena, rest_.rows())),
+        scratch_(column(arena, rest_.rows())),
         rows_(take_rows<float>(arena, rest_.rows())) {}
 
   ADVEST_HD void begin(const Scores& scores) {
@@ -48,36 +50,59 @@ class TestOfFit {
   }
 
   ADVEST_HD Misfit end(const Scores& scores) {
-    const double n = sweeper_.n();
     const Moments& moments = adaptation_.moments;
-    const double mean = trace(whiten_moment(scores.span, moments.covariance()));
-    double expected = squared_norm(whitened_);
-    if (sweeper_.plan.series) {  // Noise in the long-run covariance adds to its squares.
-      const double batches = moments.long_run().degrees_of_freedom();
-      expected = (expected - mean * mean / batches) / (1 + 1 / batches);
-    }
-    if (!(mean > 0.1 && expected > 0)) return {};
+    const double n = sweeper_.n();
+    gap_.reshape(rest_.rows()) = n * (rest_ * moments.gap());
+    whiten_moment(scores.span, moments.covariance());
+    const Expected expected =
+        sweeper_.plan.series ? temper() : Expected{trace(whitened_), squared_norm(whitened_)};
+    if (!(expected.mean > 0.1 && expected.squares > 0)) return {};
 
-    double products = n * n * squared_norm(rest_ * moments.gap());
-    double squares = expected;  // The products' variance is twice this.
+    double products = squared_norm(gap_);
+    double squares = expected.squares;
     if (sweeper_.plan.series) {
-      products -= mean;
+      products -= expected.mean;
     } else {
       // The rows' own figure serves, since the model's is too large where a few decide a feature.
       products -= trace(whiten_moment(scores.span, moments.gaps()));
-      squares = std::fmax(squared_norm(whitened_) - fourth_, 0.2 * expected);
+      squares = std::fmax(squared_norm(whitened_) - fourth_, 0.2 * squares);
     }
     // Without covariates the rows share their draws, whose noise is then in every product.
     const double noise = sweeper_.list.q > 0
                              ? 0
                              : sweeper_.plan.noise(sweeper_.n(), sweeper_.copies(Purpose::solving));
-    products = (products - noise * mean) / (1 + noise);
-    const double freedom = std::fmax(1, std::round(mean * mean / expected));
+    products = (products - noise * expected.mean) / (1 + noise);
+    const double freedom =
+        std::fmax(1, std::round(expected.mean * expected.mean / expected.squares));
     return {std::fmax(0, freedom + products * std::sqrt(freedom / squares)),
             static_cast<std::uint32_t>(freedom)};
   }
 
  private:
+  // Of the gap's squared length: its mean, and half its variance.
+  struct Expected {
+    double mean;
+    double squares;
+  };
+
+  // A slow direction's long-run variance would drown the others, so it is scaled down to 10 at
+  // most. The figures allow for the noise in that variance.
+  ADVEST_HD Expected temper() {
+    constexpr double most = 10;
+    const std::size_t k = gap_.size();
+    Dense& factor = rest_;
+    factor = identity(k) + 1 / most * whitened_;
+    cholesky(factor, 0, scratch_.reshape(k));
+    decorrelate(factor, gap_);
+    decorrelate(factor, whitened_);
+    transpose(whitened_);
+    decorrelate(factor, whitened_);
+    const double batches = adaptation_.moments.long_run().degrees_of_freedom();
+    const double mean = trace(whitened_);
+    return {mean + mean * mean / (most * batches),
+            (squared_norm(whitened_) - mean * mean / batches) / (1 + 1 / batches)};
+  }
+
   // Whitens each column, and takes out its part in the span.
   ADVEST_HD void whiten_beyond(const Dense& span, Dense& columns) {
     adaptation_.whiten(columns);
@@ -97,6 +122,8 @@ class TestOfFit {
   Dense rest_;  // It turns a row's gaps into that row's share of what is tested.
   Dense whitened_;
   Dense spanned_;
+  Column gap_;
+  Column scratch_;
   Columns<float> rows_;
   double fourth_ = 0;  // The sum of those shares' squared lengths, each squared again.
 };

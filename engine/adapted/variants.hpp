@@ -8,14 +8,18 @@
 
 namespace advest::adapted {
 
-// How the features' response to a probe is measured. A probe is a move in eta.
-enum class Slope : std::uint8_t { forward, central, exact };
+// How the features' response to a probe is measured. A probe is a move in eta. A narrow secant
+// spans a small part of one, and is as good as a derivative if the simulator has no jumps.
+enum class Slope : std::uint8_t { forward, central, narrow, exact };
+
+constexpr bool is_local(Slope slope) { return slope >= Slope::narrow; }
 
 // The first is where the sweep stands.
 class Variants {
  public:
   // A short move along the outcomes' tangent stands in for the chain rule through the features.
   static constexpr double tangent_share = 1.0 / 32;
+  static constexpr double narrow_share = 1.0 / 20;
 
   ADVEST_HD Variants(const Plan& plan, Arena& arena)
       : plan_(plan), values_(arena.make<double>(std::size_t{capacity(plan)} * plan.shape.p)) {}
@@ -67,10 +71,10 @@ class Variants {
     slope_ = slope;
     for (std::size_t j = 0; j < probes.columns(); ++j) {
       if (slope == Slope::exact) {
-        add_tangent(eta, tangent_share * column_of(probes, j));
+        add_tangent(eta, share() * column_of(probes, j));
         continue;
       }
-      add(eta + column_of(probes, j));
+      add(eta + share() * column_of(probes, j));
       if (slope == Slope::central) add(eta - column_of(probes, j));
     }
     return *this;
@@ -86,12 +90,16 @@ class Variants {
   // After `around`.
   [[nodiscard]] ADVEST_INLINE Difference difference(std::size_t probe) const {
     if (slope_ == Slope::central) return {2 + 2 * probe, 1 + 2 * probe, 0.5};
-    return {0, 1 + probe, slope_ == Slope::exact ? 1 / tangent_share : 1};
+    return {0, 1 + probe, 1 / share()};
   }
 
   [[nodiscard]] ADVEST_HD Slope slope() const { return slope_; }
 
  private:
+  [[nodiscard]] ADVEST_INLINE double share() const {
+    return slope_ == Slope::exact ? tangent_share : slope_ == Slope::narrow ? narrow_share : 1;
+  }
+
   const Plan& plan_;
   double* values_;
   std::uint32_t count_ = 0;

@@ -90,8 +90,9 @@ void add_notes(FitResult& result, const Estimate& found) {
   }
   if (attempt.findings.unaligned) {
     notes.emplace_back(
-        "The simulator's own draws change as the parameters move, so its secants are noisy. The "
-        "errors allow for that, but declared latents would be quicker and more precise.");
+        "The simulations change altogether when a parameter moves a little, as they do in a "
+        "chaotic series or when a "
+        "generator's draws depend on the parameters. The errors allow for that noise.");
   }
   if (const std::uint32_t count = attempt.findings.outlier_count; count > 0) {
     notes.push_back(

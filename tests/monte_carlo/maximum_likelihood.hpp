@@ -10,9 +10,14 @@
 
 namespace advest::monte_carlo {
 
-// From the truth. `free` lists the parameters that are not held.
-inline Values maximum_likelihood(const Problem& problem, const std::vector<Values>& rows,
-                                 const std::vector<std::size_t>& free) {
+struct Maximum {
+  Values theta;
+  double log_likelihood;
+};
+
+// The one that `theta` leads to. `free` lists the parameters that are not held.
+inline Maximum maximum_likelihood(const Problem& problem, const std::vector<Values>& rows,
+                                  const std::vector<std::size_t>& free, Values theta) {
   const std::size_t p = free.size();
   std::vector<std::byte> memory(sizeof(double) * (rows.size() + 8 * p) * (p + 1));
   Arena arena(memory, alignof(double));
@@ -24,7 +29,6 @@ inline Values maximum_likelihood(const Problem& problem, const std::vector<Value
   Column step = column(arena, p);
   Spectrum spectrum(arena, p);
 
-  Values theta = problem.truth;
   const auto moved = [&](const auto& move) {
     Values point = theta;
     for (std::size_t j = 0; j < p; ++j) point[free[j]] += move(j, 0);
@@ -63,7 +67,7 @@ inline Values maximum_likelihood(const Problem& problem, const std::vector<Value
     theta = moved(share * step);
     base = next;
   }
-  return theta;
+  return {theta, total(base)};
 }
 
 }  // namespace advest::monte_carlo

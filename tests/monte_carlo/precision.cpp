@@ -62,13 +62,28 @@ class Experiment {
     std::vector<Values> rows = draw(index, n);
     Replication found = fit(by_column(rows), index, n);
     rows.erase(rows.begin(), rows.begin() + problem_.skipped_rows);
-    if (problem_.log_likelihood)
-      found.mle = without_held(maximum_likelihood(problem_, rows, free_));
     if (problem_.has_labels && found.estimate[1] > found.estimate[2]) swap_components(found);
+    if (problem_.log_likelihood) found.mle = without_held(highest_maximum(rows, found));
     return found;
   }
 
  private:
+  // A likelihood may have several peaks, so a fit that is far from the truth's is a second start.
+  [[nodiscard]] Values highest_maximum(const std::vector<Values>& rows,
+                                       const Replication& fit) const {
+    const Maximum first = maximum_likelihood(problem_, rows, free_, problem_.truth);
+    Values start = problem_.truth;
+    bool far = false;
+    for (std::size_t j = 0; j < free_.size(); ++j) {
+      const double mle = first.theta[free_[j]];
+      far |= mle < fit.intervals[2 * j] || mle > fit.intervals[2 * j + 1];
+      start[free_[j]] = fit.estimate[j];
+    }
+    if (!far) return first.theta;
+    const Maximum second = maximum_likelihood(problem_, rows, free_, start);
+    return second.log_likelihood > first.log_likelihood ? second.theta : first.theta;
+  }
+
   static Values by_column(const std::vector<Values>& rows) {
     Values x;
     for (std::size_t c = 0; c < rows[0].size(); ++c) {
@@ -241,9 +256,11 @@ bool run(const Problem& problem, std::uint32_t replications) {
       .for_each(replications, [&](std::size_t index, std::size_t) {
         fits[index] = experiment.run(static_cast<std::uint32_t>(index), problem.n);
       });
-  const Values target = problem.log_likelihood
-                            ? experiment.without_held(problem.truth)
-                            : experiment.run(replications, 1000 * problem.n).estimate;
+  const Values target =
+      !problem.is_wrong()
+          ? experiment.without_held(problem.truth)
+          : experiment.run(replications, (problem.source.empty() ? 1000 : 200) * problem.n)
+                .estimate;
   return judge(problem, fits, target);
 }
 

@@ -116,18 +116,25 @@ std::vector<Problem> right_models() {
 
 std::vector<Problem> series() {
   namespace of = likelihoods;
-  return {{"ma2", "ma2", 2000, {0.6, 0.2, 1}, of::moving_average, 1.25},
-          {"ar1", "ar1", 2000, {1, 0.9, 1}, of::autoregression, 1.25},
-          {"garch", "garch", 2000, {0.05, 0.1, 0.85}, of::garch, 1.25},
-          {"volatility", "volatility", 2000, {-7.36, 0.9, 0.363}, of::volatility, 1.25},
-          {"var",
-           "var",
-           2000,
-           {0.5, -1, 0.7, 0.2, -0.3, 0.5, 1, 2, 0.4},
-           of::vector_autoregression,
-           1.25},
-          {"short ar1", "ar1", 200, {1, 0.6, 1}, of::autoregression, 1.25},
-          {"dynamic line", "dynamic line", 500, {1, 0.7, 1, 2}, of::autoregression, 1.25}};
+  return {
+      {"ma2", "ma2", 2000, {0.6, 0.2, 1}, of::moving_average, 1.25},
+      {"ar1", "ar1", 2000, {1, 0.9, 1}, of::autoregression, 1.25},
+      {"garch", "garch", 2000, {0.05, 0.1, 0.85}, of::garch, 1.25},
+      {"volatility", "volatility", 2000, {-7.36, 0.9, 0.363}, of::volatility, 1.25},
+      {"var",
+       "var",
+       2000,
+       {0.5, -1, 0.7, 0.2, -0.3, 0.5, 1, 2, 0.4},
+       of::vector_autoregression,
+       1.25},
+      {.name = "ricker", .model = "ricker", .n = 500, .truth = {3.8, 0.3, 0.3}, .start = {3, 1, 1}},
+      {.name = "ar1, moving average",
+       .model = "ar1",
+       .n = 500,
+       .truth = {0.8, -0.1, 1},
+       .source = "ma2"},
+      {"short ar1", "ar1", 200, {1, 0.6, 1}, of::autoregression, 1.25},
+      {"dynamic line", "dynamic line", 500, {1, 0.7, 1, 2}, of::autoregression, 1.25}};
 }
 
 // Each is one of `plain`, from a start that is far from the truth.

@@ -25,9 +25,9 @@ struct Problem {
   std::string name;
   std::string_view model;
   std::uint32_t n;
-  Values truth;                    // Of `source`.
-  LogLikelihood log_likelihood{};  // A wrong model has none, and is judged against its own limit.
-  double ratio_max = 1.1;          // Of the standard deviation to the MLE's.
+  Values truth;  // Of `source`.
+  LogLikelihood log_likelihood{};
+  double ratio_max = 1.1;  // Of the standard deviation to the MLE's.
 
   std::function<Values(Random&, std::uint32_t row)>
       covariates{};           // The usual ones, if it is empty.
@@ -38,6 +38,11 @@ struct Problem {
   bool has_labels = false;         // It is a mixture, whose components may be swapped.
   Disguise disguise = Disguise::none;
   Values start{};  // If it is empty, the fit finds its own.
+
+  // A wrong model is judged against its own limit.
+  [[nodiscard]] bool is_wrong() const {
+    return truth.empty() || (!source.empty() && !log_likelihood);
+  }
 };
 
 const std::vector<Problem>& problems();

@@ -70,6 +70,19 @@ struct Volatility : Autoregression {
   }
 };
 
+// Ricker's map for a population that is measured with error. It is chaotic at high growth rates.
+struct Ricker {
+  static constexpr std::array parameters{real("growth"), positive("shock"), positive("error")};
+  static constexpr std::array latents{Latent::normal, Latent::normal};
+  static constexpr std::array state{0.0};
+  static constexpr int burn = 50;
+
+  static auto step(const auto& theta, auto& size, const auto& z) {
+    size[0] += theta[0] - exp(size[0]) + theta[1] * z[0];
+    return size[0] + theta[2] * z[1];
+  }
+};
+
 struct VectorAutoregression {
   static constexpr std::array parameters{real("c1"),     real("c2"),     real("a11"),
                                          real("a12"),    real("a21"),    real("a22"),

@@ -25,6 +25,15 @@ def test_a_right_model_is_fitted_about_as_well_as_by_maximum_likelihood(problem)
     assert float(found["Coverage %: mean, least"].split(",")[0]) > 85
 
 
+@pytest.mark.parametrize("problem", ["short ar1", "boxed weibull", "boxed probit", "rng probit"])
+def test_so_is_a_series_or_a_black_box_in_few_calls(problem):
+    found = measure(problem, 24)
+    assert found["Failed, silent"] == "0, 0"
+    assert float(found["Worst sd / MLE's"]) < 1.35
+    assert float(found["Coverage %: mean, least"].split(",")[0]) > 85
+    assert int(found["Calls: median, most"].split(",")[0]) <= 200
+
+
 def test_intervals_cover_for_a_wrong_model():
     found = measure("normal, log-normal data", 150)
     assert float(found["Coverage %: mean, least"].split(",")[1]) > 90
