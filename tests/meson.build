@@ -39,6 +39,7 @@ doctest_main = static_library('doctest_main', 'support/main.cpp', kwargs: quick)
 real_targets = static_library(
   'real_targets',
   'kernels/cpu/adapted_test.cpp',
+  'kernels/cpu/black_box_test.cpp',
   'kernels/cpu/large_test.cpp',
   'kernels/cpu/verdicts_test.cpp',
   'kernels/flow_test.cpp',
