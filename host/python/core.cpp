@@ -1,12 +1,11 @@
 // The compiled part of the Python package. It turns keywords into a request, and calls the library
 // with the GIL released.
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
+#include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
@@ -17,22 +16,23 @@
 #include <utility>
 
 #include "host/base/bad_input.hpp"
+#include "host/data/data.hpp"
 #include "host/fit/intervals.hpp"
+#include "host/python/bindings.hpp"
 #include "host/report/report.hpp"
 #include "host/request/options.hpp"
 
 namespace advest {
 namespace {
 
-namespace nb = nanobind;
-
-using Doubles = nb::ndarray<nb::numpy, const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using Argument =
     std::variant<bool, std::int64_t, double, std::string, TextList, NamedValues, const Table*>;
+// A file's name, or a table that outlives its use.
+using Source = std::variant<std::string, const Table*>;
 
-// A message may quote a file that is not in UTF-8.
-nb::object decoded(const std::string& text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+DataSource source_of(const Source& data) {
+  const auto* const table = std::get_if<const Table*>(&data);
+  return table != nullptr ? DataSource(**table) : std::get<std::string>(data);
 }
 
 std::string spell_keyword(std::string_view name, std::string_view value) {
@@ -95,20 +95,35 @@ class Call {
     context_.resources = request_.resources;
   }
 
-  std::string fit(const std::variant<std::string, const Table*>& data) {
+  // In place of one that is named. It must outlive the call.
+  void use_model(const ModelInfo& model) { model_ = &model; }
+
+  // A model in Python is tried on its covariates first. The fit itself then judges the rows.
+  [[nodiscard]] std::unique_ptr<DataReader> open(const Source& data, const TextList& wanted) const {
     const ContextScope scope(context_);
-    const auto* const table = std::get_if<const Table*>(&data);
-    request_.data.source = table != nullptr ? DataSource(**table) : std::get<std::string>(data);
+    DataFormat format = request_.data.format;
+    format.keep_totals = true;
+    return open_data(source_of(data), wanted, format);
+  }
+
+  [[nodiscard]] RealSample read(DataReader& reader, const std::vector<std::size_t>& columns) const {
+    const ContextScope scope(context_);
+    return reader.read({.numbers = columns, .drop_missing = true}).sample;
+  }
+
+  std::string fit(const Source& data) {
+    const ContextScope scope(context_);
+    request_.data.source = source_of(data);
     check_fit_report_path(request_.report);
-    const FitResult result = advest::fit(request_.model, request_.data, request_.estimator,
-                                         request_.inference, context_);
+    const FitResult result = advest::fit(model_or(request_.model), request_.data,
+                                         request_.estimator, request_.inference, context_);
     write_fit_report(request_.report, result);
     return result.json();
   }
 
   [[nodiscard]] Table simulate() const {
-    return advest::simulate(request_.truth, request_.truth_parameters, request_.simulation,
-                            context_);
+    return advest::simulate(model_or(request_.truth), request_.truth_parameters,
+                            request_.simulation, context_);
   }
 
   [[nodiscard]] std::tuple<Table, Table, std::string> run(const Study& study) const {
@@ -126,7 +141,12 @@ class Call {
   }
 
  private:
+  [[nodiscard]] ModelSource model_or(const std::string& name) const {
+    return model_ != nullptr ? ModelSource(*model_) : ModelSource(name);
+  }
+
   UserRequest request_;
+  const ModelInfo* model_ = nullptr;
   std::vector<Option> options_;
   Context context_;
   std::atomic<bool> stop_ = false;
@@ -150,6 +170,7 @@ NB_MODULE(_core, module) {  // NOLINT
   using namespace advest;
   nb::register_exception_translator(raise_in_python);
   module.attr("version") = ADVEST_VERSION;
+  bind_models(module);
   using Pair = std::array<double, 2>;
   module.def(
       "interval_at_level",
@@ -164,12 +185,34 @@ NB_MODULE(_core, module) {  // NOLINT
       .def("columns", columns_of);
   nb::class_<Study>(module, "Study")
       .def(nb::init<std::string>())
-      .def(nb::init<std::string, std::string>());
+      .def(nb::init<std::string, std::string>())
+      .def("add_model", [](Study& study, const std::string& name, const ModelInfo& model) {
+        study.models.emplace_back(name, &model);
+      });
+  nb::class_<RealSample>(module, "Sample").def("values", [](const RealSample& sample) {
+    return copy_of_columns(sample.values.data(), sample.rows, sample.columns());
+  });
+  nb::class_<DataReader>(module, "Reader")
+      .def_prop_ro("is_array", &DataReader::is_array)
+      .def_prop_ro("numeric_columns", &DataReader::numeric_columns)
+      .def_prop_ro("headings",
+                   [](const DataReader& reader) {
+                     nb::list headings;
+                     for (const std::string& heading : reader.headings())
+                       headings.append(decoded(heading));
+                     return headings;
+                   })
+      .def("find", [](const DataReader& reader, const TextList& headings) {
+        return reader.find_all(headings);
+      });
   const nb::call_guard<nb::gil_scoped_release> without_gil;
   nb::class_<Call>(module, "Call")
       .def(nb::init<std::string, bool>())
       .def("keywords", &Call::keywords)
       .def("set", &Call::set)
+      .def("use_model", &Call::use_model)
+      .def("open", &Call::open, nb::keep_alive<0, 2>())
+      .def("read", &Call::read, without_gil)
       .def("fit", &Call::fit, without_gil)
       .def("simulate", &Call::simulate, without_gil)
       .def("run", &Call::run, without_gil)

@@ -4,6 +4,8 @@ nanobind = run_command(python, '-c', 'import nanobind; print(nanobind.__path__[0
 core = python.extension_module(
   '_core',
   'core.cpp',
+  'models.cpp',
+  'request_queue.cpp',
   nanobind / 'src/nb_combined.cpp',
   cpp_args: ['-w', '-fno-strict-aliasing', '-isystem', nanobind / 'include', '-isystem', nanobind / 'ext/robin_map/include'],
   objects: command_objects,  # For the wheel's `advest` command.

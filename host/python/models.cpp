@@ -1,0 +1,184 @@
+// Models that are written in Python: the graphs of those that were traced, and black boxes.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <deque>
+#include <memory>
+#include <stdexcept>
+#include <tuple>
+#include <vector>
+
+#include "host/model/declared_model.hpp"
+#include "host/model/graph_model.hpp"
+#include "host/model/loader.hpp"
+#include "host/python/bindings.hpp"
+#include "host/python/request_queue.hpp"
+#include "kernels/cpu/kernels.hpp"
+
+namespace advest {
+namespace {
+
+using Matrix = nb::ndarray<const double, nb::ndim<2>, nb::device::cpu>;
+using Texts = std::vector<std::string>;
+
+void require_shape(const Matrix& matrix, std::size_t rows, std::size_t columns) {
+  if (matrix.shape(0) != rows || matrix.shape(1) != columns)
+    throw std::invalid_argument("an array does not have the shape that the model needs");
+}
+
+void copy_columns(const Matrix& from, Columns<double> to) {
+  const auto values = from.view();
+  for (std::size_t c = 0; c < values.shape(1); ++c) {
+    for (std::size_t i = 0; i < values.shape(0); ++i) to[c][i] = values(i, c);
+  }
+}
+
+// Runs a graph on rows of latents, then any state, and covariates. It gives the outcomes, then any
+// next state, and then if wanted each one's slope in each parameter.
+nb::object evaluate(const ModelInfo& model, const Doubles& theta, const Matrix& latents,
+                    const Matrix& covariates, bool with_slopes) {
+  const std::size_t rows = latents.shape(0);
+  const std::size_t state = model.series ? model.series->state.size() : 0;
+  require_shape(latents, rows, model.latents.size() + state);
+  require_shape(covariates, rows, model.covariates);
+  if (theta.size() != model.parameters.size() || rows > tile_size || model.route != Route::traced)
+    throw std::invalid_argument("only a graph can be evaluated, and on a tile of rows at most");
+
+  const std::size_t inputs = latents.shape(1) + model.covariates;
+  const std::size_t values = model.outcomes + state;
+  const std::size_t outputs = values * (with_slopes ? 1 + theta.size() : 1);
+  std::vector<double> tile((inputs + outputs) * tile_size);
+  const auto from = [&](std::size_t column) {
+    return Columns<double>{tile.data() + column * tile_size, tile_size};
+  };
+  copy_columns(latents, from(0));
+  copy_columns(covariates, from(latents.shape(1)));
+  Block<double> block{static_cast<std::uint32_t>(rows), from(0), from(latents.shape(1)),
+                      from(inputs)};
+  if (with_slopes) block.slopes = from(inputs + values);
+  const auto kernels = cpu::Kernels<double>::of(model, cpu::best_instruction_set());
+  if (!kernels.model.simulator(theta.data(), block))
+    std::fill_n(from(inputs).first, outputs * tile_size, not_a_number);
+  return copy_of_columns(from(inputs).first, tile_size, outputs)[nb::slice(rows)];
+}
+
+const SimulationRequest& while_open(const SimulationRequest& request) {
+  if (request.is_open) return request;
+  throw std::logic_error("the engine no longer waits for this request");
+}
+
+// Python gets only copies, which it may change, and which a traceback may keep for a debugger.
+nb::object theta_of(const SimulationRequest& request, std::size_t call) {
+  if (call >= while_open(request).calls.size()) throw std::out_of_range("no such call");
+  return nb::cast(Doubles(request.calls[call].theta, {request.model->parameters.size()}),
+                  nb::rv_policy::copy);
+}
+
+nb::tuple inputs_of(const SimulationRequest& request) {
+  const CallInputs& inputs = while_open(request).inputs;
+  return nb::make_tuple(
+      copy_of_columns(inputs.latents, inputs.points, request.model->latents.size()),
+      copy_of_columns(inputs.covariates, inputs.points, request.model->covariates), inputs.seed,
+      inputs.paths);
+}
+
+void answer(const SimulationRequest& request, std::size_t call, const Matrix& outcomes) {
+  if (call >= while_open(request).calls.size()) throw std::out_of_range("no such call");
+  require_shape(outcomes, request.inputs.points, request.model->outcomes);
+  copy_columns(outcomes, {request.calls[call].outcomes, request.inputs.points});
+  request.calls[call].failed = false;
+}
+
+// The black boxes of one call of the library, which share a queue.
+class BlackBoxes : public RequestQueue {
+ public:
+  const ModelInfo& declare(const std::string& name,
+                           const std::vector<std::tuple<std::string, double, double>>& parameters,
+                           const Texts& latents, std::size_t outcomes, const Texts& outcome_names,
+                           const Texts& covariates, std::optional<std::uint32_t> burn,
+                           const std::string& digest) {
+    Declaration declaration{.name = name,
+                            .parameters = {},
+                            .latents = {},
+                            .outcomes = outcomes,
+                            .outcome_names = outcome_names,
+                            .covariate_names = covariates,
+                            .is_series = burn.has_value(),
+                            .state = {},
+                            .burn = burn.value_or(0),
+                            .digest = digest};
+    for (const auto& [parameter, lower, upper] : parameters)
+      declaration.parameters.push_back({parameter, lower, upper});
+    constexpr auto families = names(Latent{});
+    for (const std::string& latent : latents) {
+      const auto* const found = std::ranges::find(families, latent);
+      if (found == families.end()) throw std::invalid_argument("no such family: " + latent);
+      declaration.latents.push_back(static_cast<Latent>(found - families.begin()));
+    }
+    return boxes_.emplace_back(*this, declaration).model.info();
+  }
+
+ private:
+  struct Box {
+    Box(RequestQueue& shared, const Declaration& declaration)
+        : queue(shared), model(declaration, BlackBox{this, simulate}) {}
+
+    static void simulate(void* context, const CallInputs& inputs, BlackBoxCall* calls,
+                         std::uint32_t count) {
+      Box& box = *static_cast<Box*>(context);
+      box.queue.ask(box.model.info(), inputs, {calls, count});
+    }
+
+    RequestQueue& queue;
+    DeclaredModel model;
+  };
+
+  std::deque<Box> boxes_;
+};
+
+}  // namespace
+
+nb::object copy_of_columns(const double* values, std::size_t rows, std::size_t columns) {
+  auto* const copy = new double[rows * columns];
+  const nb::capsule owner(copy, [](void* data) noexcept { delete[] static_cast<double*>(data); });
+  std::copy_n(values, rows * columns, copy);
+  return nb::cast(nb::ndarray<nb::numpy, double, nb::f_contig>(copy, {rows, columns}, owner));
+}
+
+void bind_models(nb::module_& module) {
+  constexpr auto lasting = nb::rv_policy::reference;
+  const nb::call_guard<nb::gil_scoped_release> without_gil;
+  nb::class_<ModelInfo>(module, "Model")
+      .def("evaluate", evaluate)
+      .def_prop_ro("covariates", [](const ModelInfo& model) {
+        return Texts(model.covariate_names.begin(), model.covariate_names.end());
+      });
+  module.def(
+      "load_graph",
+      [](const std::string& json, const std::string& source) { return &load_graph(json, source); },
+      lasting);
+  module.def(
+      "load_model", [](const std::string& path) { return &load_model({path}); }, lasting,
+      without_gil);
+  nb::class_<SimulationRequest>(module, "Request")
+      .def_prop_ro(
+          "model", [](const SimulationRequest& request) { return request.model; }, lasting)
+      .def("__len__", [](const SimulationRequest& request) { return request.calls.size(); })
+      .def("theta", theta_of)
+      .def("inputs", inputs_of)
+      .def("answer", answer);
+  nb::class_<BlackBoxes>(module, "BlackBoxes")
+      .def(nb::init<>())
+      .def("declare", &BlackBoxes::declare, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg(), nb::arg().none(), nb::arg(), nb::rv_policy::reference_internal)
+      .def("take", &BlackBoxes::take, without_gil)
+      .def("close", &BlackBoxes::close)
+      .def("wake", &BlackBoxes::wake)
+      .def("shut", &BlackBoxes::shut);
+}
+
+}  // namespace advest
