@@ -1,0 +1,89 @@
+"""Chooses how the engine is to run a model: as a graph if it traces, and else as a black box."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from advest import _core
+from advest.simulator import Array
+from advest.source_lines import SourceLine, line_of
+from advest.tracing.graph import MixesRows, Untraceable
+from advest.tracing.trace import trace
+from advest.trial import MIXING_TOLERANCE, ROUNDING_TOLERANCE, Trial
+
+
+@dataclasses.dataclass(frozen=True)
+class Obstacle:
+    """Why a model is a black box. The reason completes "because it ..."."""
+
+    reason: str
+    line: SourceLine | None = None
+
+    def __str__(self) -> str:
+        return f"because it {self.reason}" + (f", at {self.line}" if self.line else "")
+
+    def details(self) -> dict[str, Any]:
+        place = dataclasses.asdict(self.line) if self.line else {}
+        return {"reason": self.reason, "file": None, "line": None, "code": None} | place
+
+
+DIFFERS = Obstacle("gives other numbers than the graph that was traced from it")
+
+
+class Route:
+    """It has either a graph or an obstacle. Making one raises ModelError for a mistake."""
+
+    def __init__(self, trial: Trial, outcome_names: Sequence[str] = ()) -> None:
+        self.trial, self.simulator = trial, trial.simulator
+        self.outcome_names = list(outcome_names) or self.simulator.outcomes.names
+        self.text = ""
+        self.graph: _core.Model | None = None
+        self._row_tolerance = MIXING_TOLERANCE
+        self.obstacle = self._declared_obstacle() or self._trace()
+        # A graph that agrees with the function shows that it has neither of these mistakes.
+        if self.obstacle:
+            trial.check_rows(self._row_tolerance)
+
+    def _declared_obstacle(self) -> Obstacle | None:
+        model = self.simulator.model
+        if not model.latents:
+            return Obstacle("draws its own numbers")
+        if model.makes_paths:
+            return Obstacle("makes a whole path at a time")
+        return None if model.trace else Obstacle("was declared with trace=False")
+
+    def _trace(self) -> Obstacle | None:
+        try:
+            text = trace(self.simulator, self.outcome_names)
+        except MixesRows as error:
+            # With no branch there is no solver's tolerance, so only rounding can be innocent.
+            self._row_tolerance = ROUNDING_TOLERANCE
+            return Obstacle(str(error))
+        except Untraceable as error:
+            return Obstacle(str(error), line_of(error))
+        except Exception as error:  # It has just worked on numbers.
+            return Obstacle("calls code that needs actual numbers", line_of(error))
+        try:
+            graph = _core.load_graph(text, self.simulator.model.name)
+        except ValueError:  # A black box with a bad name or size is refused in the same words.
+            return Obstacle("takes too many operations for a graph")
+        self.trial.add_case(2)
+        if not all(self.trial.agrees(graph, case) for case in self.trial.cases):
+            return DIFFERS
+        self.text, self.graph = text, graph
+        return None
+
+    def holds_at(self, theta: Array) -> bool:
+        """Checks any graph once more. If it fails, the model becomes a black box."""
+        if self.graph is None:
+            return True
+        try:
+            if self.trial.agrees(self.graph, self.trial.case_at(theta)):
+                return True
+            self.obstacle = DIFFERS
+        except Exception as error:
+            self.obstacle = Obstacle("raises an exception where its graph does not", line_of(error))
+        self.text, self.graph = "", None
+        return False
