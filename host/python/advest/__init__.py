@@ -2,15 +2,25 @@
 
 from advest._core import version as __version__
 from advest.commands import StudyResults, fit, run, simulate, theory
+from advest.models import Model, model, series
+from advest.parameters import Parameter, above, between, positive, real
 from advest.results import ConvergenceWarning, FitResults
 
 __all__ = [
     "ConvergenceWarning",
     "FitResults",
+    "Model",
+    "Parameter",
     "StudyResults",
     "__version__",
+    "above",
+    "between",
     "fit",
+    "model",
+    "positive",
+    "real",
     "run",
+    "series",
     "simulate",
     "theory",
 ]

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import inspect
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from advest import _core
 from advest.frames import as_source
+from advest.progress import Display
+
+if TYPE_CHECKING:
+    from advest.black_boxes import Server
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
@@ -36,6 +41,13 @@ def with_options(function: Function) -> Function:
     return function
 
 
+@functools.cache
+def keywords_of(function: str) -> dict[str, tuple[int, bool]]:
+    """Each keyword's position, and whether it takes a table."""
+    keywords = _core.Call(function, False).keywords()
+    return {name: (i, takes_table) for i, (name, *_, takes_table) in enumerate(keywords)}
+
+
 def as_plain(value: Any) -> Any:
     """The value with Python's own types in place of paths, ranges and NumPy's types."""
     if hasattr(value, "items"):
@@ -55,41 +67,59 @@ def as_argument(value: Any) -> object:
     return value if isinstance(value, int | float) else str(value)
 
 
-def call(
-    function: str,
-    options: Mapping[str, object],
-    progress: bool | None,
-    work: Callable[[_core.Call], Result],
-) -> Result:
-    """Sets the options, and then does `work` in another thread. Messages go to sys.stderr."""
-    if progress is None:
-        progress = sys.stderr.isatty() or "ipykernel" in sys.modules
-    core = _core.Call(function, bool(progress))
-    keywords = core.keywords()
-    known = [name for name, *_ in keywords]
-    arguments = {}  # This keeps any table alive until the work is done.
-    for typed, value in options.items():
-        name = "lambda_" if typed == "lambda" else typed
-        if name not in known:
-            advice = "".join(
-                f"; did you mean {n}?" for n in difflib.get_close_matches(name, known, 1)
-            )
-            raise UnknownKeywordError(f"{function}() has no keyword {name}{advice}")
-        if value is not None and value is not False:
-            position = known.index(name)
-            *_, takes_table = keywords[position]
-            arguments[name] = as_source(value) if takes_table else as_argument(value)
-            core.set(position, arguments[name])
+def refuse_executor(executor: object) -> None:
+    if executor is not None:
+        raise ValueError("executor needs a model written in Python; any other runs on `threads`")
 
-    def pass_on_messages() -> None:
-        print(core.take_messages(), end="", file=sys.stderr, flush=True)
 
-    with ThreadPoolExecutor(1) as executor:
+class Call:
+    """One call of the library. Its messages go to sys.stderr."""
+
+    def __init__(self, function: str, progress: bool | None = False) -> None:
+        if progress is None:
+            progress = sys.stderr.isatty() or "ipykernel" in sys.modules
+        self.core = _core.Call(function, bool(progress))
+        self.queue = _core.BlackBoxes()
+        self._function, self._display = function, Display(bool(progress))
+        self._arguments: dict[str, object] = {}  # This keeps any table alive.
+
+    def set(self, options: Mapping[str, object]) -> None:
+        known = keywords_of(self._function)
+        for typed, value in options.items():
+            name = "lambda_" if typed == "lambda" else typed
+            if name not in known:
+                advice = "".join(
+                    f"; did you mean {n}?" for n in difflib.get_close_matches(name, known, 1)
+                )
+                raise UnknownKeywordError(f"{self._function}() has no keyword {name}{advice}")
+            if value is not None and value is not False:
+                position, takes_table = known[name]
+                self._arguments[name] = as_source(value) if takes_table else as_argument(value)
+                self.core.set(position, self._arguments[name])
+
+    def run(self, work: Callable[[_core.Call], Result], server: Server | None = None) -> Result:
+        """Does `work` in another thread, while this one runs any black box and takes Ctrl-C."""
+
+        def show_progress() -> None:
+            if self._display.is_due():
+                self._display.show(self.core.take_messages(), server.call_count if server else 0)
+
         try:
-            result = executor.submit(work, core)
-            while not wait([result], timeout=0.1).done:
-                pass_on_messages()
+            with ThreadPoolExecutor(1) as executor:
+                try:
+                    result = executor.submit(work, self.core)
+                    result.add_done_callback(lambda _: self.queue.wake())
+                    while not result.done():
+                        request = self.queue.take(0.1)
+                        if server:
+                            server.serve(request, show_progress)
+                        show_progress()
+                except BaseException:
+                    self.core.stop()
+                    self.queue.shut()
+                    if server:
+                        server.cancel()
+                    raise
         finally:
-            core.stop()
-    pass_on_messages()
-    return result.result()
+            self._display.show(self.core.take_messages())
+        return result.result()

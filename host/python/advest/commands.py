@@ -10,14 +10,14 @@ import os
 import tempfile
 import warnings
 from collections.abc import Mapping
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import tomli_w
-
 from advest import _core
-from advest.call import as_plain, call, with_options
+from advest.call import Call, refuse_executor, with_options
 from advest.frames import as_frame, as_source
+from advest.models import Model, named
 from advest.results import ConvergenceWarning, FitResults, Summary
 
 if TYPE_CHECKING:
@@ -39,30 +39,34 @@ class StudyResults:
     text: Summary
 
 
-def study_source(study: FilePath | Mapping[str, Any]) -> _core.Study:
-    # A dict becomes TOML, since a run's folder keeps its study in that form.
-    if isinstance(study, Mapping):
-        return _core.Study("study", tomli_w.dumps(as_plain(study)))
-    return _core.Study(os.fspath(study))
-
-
 @with_options
 def fit(
     data: FilePath | pd.DataFrame | ArrayLike,
-    model: FilePath,
+    model: Model | FilePath,
     *,
+    executor: Executor | None = None,
     progress: bool | None = None,
     **options: object,
 ) -> FitResults:
-    """Fits a built-in model, or a header of your own, to a frame, an array or a CSV file.
+    """Fits a model to a frame, an array or a CSV file.
+
+    The model is a function under `advest.model` or `advest.series`, a built-in model's name, or the
+    path of a header or of a saved graph. A black box is called on `executor`, if there is one.
 
     An array's columns are the outcomes and then the covariates, unless `outcome` or `covariates`
     picks them by number. Write `lambda_` for lambda. A fit that does not converge gives a
     ConvergenceWarning.
     """
-    source = as_source(data)
-    details = call("fit", {**options, "model": model}, progress, lambda core: core.fit(source))
-    results = FitResults(json.loads(details))
+    source, call = as_source(data), Call("fit", progress)
+    if isinstance(model, Model):
+        from advest.own_models import fit_model
+
+        details = fit_model(call, source, model, executor, options)
+    else:
+        refuse_executor(executor)
+        call.set(options | {"model": named(model)})
+        details = json.loads(call.run(lambda core: core.fit(source)))
+    results = FitResults(details)
     if not results.converged:
         warnings.warn(" ".join(results.notes), ConvergenceWarning, stacklevel=2)
     return results
@@ -70,16 +74,22 @@ def fit(
 
 @with_options
 def simulate(
-    model: FilePath,
-    parameters: Mapping[str, float] | pd.Series[float],
+    model: Model | FilePath,
+    parameters: Mapping[str, Any] | pd.Series[float],
     n: int | None = None,
     *,
     covariates: FilePath | pd.DataFrame | ArrayLike | None = None,
     **options: object,
 ) -> pd.DataFrame:
     """One sample from a model: its outcomes, and then any covariates."""
-    options |= {"model": model, "parameters": parameters, "n": n, "covariates": covariates}
-    return as_frame(call("simulate", options, False, _core.Call.simulate))
+    options |= {"parameters": parameters, "n": n, "covariates": covariates}
+    call = Call("simulate")
+    if isinstance(model, Model):
+        from advest.own_models import simulate_model
+
+        return as_frame(simulate_model(call, model, options))
+    call.set(options | {"model": named(model)})
+    return as_frame(call.run(_core.Call.simulate))
 
 
 @with_options
@@ -87,22 +97,26 @@ def run(
     study: FilePath | Mapping[str, Any],
     out: FilePath | None = None,
     *,
+    executor: Executor | None = None,
     progress: bool | None = None,
     **options: object,
 ) -> StudyResults:
     """Runs a study, given as a file or as a dict with the same keys.
 
     With `out`, the results stay in that folder, and the same call goes on from an interrupted one.
+    A dict may hold models written in Python. A black box is called on `executor`, if there is one.
     """
+    from advest.studies import run_study
+
     with tempfile.TemporaryDirectory(prefix="advest-") as spare:
         options["out"] = spare if out is None else out
-        summary, replications, text = call(
-            "run", options, progress, lambda core: core.run(study_source(study))
-        )
+        summary, replications, text = run_study(Call("run", progress), study, executor, options)
     return StudyResults(as_frame(summary), as_frame(replications), Summary(text))
 
 
 @with_options
 def theory(study: FilePath | Mapping[str, Any], **options: object) -> pd.DataFrame:
     """Each cell's target, and the limit of n times its variance."""
-    return as_frame(call("theory", options, False, lambda core: core.theory(study_source(study))))
+    from advest.studies import study_theory
+
+    return as_frame(study_theory(Call("theory"), study, options))

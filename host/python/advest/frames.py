@@ -48,6 +48,8 @@ def as_source(data: Any) -> str | _core.Table:
     import numpy as np
     import pandas as pd
 
+    if isinstance(data, _core.Table):
+        return data
     if isinstance(data, str | os.PathLike):
         return str(os.fspath(data))
     labelled = isinstance(data, pd.DataFrame | pd.Series | Mapping) or np.ma.isMaskedArray(data)
