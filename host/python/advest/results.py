@@ -33,10 +33,11 @@ class FitResults:
         self.converged = self.status == "converged"
         self.notes: list[str] = details["notes"]
         self.nobs: int = details["n"]
-        table = pd.DataFrame(details["parameters"]).set_index("name").rename_axis(None)
-        self.params = table["estimate"].astype(float).rename(None)
-        self.bse = table["se"].astype(float).rename(None)
-        self.pvalues = table["p_value"].astype(float).rename(None)
+        names = pd.Index([each["name"] for each in details["parameters"]])
+        self.params, self.bse, self.pvalues = (
+            pd.Series([each[key] for each in details["parameters"]], names, dtype=float)
+            for key in ("estimate", "se", "p_value")
+        )
 
     def cov_params(self) -> pd.DataFrame:
         import pandas as pd

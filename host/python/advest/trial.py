@@ -40,11 +40,12 @@ class Case:
     def matches(self, other: Array, tolerance: float, rows: Any = slice(None)) -> bool:
         own = self.results[rows]
         with np.errstate(all="ignore"):
-            same = (own == other) | (np.isnan(own) & np.isnan(other))
-            if same.all():
+            gap = abs(own - other) - ROUNDING_TOLERANCE * np.fmin(abs(own), abs(other))
+            if gap.max() <= 0:
                 return True
-            allowed = tolerance * self.spreads + ROUNDING_TOLERANCE * np.fmin(abs(own), abs(other))
-            return bool((same | (abs(own - other) <= allowed + 1e-300)).all())
+            same = (own == other) | (np.isnan(own) & np.isnan(other))
+            # The engine may flush the smallest numbers to 0.
+            return bool((same | (gap <= tolerance * self.spreads + 1e-300)).all())
 
 
 @functools.lru_cache(32)

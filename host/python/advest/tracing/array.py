@@ -159,15 +159,17 @@ def kind_of(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return KINDS[dtype.kind]
 
 
-def has_traced(value: Any, test: Callable[[Traced], bool] = lambda _: True) -> bool:
-    if isinstance(value, Traced):
-        return test(value)
-    return isinstance(value, list | tuple) and any(has_traced(each, test) for each in value)
+def has_traced(value: Any) -> bool:
+    if isinstance(value, (list, tuple)):
+        return any(map(has_traced, value))
+    return isinstance(value, Traced)
 
 
 def is_symbolic(value: Any) -> bool:
     """Whether it, or anything nested in it, depends on the function's inputs."""
-    return has_traced(value, lambda array: not array.is_constant)
+    if isinstance(value, (list, tuple)):
+        return any(map(is_symbolic, value))
+    return isinstance(value, Traced) and not value.is_constant
 
 
 def as_numbers(value: Any) -> Any:

@@ -53,14 +53,15 @@ class Graph:
         return 1j * np.array(numbers, dtype=np.complex128)
 
     def apply(self, operation: str, *operands: Cells) -> Cells:
-        def add(*cells: complex) -> complex:
-            numbers, rows = [self._number(cell) for cell in cells], 0
+        elements = np.broadcast(*operands)
+        self.spend(elements.size)
+        results = []
+        for cells in elements:
+            numbers, rows = tuple(map(self._number, map(complex, cells))), 0
             for number in numbers:
                 rows |= self._rows[number]
-            return 1j * self._add((operation, *numbers), rows)
-
-        self.spend(np.broadcast(*operands).size)
-        return np.asarray(np.frompyfunc(add, len(operands), 1)(*operands), dtype=np.complex128)
+            results.append(1j * self._add((operation, *numbers), rows))
+        return np.array(results, dtype=np.complex128).reshape(elements.shape)
 
     def rows_behind(self, cells: Cells) -> set[int]:
         """The rows whose inputs any of these depend on."""
