@@ -90,7 +90,8 @@ std::string models_view() {
   for (std::size_t i = 0; i < terms.size(); ++i)
     feature_table.rows.push_back({{std::string(names(Features{})[i])}, {std::string(terms[i])}});
   return terminal_text(model_table) + '\n' + terminal_text(feature_table) +
-         "\nEither may also be a header of your own: --model my_model.hpp\n";
+         "\nEither may also be a header of your own: --model my_model.hpp\n"
+         "A model may also be one that Python has saved: --model my_model.json\n";
 }
 
 std::string spell_flag(std::string_view name, std::string_view value) {
@@ -103,9 +104,19 @@ std::string spell_flag(std::string_view name, std::string_view value) {
 CLI::App* add_command(CLI::App& app, const char* name, const char* help, unsigned place,
                       const std::vector<Option>& options) {
   // In the order of FieldType.
-  constexpr std::array placeholders{
-      "",     "N",        "X",       "SIZE",           "NAME",      "NAME|FILE.hpp",
-      "TEXT", "FILE.csv", "A,B,...", "NAME=VALUE,...", "WIDTH,...", "I/N"};
+  constexpr std::array placeholders{"",
+                                    "N",
+                                    "X",
+                                    "SIZE",
+                                    "NAME",
+                                    "NAME|FILE.hpp",
+                                    "NAME|FILE.hpp|FILE.json",
+                                    "TEXT",
+                                    "FILE.csv",
+                                    "A,B,...",
+                                    "NAME=VALUE,...",
+                                    "WIDTH,...",
+                                    "I/N"};
   CLI::App* const command = app.add_subcommand(name, help);
   for (const Option& option : options) {
     if ((option.places & place) == 0) continue;

@@ -9,6 +9,7 @@
 #include "host/base/bad_input.hpp"
 #include "host/model/compiler.hpp"
 #include "host/model/declared_model.hpp"
+#include "host/model/graph_model.hpp"
 
 namespace advest {
 namespace {
@@ -46,16 +47,27 @@ Function* find_entry(const std::filesystem::path& file, const char* name) {
                   file.parent_path().string()));
 }
 
-}  // namespace
-
-bool names_header(std::string_view text) {
+std::string ending_of(std::string_view text) {
   std::string ending = std::filesystem::path(text).extension();
   for (char& letter : ending)
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return ending;
+}
+
+}  // namespace
+
+bool names_header(std::string_view text) {
+  const std::string ending = ending_of(text);
   return ending == ".hpp" || ending == ".h" || ending == ".hh" || ending == ".cuh";
 }
 
+bool names_saved_model(std::string_view text) { return ending_of(text) == ".json"; }
+
 const ModelInfo& load_model(const ModelChoice& choice) {
+  if (names_saved_model(choice.model)) {
+    if (choice.features.empty()) return load_graph_file(choice.folder / choice.model);
+    throw BadOption("features", "a header cannot be added to a saved model");
+  }
   const ModelInfo* const builtin = names_header(choice.model) ? nullptr : find_model(choice.model);
   // A quick build leaves out the slowest built-in models, which are then compiled as headers are.
   if (builtin != nullptr && choice.features.empty() && builtin->entries->is_compiled())

@@ -1,4 +1,4 @@
-// Models that come from headers. Once loaded, they last as long as the process.
+// Models that come from headers and saved graphs. Once loaded, they last as long as the process.
 #pragma once
 
 #include <filesystem>
@@ -10,18 +10,22 @@
 
 namespace advest {
 
-// By its ending, such as .hpp.
+// By its ending, such as .hpp or .json.
 bool names_header(std::string_view text);
+bool names_saved_model(std::string_view text);
+inline bool names_model_file(std::string_view text) {
+  return names_header(text) || names_saved_model(text);
+}
 
 struct ModelChoice {
-  std::string model;                // A built-in's name, in our spelling, or a header's path.
+  std::string model;                // A built-in's name, in our spelling, or a file's path.
   std::string features{};           // A header's path, or empty.
   std::filesystem::path folder{};   // Where relative paths start.
   std::optional<Features> fused{};  // Those that a GPU is to have a fused kernel for.
   cpu::InstructionSet instruction_set = context().resources.widest();
 };
 
-// Compiles what the cache lacks, for the CPU. Throws BadInput for a mistake in a header.
+// Compiles what the cache lacks, for the CPU. Throws BadInput for a mistake in a file.
 const ModelInfo& load_model(const ModelChoice& choice);
 
 // Gives a loaded model its CUDA kernels. A built-in one has them already.

@@ -145,7 +145,7 @@ std::vector<Point> theory_curve(const StudyGrid& grid, const GridCell& point,
                                 std::vector<Point> known, std::optional<std::size_t> estimate) {
   std::ranges::sort(known, {}, &Point::x);
   const auto is_finite = [](const Point& at) { return std::isfinite(at.y); };
-  if (point.names_a_header() || std::ranges::none_of(known, is_finite)) return known;
+  if (!point.is_built_in || std::ranges::none_of(known, is_finite)) return known;
   Cell cell = builtin_cell(grid, point);
   std::vector<Point> points;
   for (const Point& next : known) {

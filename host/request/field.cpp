@@ -94,6 +94,11 @@ std::string value_text(const OptionValue& value) {
   return is_set(value) ? std::visit(text, value) : "";
 }
 
+bool Field::names_file(std::string_view text) const {
+  if (type == FieldType::model_or_file) return names_model_file(text);
+  return type == FieldType::choice_or_header && names_header(text);
+}
+
 bool Field::means_unset(std::string_view text) const {
   const auto* const word = std::get_if<std::string>(&unset);
   return word != nullptr && same_spelling(text, *word) && std::ranges::count(choices, *word) == 0;
@@ -117,7 +122,8 @@ OptionValue Field::checked(std::string_view option, const OptionValue& given) co
     case FieldType::bytes:
       return checked_bytes(option, text);
     case FieldType::choice_or_header:
-      if (names_header(text)) return text;
+    case FieldType::model_or_file:
+      if (names_file(text)) return text;
       [[fallthrough]];
     case FieldType::choice:
       if (const auto index = find_spelling(text, choices)) return choices[*index];

@@ -33,6 +33,7 @@ enum class FieldType : std::uint8_t {
   bytes,             // A size, such as 512MiB.
   choice,            // One of several names.
   choice_or_header,  // That, or a header's path.
+  model_or_file,     // That, or a saved model's path.
   text,
   data,          // A CSV file's path, or a table.
   list,          // Names, such as those of columns.
@@ -62,6 +63,8 @@ struct Field {
   // BadOption, which names `option`.
   [[nodiscard]] OptionValue checked(std::string_view option, const OptionValue& given) const;
 
+  // Whether `text` is a path that it takes in the place of one of its choices.
+  [[nodiscard]] bool names_file(std::string_view text) const;
   // Whether `text` is the word for leaving it unset.
   [[nodiscard]] bool means_unset(std::string_view text) const;
   // The default, if the field was made from a new request.

@@ -35,7 +35,7 @@ Field one_of(auto& member, std::size_t count = names(Enumeration{}).size(),
 }
 
 Field model_name(std::string& member) {
-  Field field(FieldType::choice_or_header, member);
+  Field field(FieldType::model_or_file, member);
   field.choices = names_of(models());
   return field;
 }
@@ -108,7 +108,7 @@ std::vector<Option> options_of(UserRequest& request, unsigned places) {
        "Fresh points to score each fit on"},
       {"directory", in::top, Field(text, request.directory), "Where the study's paths start"},
 
-      {"model", drawing, model_name(request.truth), "Your own header, or a built-in model"},
+      {"model", drawing, model_name(request.truth), "A header, a saved model or a built-in one"},
       {"parameters", drawing, Field(named_values, request.truth_parameters),
        "A value for each parameter"},
       {"covariates", drawing, Field(data, simulation.covariates),
@@ -119,7 +119,7 @@ std::vector<Option> options_of(UserRequest& request, unsigned places) {
        "Rows (default: as many as the covariates have)"},
       {"seed", in::simulate, seed_number(simulation.seed), "Seed of the sample"},
 
-      {"model", fitting, model_name(request.model), "Your own header, or a built-in model"},
+      {"model", fitting, model_name(request.model), "A header, a saved model or a built-in one"},
       {"outcome", in::fit, Field(list, request.data.outcome),
        "The outcomes' columns (default: the model's own names, or those left)"},
       {"covariates", in::fit, Field(list, request.data.covariates),

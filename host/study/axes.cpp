@@ -11,7 +11,6 @@
 #include <type_traits>
 
 #include "host/base/spelling.hpp"
-#include "host/model/loader.hpp"
 #include "host/study/toml.hpp"
 
 namespace advest {
@@ -84,8 +83,13 @@ void for_each_value(Node& node, const auto& use) {
 
 class AxesReader {
  public:
-  AxesReader(std::string_view text, const std::string& file_name)
+  AxesReader(std::string_view text, const std::string& file_name, const TextList& in_memory)
       : file_name_(file_name), file_(parse(text, file_name)) {
+    for (Option& option : options_) {
+      TextList& choices = option.field.choices;
+      if (option.field.type == FieldType::model_or_file)
+        choices.insert(choices.begin(), in_memory.begin(), in_memory.end());
+    }
     collect("", file_);
   }
 
@@ -296,8 +300,7 @@ class AxesReader {
     std::string text = node.value_or("");
     if (is_automatic(option, node)) return std::string(name(automatic_));
     if (field.type == FieldType::widths) return widths_of(place, node);
-    if (is_text(option) || (field.type == FieldType::choice_or_header && names_header(text)))
-      return text_of(place, node);
+    if (is_text(option) || field.names_file(text)) return text_of(place, node);
     if (node.is_string() && (!field.choices.empty() || field.means_unset(text))) return text;
     return number_of(node);
   }
@@ -388,8 +391,8 @@ class AxesReader {
 std::string key_of(const Option& option) { return full_name(option.section(), option.name); }
 
 Axes read_axes(std::string_view text, const std::string& file_name, const RunOptions& overrides,
-               Features default_features, const Defaults& recorded) {
-  return AxesReader(text, file_name).read(overrides, default_features, recorded);
+               Features default_features, const Defaults& recorded, const TextList& in_memory) {
+  return AxesReader(text, file_name, in_memory).read(overrides, default_features, recorded);
 }
 
 }  // namespace advest

@@ -60,8 +60,9 @@ std::string key_of(const Option& option);
 
 // Checks each key's spelling, type and range. Checks that involve several keys come later.
 // `overrides` may replace the seed and the number of replications. `recorded` has the defaults
-// that a stored run began with, which take the place of today's.
+// that a stored run began with, which take the place of today's. `in_memory` names further
+// models, which come before the built-in ones.
 Axes read_axes(std::string_view text, const std::string& file_name, const RunOptions& overrides,
-               Features default_features, const Defaults& recorded);
+               Features default_features, const Defaults& recorded, const TextList& in_memory);
 
 }  // namespace advest

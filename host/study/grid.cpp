@@ -127,13 +127,16 @@ std::pair<std::string, std::string> owner_of(const Option& table) {
 class GridReader {
  public:
   GridReader(const Study& study, const RunOptions& overrides, const OutlineSource& source,
-             const Defaults& defaults)
-      : source_(source) {
+             const Defaults& defaults, TextList in_memory)
+      : source_(source), in_memory_(std::move(in_memory)) {
     const std::string text = study.text ? *study.text : read_study_file(study.file);
-    grid_ = {read_axes(text, study.file, overrides, Features::soft_steps, defaults), study.file};
+    const auto read_with = [&](Features features) {
+      grid_ = {read_axes(text, study.file, overrides, features, defaults, in_memory_), study.file};
+    };
+    read_with(Features::soft_steps);
     count_ = count_combinations(grid_);
     if (all_have_own_features() && grid_.defaults.contains("estimator.features"))
-      grid_ = {read_axes(text, study.file, overrides, Features::own, defaults), study.file};
+      read_with(Features::own);
   }
 
   StudyGrid read() {
@@ -158,8 +161,14 @@ class GridReader {
   }
 
  private:
+  [[nodiscard]] bool is_built_in(const Setting& model, const std::string& features = "") const {
+    if (model.key == "estimator.noise") return true;
+    return model_files(model.text, features).empty() &&
+           std::ranges::count(in_memory_, model.text) == 0;
+  }
+
   [[nodiscard]] ModelOutline outline(const Setting& model, const std::string& features = "") const {
-    if (model_files(model.text, features).empty()) return outline_of(*find_model(model.text));
+    if (is_built_in(model, features)) return outline_of(*find_model(model.text));
     const std::optional<ModelOutline> found = source_(grid_.folder, model.text, features);
     if (!found) model.refuse("the run's folder has no record of this model");
     return *found;
@@ -270,7 +279,9 @@ class GridReader {
       table.field.store(values);
     }
 
-    GridCell cell{{}, request_, fitted, 0, truth.name, model.name, model.formula, index};
+    const bool built_in = is_built_in(*settings.at("truth.model")) &&
+                          is_built_in(*settings.at("estimator.model"), request_.estimator.features);
+    GridCell cell{{}, request_, fitted, 0, truth.name, model.name, model.formula, index, built_in};
     if (request_.nll_points > 0) {
       cell.estimate_names.emplace_back("nll");
       if (truth.density == Density::normalised) cell.estimate_names.emplace_back("excess_nll");
@@ -288,6 +299,7 @@ class GridReader {
   }
 
   const OutlineSource& source_;
+  TextList in_memory_;
   StudyGrid grid_;
   std::size_t count_ = 0;
   Setting no_features_{};
@@ -309,7 +321,7 @@ ModelOutline outline_of(const ModelInfo& model) {
 
 std::string model_files(const std::string& model, const std::string& features) {
   if (names_header(features)) return model + " with " + features;
-  return names_header(model) ? model : "";
+  return names_model_file(model) ? model : "";
 }
 
 bool compatible(const Keys& a, const Keys& b) {
@@ -369,19 +381,26 @@ void StudyGrid::refuse(const GridCell& cell, const BadOption& error) const {
 
 StudyGrid read_grid(const Study& study, const RunOptions& overrides, const OutlineSource& source,
                     const Defaults& defaults) {
-  return GridReader(study, overrides, source, defaults).read();
+  TextList in_memory;
+  for (const auto& [name, model] : study.models) in_memory.push_back(name);
+  return GridReader(study, overrides, source, defaults, in_memory).read();
 }
 
 StudyGrid read_recorded_grid(const Study& study, const Outlines& outlines, const Defaults& defaults,
                              const RunOptions& overrides) {
   const auto source = [&](const auto&, const std::string& model, const std::string& features) {
+    const std::string files = model_files(model, features);
     const auto found = std::ranges::find_if(outlines, [&](const auto& entry) {
-      return entry.first == model_files(model, features) ||
+      return entry.first == (files.empty() ? model : files) ||
              (features.empty() && entry.first.starts_with(model + " with "));
     });
     return found == outlines.end() ? std::nullopt : std::optional(found->second);
   };
-  return read_grid(study, overrides, source, defaults);
+  TextList in_memory;
+  for (const auto& [key, outline] : outlines) {
+    if (!names_model_file(key)) in_memory.push_back(key);
+  }
+  return GridReader(study, overrides, source, defaults, in_memory).read();
 }
 
 }  // namespace advest

@@ -17,7 +17,7 @@ namespace advest {
 
 inline constexpr std::size_t cell_count_max = 10'000;
 
-// The names and sizes of a model. A run's folder records them for each header.
+// The names and sizes of a model. A run's folder records them for each that is not built in.
 struct ModelOutline {
   std::string name;
   std::string formula;
@@ -30,10 +30,10 @@ struct ModelOutline {
 
 ModelOutline outline_of(const ModelInfo& model);
 
-// By `model_files`.
+// By `model_files`, or by name for a model in memory.
 using Outlines = std::map<std::string, ModelOutline>;
 
-// Such as "model.hpp", or "normal with features.hpp". Empty if neither is a header.
+// Such as "model.hpp", or "normal with features.hpp". Empty if neither is a file.
 std::string model_files(const std::string& model, const std::string& features);
 
 // A value for each key column of a grid. It is empty where a cell ignores that key.
@@ -53,11 +53,7 @@ struct GridCell {
   std::string model_name;
   std::string model_formula;
   std::size_t combination;  // Which choice of a point on each axis it came from.
-
-  [[nodiscard]] bool names_a_header() const {
-    const std::string& features = request.estimator.features;
-    return !model_files(request.truth, "").empty() || !model_files(request.model, features).empty();
-  }
+  bool is_built_in;         // Its truth, its model and its features all are.
 };
 
 // All that shapes a run's results, by name.
@@ -89,15 +85,15 @@ struct StudyGrid : Axes {
   [[noreturn]] void refuse(const GridCell& cell, const BadOption& error) const;
 };
 
-// Gives the outline of a model that involves a header, if it has one. `features` is empty
-// if any will do.
+// Gives the outline of a model that involves a file or is in memory, if it has one. `features` is
+// empty if any will do.
 using OutlineSource = std::function<std::optional<ModelOutline>(
     const std::filesystem::path& folder, const std::string& model, const std::string& features)>;
 
 // Throws BadInput, which names the file, the line and the key. `defaults` are a stored run's.
 StudyGrid read_grid(const Study& study, const RunOptions& overrides, const OutlineSource& source,
                     const Defaults& defaults = {});
-// The same, for a study whose headers are known only by the outlines that a run has recorded.
+// The same, for a study whose own models are known only by the outlines that a run has recorded.
 StudyGrid read_recorded_grid(const Study& study, const Outlines& outlines,
                              const Defaults& defaults = {}, const RunOptions& overrides = {});
 

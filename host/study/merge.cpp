@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "host/model/loader.hpp"
 #include "host/study/folder_files.hpp"
 #include "host/study/same_run.hpp"
 #include "host/study/stored_run.hpp"
@@ -61,15 +62,11 @@ std::map<std::uint32_t, SavedShard> read_shards(std::span<const std::string> fol
 // Fits a few of a journal's rows again, on the CPU. It loads the study when it is first needed.
 class Refitter {
  public:
-  Refitter(const StudyGrid& grid, bool may_load) : grid_(grid), may_load_(may_load) {}
+  Refitter(const StudyGrid& grid, const Outlines& models, bool trusts_headers)
+      : grid_(grid), models_(models), trusts_headers_(trusts_headers) {}
 
   std::string changes(const Journal& journal) {
-    if (!may_load_) {
-      throw BadInput(
-          "the rows come from different builds of advest, so merge must fit a few of them again. "
-          "That compiles and runs the study's headers, which {} allows",
-          spelled("trust_headers", "true"));
-    }
+    for (const auto& [key, outline] : models_) require_loadable(key);
     if (!study_) study_ = load();
     const Work work = Work::of(study_->cells, grid_.seed, 0, grid_.replications);
     Context own = context();
@@ -83,6 +80,20 @@ class Refitter {
   }
 
  private:
+  // A saved model runs no code, so it needs no trust.
+  void require_loadable(const std::string& model) const {
+    constexpr std::string_view need =
+        "the rows come from different builds of advest, so merge must fit a few of them again.";
+    if (!names_model_file(model)) {
+      throw BadInput("{} It cannot, as the model {} was in memory; run every shard with one build",
+                     need, model);
+    }
+    if (names_header(model) && !trusts_headers_) {
+      throw BadInput("{} That compiles and runs the study's headers, which {} allows", need,
+                     spelled("trust_headers", "true"));
+    }
+  }
+
   [[nodiscard]] LoadedStudy load() const try {
     std::error_code ignored;
     const bool is_there =
@@ -97,7 +108,8 @@ class Refitter {
   }
 
   const StudyGrid& grid_;
-  bool may_load_;
+  const Outlines& models_;
+  bool trusts_headers_;
   std::optional<LoadedStudy> study_;
 };
 
@@ -122,7 +134,7 @@ StudyResult merge_shards(std::span<const std::string> folders, const RunOptions&
   plan.version = first.plan.version;
   plan.builds = first.plan.builds;
 
-  Refitter refitter(grid, first.plan.models.empty() || options.trust_headers);
+  Refitter refitter(grid, first.plan.models, options.trust_headers);
   const bool needs_refit = std::ranges::any_of(shards, [&](const auto& entry) {
     const RunPlan& other = entry.second.plan;
     return !share_a_build(first.plan, other) || has_unverified_header(first.plan, other);

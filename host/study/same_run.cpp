@@ -7,6 +7,7 @@
 
 #include "host/base/digest.hpp"
 #include "host/model/cache.hpp"
+#include "host/model/loader.hpp"
 #include "host/study/format_1.hpp"
 
 namespace advest {
@@ -167,10 +168,12 @@ std::string study_changes(const RunPlan& was, const RunPlan& now) {
     if (identity_value(was, key) == identity_value(now, key) || is_new_in(now, was) ||
         is_new_in(was, now))
       continue;
-    changes.push_back(key.starts_with("the content of")
-                          ? key + " has changed, or that of a file that it includes has"
-                          : fmt::format("{} was {:.80}, and is now {:.80}", key,
-                                        identity_value(was, key), identity_value(now, key)));
+    changes.push_back(
+        key.starts_with("the content of")
+            ? key + " has changed" +
+                  (names_header(key) ? ", or that of a file that it includes has" : "")
+            : fmt::format("{} was {:.80}, and is now {:.80}", key, identity_value(was, key),
+                          identity_value(now, key)));
   }
   if (changes.empty() && !was.cells.empty() && !now.cells.empty() && was.cells != now.cells)
     return "its lists make other cells, or put them in another order";

@@ -80,11 +80,30 @@ void refuse_taken_columns(const StudyGrid& grid) {
   }
 }
 
+// A name is a key in the results and in the run's folder, where it must not pass for a file's.
+void check_models_in_memory(const Study& study) {
+  TextList seen;
+  for (const auto& [name, model] : study.models) {
+    const auto is_control = [](unsigned char letter) { return letter < ' '; };
+    if (name.empty() || name.find_first_of("=+-@ ") == 0 || names_model_file(name) ||
+        std::ranges::any_of(name, is_control))
+      throw BadInput("{}: a model in memory cannot be called {:?}", study.file, name);
+    if (find_spelling(name, seen))
+      throw BadInput("{}: two models in memory are called {}", study.file, name);
+    if (model == nullptr) throw BadInput("{}: the model {} is null", study.file, name);
+    seen.push_back(name);
+  }
+}
+
 // Makes cells. It reads each file that they name only once.
 class StudyLoader {
  public:
   LoadedStudy load_all(const Study& source, const RunOptions& overrides, const Defaults& defaults) {
-    const auto compile = [&](const auto&... which) { return outline_of(load(which...)); };
+    check_models_in_memory(source);
+    in_memory_ = {source.models.begin(), source.models.end()};
+    const auto compile = [&](const auto& folder, const std::string& model, const auto& features) {
+      return outline_as(model, load(folder, model, features));
+    };
     study_.grid = read_grid(source, overrides, compile, defaults);
     if (study_.grid.has_adapted) refuse_taken_columns(study_.grid);
     for (const GridCell& cell : study_.grid.cells) study_.cells.push_back(make(study_.grid, cell));
@@ -130,16 +149,34 @@ class StudyLoader {
     // Adapted simulates in double precision anyway, so single would only round its data.
     if (cell.precision == Precision::automatic)
       cell.precision = adapted ? Precision::double_ : suitable_precision(truth, reference);
-    if (names_header(request.model) && !adapted) try_on_reference(cell, reference);
+    const bool is_users = names_model_file(request.model) || in_memory_.contains(request.model);
+    if (is_users && !adapted) try_on_reference(cell, reference);
     return cell;
   } catch (const BadOption& error) {
     grid.refuse(point, error);
   }
 
  private:
+  [[nodiscard]] ModelOutline outline_as(const std::string& name, const ModelInfo& model) const {
+    ModelOutline outline = outline_of(model);
+    if (in_memory_.contains(name)) outline.name = name;
+    return outline;
+  }
+
+  // So that the run's folder can be read without the model, and can tell if it changes.
+  const ModelInfo& record(const std::string& key, const ModelInfo& model) {
+    study_.outlines[key] = outline_as(key, model);
+    digests_["the content of " + key] = model_and_features_digest(model);
+    return model;
+  }
+
   // The model, compiled for these features. If `features` is empty, any form of it will do.
   const ModelInfo& load(const std::filesystem::path& folder, const std::string& model,
                         const std::string& features) {
+    if (const auto given = in_memory_.find(model); given != in_memory_.end()) {
+      if (!names_header(features)) return record(model, *given->second);
+      throw BadOption("features", "a header cannot be added to a model in memory");
+    }
     const std::string files = model_files(model, features);
     if (files.empty()) return load_model({model});
     if (features.empty() && models_.contains(model)) return *models_[model];
@@ -151,9 +188,7 @@ class StudyLoader {
     if (found != nullptr) return *found;
     found = &load_model(choice);
     models_.emplace(model, found);
-    study_.outlines[files] = outline_of(*found);
-    digests_["the content of " + files] = model_and_features_digest(*found);
-    return *found;
+    return record(files, *found);
   }
 
   // Null if the truth has no covariates.
@@ -161,8 +196,9 @@ class StudyLoader {
                                               const ModelInfo& truth,
                                               SimulationOptions simulation) {
     const std::string file = simulation.covariates.file;
-    std::shared_ptr<const GivenRows>& rows = covariates_[fmt::format(
-        "{}\n{}\n{}", file, fmt::join(simulation.columns, ","), truth.name)];
+    std::shared_ptr<const GivenRows>& rows =
+        covariates_[fmt::format("{}\n{}\n{}\n{}", file, fmt::join(simulation.columns, ","),
+                                truth.name, truth.covariate_names)];
     if (rows != nullptr || truth.covariates == 0) return rows;
     if (!file.empty()) simulation.covariates.file = folder / file;
     rows = covariates_for(truth, simulation);
@@ -172,7 +208,7 @@ class StudyLoader {
     return rows;
   }
 
-  // For the paper's methods: refuses a header's model that jumps, and finds a start for one that
+  // For the paper's methods: refuses a user's model that jumps, and finds a start for one that
   // proposes none.
   void try_on_reference(Cell& cell, const RealSample& reference) {
     const ModelInfo& model = *cell.problem.model;
@@ -200,6 +236,7 @@ class StudyLoader {
 
   LoadedStudy study_;
   Identity digests_;
+  std::map<std::string, const ModelInfo*> in_memory_;
   std::map<std::string, const ModelInfo*> models_;
   std::map<std::string, std::shared_ptr<const GivenRows>> covariates_;
   std::map<std::string, std::vector<double>> rough_estimates_;  // Cells share them where they can.
@@ -212,7 +249,7 @@ LoadedStudy load_study(const Study& study, const RunOptions& overrides, const De
 }
 
 Cell builtin_cell(const StudyGrid& grid, const GridCell& cell) {
-  if (cell.names_a_header()) throw std::logic_error("a report must not compile a header");
+  if (!cell.is_built_in) throw std::logic_error("a report must not run a user's model");
   return StudyLoader().make(grid, cell);
 }
 

@@ -14,7 +14,8 @@ struct LoadedStudy {
   Outlines outlines;
 };
 
-// Compiles any headers. Throws BadInput, which names the file, the line and the key.
+// Loads any saved models, and compiles any headers. Throws BadInput, which names the file, the line
+// and the key.
 LoadedStudy load_study(const Study& study, const RunOptions& overrides = {},
                        const Defaults& defaults = {});
 

@@ -16,7 +16,7 @@ namespace advest {
 // Values for parameters, such as {{"mean", 0}, {"sd", 1}}.
 using NamedValues = std::vector<std::pair<std::string, double>>;
 
-// A built-in model's name, a header's path, or a model from compile_model.
+// A built-in model's name, the path of a header or a saved model, or a model from compile_model.
 struct ModelSource {
   std::string name;
   const ModelInfo* compiled = nullptr;
