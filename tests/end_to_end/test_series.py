@@ -92,13 +92,13 @@ def test_a_study_gives_the_same_bytes_on_any_threads(dynamic, run, tmp_path):
     study = f"""
         n = 200
         replications = 16
+        lambda = 16
         [truth]
         model = "{dynamic}"
         parameters = {{ a = 1, rho = 0.5, b = 2, s = 1 }}
         covariates = "x.csv"
         [estimator]
         model = "{dynamic}"
-        lambda = 16
     """
     for threads in (1, 2):
         run(study, "--threads", threads, out=f"out{threads}")
