@@ -115,15 +115,21 @@ class Adaptation {
   }
 
   // Measures, and rescales the probes. Returns the most by which they had been too long or too
-  // short, or NaN if the simulator fails here.
+  // short, or NaN if the simulator fails here. If it fails at the end of one, none grows.
   ADVEST_HD double adapt(const Column& eta, const Recipe& recipe) {
-    for (int attempt = 0; !measure(eta, recipe); ++attempt) {
+    int attempt = 0;
+    for (; !measure(eta, recipe); ++attempt) {
       if (attempt == 8 || !all_finite(gap)) return not_a_number;
       for (std::size_t j = 0; j < plan().p(); ++j) {
         if (!all_finite(column_of(jacobian, j))) set_column(probes, j, 0.2 * column_of(probes, j));
       }
     }
-    return rescale();
+    return rescale(attempt == 0 ? growth_max : 1);
+  }
+
+  ADVEST_HD void shorten_probes(double share) {
+    probes = share * probes;
+    jacobian = share * jacobian;
   }
 
   // Each column holds means of the features.
@@ -191,7 +197,7 @@ class Adaptation {
 
   // A probe may move a bounded coordinate by about a half. It is kept
   // short where the features' path bends, or its secant would show a slope that is not there.
-  ADVEST_HD double rescale() {
+  ADVEST_HD double rescale(double growth) {
     const std::size_t p = plan().p();
     scratch_.reshape(p, p) = matrix_of(p, p, [&](std::size_t i, std::size_t j) {
       return probes(i, j) / (plan().coordinate(i).bounded() ? 0.5 : 1e10 * first_probes[i]);
@@ -205,8 +211,8 @@ class Adaptation {
           std::fmax(0, 3 * std::sqrt(std::fmax(0, squared_norm(bend_) - noise)) / aim() - 0.3);
     }
     spectrum_.find(basis_);
-    const auto factor = [](double value) {
-      return 1 / std::sqrt(std::fmax(value, 1 / (growth_max * growth_max)));
+    const auto factor = [growth](double value) {
+      return 1 / std::sqrt(std::fmax(value, 1 / (growth * growth)));
     };
     double distortion = 1;
     for (std::size_t j = 0; j < p; ++j) {

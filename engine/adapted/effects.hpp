@@ -182,10 +182,13 @@ class Effects {
   // The shortest move of a bounded parameter to one side that has a clear effect, or 0.
   ADVEST_HD double first_clear(const Column& eta, std::size_t j, double side) {
     if (effect(eta, j, 60 * side) < clear) return 0;
-    for (int move = 1; move < 60; ++move) {
-      if (effect(eta, j, move * side) >= clear) return move * side;
+    int unclear = 0;
+    int found = 60;
+    while (found > unclear + 1) {
+      const int move = (unclear + found) / 2;
+      (effect(eta, j, move * side) >= clear ? found : unclear) = move;
     }
-    return 0;
+    return found < 60 ? found * side : 0;
   }
 
   Adaptation& adaptation_;

@@ -20,8 +20,7 @@ class Forecasts {
         weights_(dense(arena, factor_.rows(), 1)),
         scratch_(column(arena, factor_.rows())) {}
 
-  // At the sweeper's one variant. A distant model's filter would see nothing in the data, so the
-  // rough design takes the real path in place of the model's.
+  // To the paths of the sweeper's one variant, or to the real one.
   ADVEST_HD void fit(Purpose design) {
     const std::uint32_t levels = history_.level_count();
     for (std::uint32_t c = 0; c < history_.d; ++c) {
@@ -29,7 +28,7 @@ class Forecasts {
       for (std::uint32_t i = 0; i <= Summaries::size_count; ++i) history_.scale(c)[i] = 1;
       history_.units[c] = 1;
     }
-    sum_products(design, 0, levels, [](double residual) { return residual; });
+    sum_products(design, 0, levels, [](float residual) { return residual; });
     for (std::uint32_t i = 0; i < levels; ++i) history_.summaries[i] = standard(1 + i);
     for (std::uint32_t c = 0; c < history_.d; ++c) {
       const double left = regress(1 + levels + c, 1, levels, 0, history_.forecast(c));
@@ -37,7 +36,7 @@ class Forecasts {
     }
 
     const std::uint32_t sizes = history_.count() - levels;
-    sum_products(design, levels, sizes, [](double residual) { return std::abs(residual); });
+    sum_products(design, levels, sizes, [](float residual) { return std::abs(residual); });
     for (std::uint32_t i = 0; i < sizes; ++i) history_.summaries[levels + i] = log_standard(1 + i);
     for (std::uint32_t c = 0; c < history_.d; ++c) fit_scale(c, 1 + sizes + c);
   }
@@ -48,12 +47,10 @@ class Forecasts {
   ADVEST_HD void sum_products(Purpose design, std::uint32_t first, std::uint32_t count,
                               Target target) {
     // Heavy tails would leave the weights to a few periods.
-    const auto limited = [](double value) {
-      return static_cast<float>(value < -12 ? -12 : value > 12 ? 12 : value);
-    };
+    const auto limited = [](float value) { return value < -12 ? -12 : value > 12 ? 12 : value; };
     double total = 0;
     const auto add = [&](std::uint32_t points) {
-      const Columns<const double> past = sweeper_.paths.past();
+      const Columns<const float> past = sweeper_.paths.past();
       const Columns<float> to = gram_.room(points);
       total += points;
       for (std::uint32_t at = 0; at < points; ++at) to[0][at] = 1;
@@ -67,7 +64,7 @@ class Forecasts {
     };
     gram_.begin(1 + count + history_.d);
     sweeper_.for_each_group([&](std::uint32_t) {
-      if (design == Purpose::rough_design)
+      if (sweeper_.filters_by_data)
         return sweeper_.for_each_real_block([&](std::uint32_t, std::uint32_t rows) {
           if (rows >= group_rows || total == 0) add(padded_count(rows));
         });

@@ -16,15 +16,15 @@ class Paths {
         list_(list),
         columns_(list.history.d + list.history.covariates),
         rows_(list.history.count() + list.history.d),
-        states_(take_rows<double>(arena, Variants::capacity(plan) + 1,
-                                  std::size_t{list.history.count()} * group_rows)),
+        states_(take_rows<float>(arena, Variants::capacity(plan) + 1,
+                                 std::size_t{list.history.count()} * group_rows)),
         real_slot_(Variants::capacity(plan)),
-        past_(take_rows<double>(arena, rows_)),
+        past_(take_rows<float>(arena, rows_)),
         real_columns_(take_rows<double>(arena, columns_)),
-        real_past_(take_rows<double>(arena, rows_)) {}
+        real_past_(take_rows<float>(arena, rows_)) {}
 
   // Of the block in hand, as in a FilterBlock.
-  [[nodiscard]] ADVEST_HD Columns<const double> past() const { return past_; }
+  [[nodiscard]] ADVEST_HD Columns<const float> past() const { return past_; }
 
   // `columns` holds a variant's outcomes for some periods from `first`.
   ADVEST_HD void filter(std::uint32_t variant, const RealRows& real, std::uint32_t first,
@@ -72,11 +72,11 @@ class Paths {
   const FeatureList& list_;
   std::uint32_t columns_;
   std::uint32_t rows_;
-  Columns<double> states_;  // For each variant, and then for the real path.
+  Columns<float> states_;  // For each variant, and then for the real path.
   std::uint32_t real_slot_;
-  Columns<double> past_;
+  Columns<float> past_;
   Columns<double> real_columns_;
-  Columns<double> real_past_;
+  Columns<float> real_past_;
 };
 
 }  // namespace advest::adapted

@@ -52,27 +52,18 @@ class RootFinder {
 
   // Returns the squared gap that is left, or NaN if the simulator fails at the start.
   ADVEST_HD double pilot(Column& eta) {
-    double left = not_a_number;
-    bool grew = false;
     recipe = Recipe::pilot();
     unfold(adaptation.sweeper.list);
-    for (int round = 0; round < 40; ++round) {
-      const double distortion = adaptation.adapt(eta, Recipe::pilot());
-      if (std::isnan(distortion)) {
-        if (round > 0) eta = origin_;
-        break;
-      }
-      origin_ = eta;
-      Effects(adaptation).check_alignment(eta);
-      const double before = squared_norm(adaptation.gap);
-      descent_.approach(eta);
-      left = squared_norm(descent_.residual);
-      const bool stalled = before - left < std::fmax(4.0 * static_cast<double>(p_), before / 100);
-      // A probe that grew and then overshot has no better length to find.
-      if (stalled && (distortion < 4 || (grew && distortion > growth_max))) break;
-      grew = distortion == growth_max;
-    }
-    return left;
+    if (!adaptation.plan().series || adaptation.plan().setup.options.resampled)
+      return close_gap(eta);
+    // A distant model's filter sees nothing in the data, so the data's own comes first. But that
+    // can hardly tell whether the model remembers too little, so the model's follows.
+    adaptation.sweeper.filters_by_data = true;
+    const double left = close_gap(eta);
+    adaptation.sweeper.filters_by_data = false;
+    if (std::isnan(left)) return left;
+    recipe.slope = Slope::central;
+    return close_gap(eta);
   }
 
   // After a pilot.
@@ -101,11 +92,17 @@ class RootFinder {
     }
     const bool untested = recipe.own && adaptation.plan().own_features <= p_;
     if (untested) found.misfit = test_on_default_features(eta);
-    test_.begin(scores);
-    influences.measure(eta, scores, recipe.slope,
-                       [&](std::uint32_t count, Columns<const float> gaps) {
-                         if (!untested) test_.add(count, gaps);
-                       });
+    for (int attempt = 0;; ++attempt) {
+      test_.begin(scores);
+      influences.measure(eta, scores, recipe.slope,
+                         [&](std::uint32_t count, Columns<const float> gaps) {
+                           if (!untested) test_.add(count, gaps);
+                         });
+      // The root may lie nearer to where the simulator fails than the last adaptation did.
+      if (all_finite(influences.slopes) || attempt == 2) break;
+      adaptation.shorten_probes(0.4);
+      scores.freeze();
+    }
     if (!untested) found.misfit = test_.end(scores);
     found.verdict = identification_.judge(eta, recipe, status);
     return found;
@@ -128,6 +125,28 @@ class RootFinder {
   }
 
  private:
+  ADVEST_HD double close_gap(Column& eta) {
+    double left = not_a_number;
+    bool grew = false;
+    for (int round = 0; round < 40; ++round) {
+      const double distortion = adaptation.adapt(eta, recipe);
+      if (std::isnan(distortion)) {
+        if (round > 0) eta = origin_;
+        break;
+      }
+      origin_ = eta;
+      Effects(adaptation).check_alignment(eta);
+      const double before = squared_norm(adaptation.gap);
+      descent_.approach(eta);
+      left = squared_norm(descent_.residual);
+      const bool stalled = before - left < std::fmax(4.0 * static_cast<double>(p_), before / 100);
+      // A probe that grew and then overshot has no better length to find.
+      if (stalled && (distortion < 4 || (grew && distortion > growth_max))) break;
+      grew = distortion == growth_max;
+    }
+    return left;
+  }
+
   template <MatrixLike Move>
   ADVEST_HD void to_errors(const Move& move, Column& errors) {
     scratch_ = matrix_of(p_, p_, [&](std::size_t i, std::size_t j) {
@@ -149,7 +168,7 @@ class RootFinder {
     // Draws that do not depend on the seed settle the scores, unless a second solution is too dear.
     const Purpose draws =
         adaptation.sweeper.n() > searched_rows_max ? Purpose::solving : Purpose::adapting;
-    for (int round = 0; round < 8; ++round) {
+    for (int round = 0; round < (adaptation.plan().series ? 16 : 8); ++round) {
       if (round > 0) origin_ = origin_ + share * (eta - origin_);
       const double distortion = adaptation.adapt(origin_, recipe);
       if (std::isnan(distortion)) return round == 0 ? Status::not_finite : Status::no_root;
@@ -163,7 +182,7 @@ class RootFinder {
       const double noise = 2 * p * adaptation.jitter(draws);
       converged = solved && moved * moved < std::fmin(std::fmax(4, p), strict) + noise;
       converged |= solved && scores_would_stay(moved);
-      if (converged && distortion < 2) break;
+      if (converged && distortion < (adaptation.plan().black_box ? 3 : 2)) break;
       // Under a wrong model the root can swing from side to side as the scores are remade.
       const double turn = dot(move_, last_move_);
       share = turn < 0 ? share / 2 : std::fmin(1, 1.5 * share);

@@ -100,7 +100,7 @@ class RootSearch {
   // A black box keeps to about a thousand calls, with enough left to return and find the errors.
   [[nodiscard]] ADVEST_HD bool is_out_of_calls() const {
     const std::size_t round = (is_local(best_recipe_.slope) ? p_ : 2 * p_) + 1;
-    return adaptation_.plan().black_box && best.has_estimate() &&
+    return adaptation_.plan().black_box &&
            adaptation_.sweeper.calls + 20 * p_ + (10 + 2 * p_) * round > 1000;
   }
 

@@ -320,7 +320,7 @@ struct Stages {
   void (*combine)(const Dense&, Columns<const float>, std::uint32_t count, Columns<float> combined);
   void (*sort_copies)(double* values, std::uint32_t copies);
   void (*run_filter)(FilterBlock);
-  void (*find_summary_curves)(History, Columns<const double> past, std::uint32_t count,
+  void (*find_summary_curves)(History, Columns<const float> past, std::uint32_t count,
                               Columns<float> curves);
   void (*add)(const float* values, std::size_t count, double* totals);
   void (*multiply)(const RowProduct&, const float* values, std::uint32_t count, float* products);

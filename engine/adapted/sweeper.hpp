@@ -21,7 +21,8 @@ class Sweeper {
   Paths paths;
 
   DrawNeeds needs;
-  bool unaligned = false;  // The least move of theta gives other points altogether.
+  bool filters_by_data = false;  // A series' filter is fitted to the real path, not the model's.
+  bool unaligned = false;        // The least move of theta gives other points altogether.
   bool failed = false;  // Since it was last cleared: the simulator failed, or the caller stopped.
   std::uint32_t calls = 0;  // Of the simulator, each on a whole sample.
 

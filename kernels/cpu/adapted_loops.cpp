@@ -27,7 +27,7 @@ adapted::Stages adapted_stages() {
           flattened<adapted::expand<F>>,
           flattened<adapted::combine<F>>,
           flattened<adapted::sort_copies<D>>,
-          flattened<adapted::run_filter<D>>,
+          flattened<adapted::run_filter<D, F>>,
           flattened<adapted::find_summary_curves<F>>,
           common_kernels<instruction_set, float>().add,
           product_kernels<instruction_set, float>().product};

@@ -60,6 +60,7 @@ const ModelInfo& model_named(std::string_view name) {
       {"dynamic line", stepped<DynamicLine>()},
       {"garch", stepped<Garch>()},
       {"volatility", stepped<Volatility>()},
+      {"loose garch", stepped<LooseGarch>()},
       {"ricker", stepped<Ricker>()},
       {"var", stepped<VectorAutoregression>()}};
   return all.at(name);

@@ -120,6 +120,7 @@ std::vector<Problem> series() {
       {"ma2", "ma2", 2000, {0.6, 0.2, 1}, of::moving_average, 1.25},
       {"ar1", "ar1", 2000, {1, 0.9, 1}, of::autoregression, 1.25},
       {"garch", "garch", 2000, {0.05, 0.1, 0.85}, of::garch, 1.25},
+      {"daily garch", "loose garch", 2500, {2e-6, 0.07, 0.91, 3e-4}, of::garch, 1.25},
       {"volatility", "volatility", 2000, {-7.36, 0.9, 0.363}, of::volatility, 1.25},
       {"var",
        "var",

@@ -61,6 +61,17 @@ struct Garch {
   }
 };
 
+// Nothing keeps it from exploding, and it begins far above the variance of daily returns.
+struct LooseGarch : Garch {
+  static constexpr std::array parameters{positive("omega"), positive("alpha"), positive("beta"),
+                                         real("mean")};
+  static constexpr int burn = 500;
+
+  static auto step(const auto& theta, auto& h, const auto& z) {
+    return theta[3] + Garch::step(theta, h, z);
+  }
+};
+
 // The log of its variance is an autoregression.
 struct Volatility : Autoregression {
   static constexpr std::array latents{Latent::normal, Latent::normal};
@@ -123,10 +134,11 @@ inline OfPeriod autoregression(const Values& theta) {
 }
 
 inline OfPeriod garch(const Values& theta) {
-  return [theta, h = 1.0](Row row) mutable {
+  return [theta, h = theta[0] / std::fmax(1 - theta[1] - theta[2], 0.005)](Row row) mutable {
     const double sd = std::sqrt(h);
-    h = theta[0] + theta[1] * row[0] * row[0] + theta[2] * h;
-    return log_normal(row[0], sd);
+    const double shock = row[0] - (theta.size() > 3 ? theta[3] : 0);
+    h = theta[0] + theta[1] * shock * shock + theta[2] * h;
+    return log_normal(shock, sd);
   };
 }
 

@@ -109,6 +109,12 @@ TEST_CASE("a call that fails shortens the step") {
   check_against_least_squares(AdaptedFit(line.info, x, {.start = start}), x, 0.5);
   CHECK(line.failures > 0);
 
+  // Secants of the usual length would cross a wall this near the root.
+  const AdaptedFit free(line.plain.info(), x);
+  line.slope_max = free.estimates[1] + free.errors[1];
+  check_against_least_squares(
+      AdaptedFit(line.info, x, {.options = {.derivatives = Differentiation::secant}}), x, 0.5);
+
   line.slope_max = -infinity;
   CHECK(AdaptedFit(line.info, x).status() == "not-finite");
 }
