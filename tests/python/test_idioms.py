@@ -178,6 +178,8 @@ IDIOMS = {
     "interp": lambda t, z, x: np.interp(z[:, 0], [-1, 0, 2], t.b) + np.interp(t.a, WEIGHTS, t.b),
     "digitize": lambda t, z, x: np.digitize(z, [t.a, t.a + t.s]) + np.searchsorted(WEIGHTS, z),
     "select": lambda t, z, x: np.select([z[:, 0] < t.a, z[:, 1] < 0], [z[:, 2], t.s], default=7),
+    "piecewise": lambda t, z, x: np.piecewise(z, [z < 1, z < t.a], [np.exp, lambda v: t.s * v, 4]),
+    "block": lambda t, z, x: z @ np.block([[np.eye(2), np.ones((2, 1))], [t.b]]),
     "choose": lambda t, z, x: np.choose(z.argmax(1), [x[:, 0], t.a, 2]),
     "look-up": lambda t, z, x: t.b[(z[:, 0] > 0).astype(int)] + WEIGHTS[z.argmax(1) - 1],
     "chosen column": lambda t, z, x: (x + t.b)[np.arange(len(z)), z.argmax(axis=1)],

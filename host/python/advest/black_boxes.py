@@ -42,14 +42,18 @@ def digest_of(route: Route) -> str:
     return digest.hexdigest()[:32]
 
 
+def headline(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}".partition("\n")[0][:200]
+
+
 def run_task(simulator: Simulator, theta: Array, inputs: Inputs) -> Array | str:
-    """The outcomes, or the text of a traceback, since not every exception can be pickled."""
+    """The outcomes, or an exception and its traceback as text, since not all can be pickled."""
     try:
         return simulator.sample(theta.copy(), inputs.copy()).copy()
     except ModelError:
         raise
-    except Exception:
-        return traceback.format_exc()
+    except Exception as error:
+        return f"{headline(error)}\n{traceback.format_exc()}"
 
 
 @dataclass
@@ -62,8 +66,9 @@ class Failure:
     inputs: Inputs | None = None
 
     def __str__(self) -> str:
-        text = self.error if isinstance(self.error, str) else repr(self.error)
-        return text.strip().splitlines()[-1][:200]
+        return (
+            self.error.partition("\n")[0] if isinstance(self.error, str) else headline(self.error)
+        )
 
     def exception(self) -> Exception:
         error = self.error
@@ -74,7 +79,7 @@ class Failure:
                 error = again
         if isinstance(error, str):
             name = self.route.simulator.model.name
-            error = RuntimeError(f"{name} failed on the executor, though not here:\n{error}")
+            error = RuntimeError(f"{name} failed on the executor, though not here. {error}")
         self.route.trial.explain(error, self.theta)
         return error
 

@@ -98,6 +98,7 @@ class Match:
     trial: Trial
     outcome: list[str]
     covariates: list[str]
+    always_observed: dict[int, str]  # The outcomes that must not be NaN, as far as is known.
 
 
 def match_array(
@@ -146,13 +147,18 @@ def match_columns(
     outcome = in_models_order(outcome, own.names)
 
     unobserved = data.find(as_names(options.get("unobserved")))
-    columns = outcome or own.names
+    columns, observed = outcome or own.names, {}
     if len(columns) == own.count:
-        places = data.find(columns)
-        trial.check_observed(columns, [j for j, c in enumerate(places) if c in unobserved])
+        places = enumerate(data.find(columns))
+        observed = {
+            j: f"column {c}" if data.is_array else data.headings[c]
+            for j, c in places
+            if c not in unobserved
+        }
     elif not columns and not unobserved:
-        trial.check_observed([f"outcome {j}" for j in range(own.count or 0)], [])
-    return Match(trial, outcome, [data.headings[c] for c in covariates])
+        observed = {j: f"outcome {j + 1}" for j in range(own.count or 0)}
+    trial.check_observed(observed)
+    return Match(trial, outcome, [data.headings[c] for c in covariates], observed)
 
 
 def covariates_to_simulate(

@@ -23,6 +23,7 @@ from advest.columns import (
 from advest.frames import as_source
 from advest.models import Model
 from advest.route import Route
+from advest.simulator import add_note
 
 Result = TypeVar("Result")
 
@@ -72,14 +73,17 @@ def notes_on(route: Route) -> list[str]:
     return [f"{route.simulator.model.name} is called as a black box, {route.obstacle}."]
 
 
+def failure_counts(server: Server) -> str:
+    return f"The simulator raised in {server.failure_count:,} of {server.call_count:,} calls"
+
+
 def notes_on_failures(server: Server) -> list[str]:
     if (failure := server.last_failure) is None:
         return []
     simulator = failure.route.simulator
     return [
-        f"The simulator raised an exception in {server.failure_count:,} of {server.call_count:,} "
-        f"calls, and the solver stepped back from those. The last was {failure}, with "
-        f"{simulator.describe(failure.theta)}."
+        f"{failure_counts(server)}, and the solver stepped back from those. The last was at "
+        f"{simulator.describe(failure.theta)}: {failure}"
     ]
 
 
@@ -107,8 +111,12 @@ def fit_model(
     estimate = np.array([each["estimate"] for each in details["parameters"]], dtype=float)
     if np.isfinite(estimate).all() and not route.holds_at(estimate[: len(route.trial.start)]):
         details = fit_once()
-    if server.last_failure and details["status"] in ("not-finite", "bad-start"):
-        raise server.last_failure.exception()
+    if server.last_failure and details["status"] in ("not-finite", "no-root"):
+        error = server.last_failure.exception()
+        add_note(error, f"{failure_counts(server)}. {' '.join(details['notes'])}")
+        raise error
+    if details["status"] == "not-finite":
+        match.trial.enlarged().check_observed(match.always_observed)
     notes = notes_on(route) + notes_on_failures(server)
     details["trace_stopped"] = route.obstacle and route.obstacle.details()
     details["notes"] += notes

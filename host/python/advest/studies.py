@@ -43,6 +43,13 @@ def spelling(name: str) -> str:
     return re.sub(r"[-_ ]", "", name.lower())
 
 
+def refuse_rows_in_memory(study: dict[str, Any]) -> None:
+    truth = study.get("truth")
+    files = as_list(truth.get("covariates")) if isinstance(truth, dict) else []
+    if not all(isinstance(file, str) for file in files):
+        raise ValueError("truth.covariates must be a CSV file's path; write a frame with to_csv")
+
+
 class StudyModels:
     """Puts a name in the place of each model in a study's dict, and keeps the model's route."""
 
@@ -83,9 +90,7 @@ class StudyModels:
     def _read_covariates(self) -> Covariates:
         """From the first file, if the study lists several."""
         if self._covariates is None:
-            files = [
-                each for each in as_list(self._truth.get("covariates")) if isinstance(each, str)
-            ]
+            files = as_list(self._truth.get("covariates"))
             source = str(self._folder / files[0]) if files else None
             names = as_names(self._truth.get("columns")) or self._names_in_truth()
             self._covariates, _ = covariates_to_simulate(self._call, source, names)
@@ -105,6 +110,7 @@ class PreparedStudy:
         self.routes: dict[str, Route] = {}
         if isinstance(study, Mapping):
             plain = as_plain(study)
+            refuse_rows_in_memory(plain)
             self.routes = StudyModels(call, plain).routes
             # A dict becomes TOML, since a run's folder keeps its study in that form.
             self.source = _core.Study("study", tomli_w.dumps(plain))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,10 +67,13 @@ def trial_rows(x: Array, count: int) -> Array:
 class Trial:
     """The function at the start, where any exception reaches the user, and at values near it."""
 
-    def __init__(self, simulator: Simulator, x: Array, start: Mapping[str, Any]) -> None:
+    def __init__(
+        self, simulator: Simulator, x: Array, start: Mapping[str, Any], rows: int = ROW_COUNT
+    ) -> None:
         self.simulator, self._name = simulator, simulator.model.name
+        self._given = x, start
         model = simulator.model
-        count = ROW_COUNT + ((model.burn or 0) if model.makes_paths else 0)
+        count = rows + ((model.burn or 0) if model.makes_paths else 0)
         self._z = trial_latents(tuple(model.latents), count)
         self._x = trial_rows(x, count) if x.size else np.empty((count, 0))
         given = simulator.theta.spread(start)
@@ -89,6 +92,10 @@ class Trial:
             self.explain(error, self.start)
             raise
         self.add_case(1)
+
+    def enlarged(self) -> Trial:
+        """For a mistake that only a few rows in a large sample show."""
+        return Trial(self.simulator, *self._given, rows=20_000)
 
     def explain(self, error: BaseException, theta: Array) -> None:
         add_note(error, f"advest called {self._name} with {self.simulator.describe(theta)}.")
@@ -173,11 +180,11 @@ class Trial:
             f"fixed seed. {advice}"
         )
 
-    def check_observed(self, columns: Sequence[str], unobserved: Sequence[int]) -> None:
-        """Refuses an outcome that has NaN wherever it was tried."""
+    def check_observed(self, outcomes: Mapping[int, str]) -> None:
+        """Refuses any of these, by position and name, that has NaN wherever it was tried."""
         counts = np.array([np.isnan(case.results).sum(axis=0) for case in self.cases])
-        for c, column in enumerate(columns):
-            if c in unobserved or not counts[:, c].all():
+        for c, column in outcomes.items():
+            if not counts[:, c].all():
                 continue
             first, origin = self.cases[0], ""
             try:
@@ -185,7 +192,7 @@ class Trial:
             except FloatingPointError as error:
                 origin = f" NumPy reports an {error}, at {line_of(error)}."
             raise ModelError(
-                f"{self._name} returned NaN for {column} in {counts[0, c]} of {len(self._z)} rows, "
+                f"{self._name} returned NaN for {column} in {counts[0, c]} of {len(self._z):,} rows, "
                 f"with {self.simulator.describe(first.theta)}.{origin} If NaN means not observed, "
                 "name that outcome in unobserved=[...]. If the model cannot be simulated at those "
                 "values, bound its parameters or give start={...}."

@@ -125,6 +125,15 @@ def select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     return result
 
 
+@rule_for(np.piecewise)
+def piecewise(x: Any, condlist: Any, funclist: Any) -> Any:
+    x = traced(x)
+    values = [each(x) if callable(each) else each for each in funclist]
+    default = values.pop() if len(values) > len(condlist) else 0
+    # Unlike np.select, it lets the last condition win.
+    return select(condlist[::-1], values[::-1], default).astype(x.dtype)
+
+
 @rule_for(np.choose)
 def choose(a: Any, choices: Any) -> Any:
     *others, last = choices

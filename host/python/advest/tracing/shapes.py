@@ -95,6 +95,18 @@ def linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any
     return start + np.multiply.outer(np.linspace(0, 1, num, endpoint), stop - start)
 
 
+@rule_for(np.block)
+def block(arrays: Any) -> Traced:
+    def cells_of(part: Any) -> Any:
+        if isinstance(part, list):
+            return [cells_of(each) for each in part]
+        parts.append(traced(part))
+        return parts[-1].cells
+
+    parts: list[Traced] = []
+    return Traced(np.block(cells_of(arrays)), common_kind(parts))
+
+
 @rule_for(np.append)
 def append(arr: Any, values: Any, axis: int | None = None) -> Traced:
     return join(np.concatenate, [arr, values], axis)
