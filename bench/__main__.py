@@ -15,7 +15,7 @@ XLA_CPU_FLAGS = (
     " --xla_cpu_fast_math_honor_infs=true --xla_cpu_prefer_vector_width=512"
     " --xla_cpu_multi_thread_eigen=false"
 )
-PARTS = ("studies", "scaling", "ranks", "fit", "wide", "network", "ceilings", "peers")
+PARTS = ("studies", "scaling", "ranks", "fit", "wide", "network", "ceilings", "peers", "python")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -97,6 +97,10 @@ def main() -> None:
         )
     if "peers" in arguments.only:
         show(measures.against_peers(advest, rounds, with_jax=with_jax))
+    if "python" in arguments.only and on_cpu:
+        from bench import python_models
+
+        show(python_models.against_optimagic(rounds))
 
 
 if __name__ == "__main__":

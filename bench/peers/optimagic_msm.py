@@ -1,0 +1,45 @@
+"""The method of simulated moments, by optimagic's estimate_msm with the optimiser DFO-LS."""
+
+import estimagic
+import numpy as np
+import optimagic
+
+from bench.simulators import COPIES, ROWS, Array, Problem
+
+# A simulator that jumps has no derivative at the default step, which would spoil the errors.
+JACOBIAN_STEP = 0.1
+# By default DFO-LS goes on to a radius of 1e-8. These settings save calls and lose no accuracy.
+TUNED = {
+    "trustregion_initial_radius": 0.5,
+    "convergence_minimal_trustregion_radius_tolerance": 1e-3,
+}
+
+
+def fit(problem: Problem, y: Array, x: Array, seed: int, *, tuned: bool) -> tuple[Array, Array]:
+    """The estimates and their standard errors."""
+    z = np.random.default_rng([1, seed]).standard_normal((problem.latents, COPIES * ROWS)).T
+    copies = np.asfortranarray(np.tile(x, (COPIES, 1)))
+    instruments = np.column_stack([np.ones(ROWS), x])
+
+    def simulate_moments(theta: Array) -> Array:
+        terms = problem.terms(problem.simulate(theta, z, copies))
+        by_row = terms.reshape(len(terms), COPIES, ROWS).mean(axis=1)
+        return np.asarray(by_row @ instruments / ROWS).ravel()
+
+    # This formula is far quicker than the bootstrap that estimagic offers. Both samples have the
+    # same covariates, so what those explain is no part of the noise.
+    terms = problem.terms(y)
+    explained = instruments @ np.linalg.lstsq(instruments, terms.T, rcond=None)[0]
+    noise = ((terms.T - explained)[:, :, None] * instruments[:, None, :]).reshape(ROWS, -1)
+    ranges = np.array([[each.lower, each.upper] for each in problem.parameters.values()])
+    result = estimagic.estimate_msm(
+        simulate_moments,
+        (terms @ instruments / ROWS).ravel(),
+        np.cov(noise.T) * (1 + 1 / COPIES) / ROWS,
+        np.array(problem.start, dtype=float),
+        {"algorithm": "nag_dfols", "algo_options": TUNED if tuned else {}},
+        bounds=optimagic.Bounds(lower=ranges[:, 0] + 0.01, upper=ranges[:, 1] - 0.01),
+        weights="optimal",  # The default, diagonal, makes Heckman's error a fifth larger.
+        jacobian_numdiff_options=optimagic.NumdiffOptions(step_size=JACOBIAN_STEP),
+    )
+    return result.params, result.se()
