@@ -14,6 +14,10 @@
 
 namespace advest {
 
+namespace traced {
+struct Bytecode;
+}  // namespace traced
+
 namespace cpu {
 
 // For one instruction set.
@@ -43,8 +47,8 @@ FitEntry<Real> wide_entry();
 template <class Real>
 struct Entries {
   Error (*draw)(const Draw<Real>&, StreamHandle);
-  Error (*propose)(std::span<const Proposal>, StreamHandle);
-  Error (*simulate)(int order, std::span<const Tile<Real>>, StreamHandle);
+  Error (*propose)(const ModelInfo&, std::span<const Proposal>, StreamHandle);
+  Error (*simulate)(const ModelInfo&, int order, std::span<const Tile<Real>>, StreamHandle);
   Error (*run_formulas)(Sweep, std::span<const Tile<Real>>, StreamHandle);
   std::array<FitEntry<Real>, polynomial_kind_count> fused;
 };
@@ -67,7 +71,9 @@ struct ModelEntries {
   bool curved;             // Its outcomes have second derivatives in theta.
   Entries<float> in_single{};
   Entries<double> in_double{};
-  BlackBox black_box{};  // In the place of a simulator.
+  BlackBox black_box{};                        // In the place of a simulator.
+  const traced::Bytecode* bytecode = nullptr;  // Of a traced model.
+  int order_max = 2;  // Of the simulator's derivatives. It is lower if a graph's are too large.
 
   [[nodiscard]] bool is_compiled() const { return in_double.on_cpu.front() != nullptr; }
 

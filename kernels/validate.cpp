@@ -8,6 +8,8 @@
 #include <initializer_list>
 #include <utility>
 
+#include "entries.hpp"
+
 namespace advest {
 namespace {
 
@@ -73,8 +75,21 @@ Error validate_whole_samples(const ModelInfo& model, const Options& options) {
         "in a series, the outcomes times all the columns may be at most 80", "model"}});
 }
 
+// A graph's derivatives are left out if they would be too large.
+Error validate_derivatives(const ModelInfo& model, const Options& options) {
+  const int order_max = model.entries->order_max;
+  return require(
+      {{order_max == 2 || options.method == Method::adapted,
+        "the model's graph is too large for the second derivatives that this method needs; use "
+        "adapted",
+        "method"},
+       {order_max > 0 || options.derivatives != Differentiation::exact,
+        "the model's graph is too large for exact derivatives; use secant", "derivatives"}});
+}
+
 Error validate_method(const ModelInfo& model, const Options& options) {
   if (const Error error = validate_whole_samples(model, options)) return error;
+  if (const Error error = validate_derivatives(model, options)) return error;
   const bool features = uses_features(options.method);
   const bool generator = options.estimand == Estimand::generator;
   const bool estimates = options.goal == Goal::estimate;

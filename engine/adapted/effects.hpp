@@ -124,7 +124,8 @@ class Effects {
     if (sweeper_.plan.draws_for_itself()) return Smoothness::jumps;
     // Without derivatives only the number of draws is at stake, so one move will do for all.
     const bool whole = sweeper_.plan.whole();
-    Smoothness found = whole ? Smoothness::continuous : Smoothness::differentiable;
+    Smoothness found =
+        whole || !sweeper_.plan.has_slopes ? Smoothness::continuous : Smoothness::differentiable;
     for (std::size_t j = 0; j < (whole ? 1 : eta.size()); ++j) {
       const auto move = matrix_of(eta.size(), 1, [&](std::size_t i, std::size_t) {
         return 0.1 * (whole ? mixed_probe()(i, 0) : adaptation_.probes(i, j));

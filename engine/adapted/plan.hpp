@@ -60,6 +60,7 @@ struct Plan : FitPlan {
   bool black_box = false;          // Its calls are dear.
   bool series = false;
   std::uint32_t burn = 0;
+  bool has_slopes = true;  // A very large graph has none.
 
   // Whether the simulator makes a whole sample at a time, and so has no derivatives.
   [[nodiscard]] constexpr bool whole() const { return black_box || series; }

@@ -6,8 +6,6 @@
 #include <cstdint>
 #include <span>
 
-#include "simulator.hpp"
-
 namespace advest::traced {
 
 enum class Operation : std::uint8_t;
@@ -71,10 +69,8 @@ struct Bytecode {
   std::array<Program, kind_count> programs{};
   int order_max = 0;  // Derivatives of a higher order have no program.
 
-  template <class Real>
-  [[nodiscard]] ADVEST_INLINE const Program& program_for(const Block<Real>& block) const {
-    return programs[block.order() == 2 && block.outcome_weights ? int{weighted_curvature}
-                                                                : block.order()];
+  [[nodiscard]] constexpr const Program& program_for(int order, bool weighted) const {
+    return programs[order == 2 && weighted ? int{weighted_curvature} : order];
   }
 };
 

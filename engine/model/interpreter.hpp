@@ -8,6 +8,7 @@
 
 #include "bytecode.hpp"
 #include "operations.hpp"
+#include "simulator.hpp"
 
 namespace advest::traced {
 

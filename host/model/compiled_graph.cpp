@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/model/simulator.hpp"
 #include "host/model/graph_derivatives.hpp"
 
 namespace advest::traced {

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
@@ -171,6 +172,9 @@ Declaration read_declaration(const JsonPlace& file) {
   return model;
 }
 
+// For digests, which must not depend on how a library prints a number.
+std::uint64_t bits_of(double value) { return std::bit_cast<std::uint64_t>(value); }
+
 double read_constant(const JsonPlace& place) {
   if (!place.json().is_string()) return place.number();
   return std::array{not_a_number, infinity, -infinity}[place.one_of({"nan", "inf", "-inf"})];
@@ -209,7 +213,7 @@ WrittenNode read_node(const JsonPlace& node, const std::vector<WrittenNode>& ear
   if (kind == "constant") {
     expect_operands(1);
     const double value = read_constant(node.item(1));
-    return {fmt::format("constant {:a}", value), {}, file.graph.constant(value)};
+    return {fmt::format("constant {}", bits_of(value)), {}, file.graph.constant(value)};
   }
 
   static const TextList known = names_as_list<Operation>();
@@ -240,12 +244,12 @@ std::string digest_of(const Declaration& model, const std::vector<WrittenNode>& 
   }
   std::string text;
   for (const auto& [name, lower, upper] : model.parameters)
-    text += fmt::format("{} {:a} {:a}\n", name, lower, upper);
+    text += fmt::format("{} {} {}\n", name, bits_of(lower), bits_of(upper));
   for (const Latent latent : model.latents) text += fmt::format("{}\n", name(latent));
   text += fmt::format("outcomes\t{}\ncovariates\t{}\n", fmt::join(model.outcome_names, "\t"),
                       fmt::join(model.covariate_names, "\t"));
-  if (model.is_series)
-    text += fmt::format("series {} {:a}\n", model.burn, fmt::join(model.state, " "));
+  if (model.is_series) text += fmt::format("series {}\n", model.burn);
+  for (const double initial : model.state) text += fmt::format("{}\n", bits_of(initial));
   for (const std::uint32_t result : results) text += digests[result];
   return digest(text);
 }

@@ -12,6 +12,8 @@ TracedModel::TracedModel(GraphFile file, const std::string& source) try
       compiled_(std::move(file.graph), file.results,
                 static_cast<std::uint32_t>(info().parameters.size()), info().series ? 0 : 2) {
   declared_.entries.curved = compiled_.curved();
+  declared_.entries.bytecode = &bytecode();
+  declared_.entries.order_max = bytecode().order_max;
   add_kernels(in_single_);
   add_kernels(in_double_);
 } catch (const GraphTooLarge& error) {

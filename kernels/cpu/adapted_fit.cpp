@@ -47,9 +47,12 @@ template <class Real>
 adapted::Plan adapted_plan(const Batch<Real>& batch) {
   const ModelInfo& model = *batch.problem.model;
   const bool own = batch.problem.features == Features::own;
-  return {plan_of(batch, false), own ? static_cast<std::uint32_t>(model.own_features) : 0,
-          model.route == Route::black_box, model.series.has_value(),
-          model.series ? model.series->burn : 0};
+  return {plan_of(batch, false),
+          own ? static_cast<std::uint32_t>(model.own_features) : 0,
+          model.route == Route::black_box,
+          model.series.has_value(),
+          model.series ? model.series->burn : 0,
+          model.entries->order_max > 0};
 }
 
 // The simulator always runs in double precision, since a probe may be a tiny share of an outcome.

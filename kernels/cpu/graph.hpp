@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../../engine/model/bytecode.hpp"
+#include "../../engine/model/simulator.hpp"
 #include "../batch.hpp"
 
 namespace advest::cpu {

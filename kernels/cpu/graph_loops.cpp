@@ -32,7 +32,7 @@ template <class Real>
                                 const Block<Real>& block) {
   const auto& bytecode = *static_cast<const traced::Bytecode*>(context);
   if (block.order() > bytecode.order_max) return false;
-  const Program& program = bytecode.program_for(block);
+  const Program& program = bytecode.program_for(block.order(), bool(block.outcome_weights));
   const std::size_t count = padded_count(block.count);
   const std::size_t strip = std::min(strip_size<Real>(program), count);
 

@@ -97,13 +97,14 @@ __global__ void __launch_bounds__(warp_size)
 }
 
 template <class M, class Real>
-Error propose(std::span<const Proposal> proposals, StreamHandle stream) {
+Error propose(const ModelInfo&, std::span<const Proposal> proposals, StreamHandle stream) {
   return launch(propose_starts<M, Real>, (proposals.size() + warp_size - 1) / warp_size, warp_size,
                 stream, proposals.data(), proposals.size());
 }
 
 template <class M, class Real>
-Error simulate(int order, std::span<const Tile<Real>> tiles, StreamHandle stream) {
+Error simulate(const ModelInfo&, int order, std::span<const Tile<Real>> tiles,
+               StreamHandle stream) {
   return launch(simulate_tiles<M, Real>, tiles.size(), tile_size, stream, order, tiles.data());
 }
 

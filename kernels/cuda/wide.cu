@@ -61,7 +61,8 @@ class WideBatch {
  public:
   WideBatch(const Batch<Real>& batch, const Results& results, Arena arena, StreamHandle stream)
       : job_(Job<Real>::of(batch, results)),
-        model_(batch.problem.model->entries->template of<Real>().on_gpu),
+        model_(*batch.problem.model),
+        kernels_(model_.entries->of<Real>().on_gpu),
         work_(WideWorkspace<Real>::carve(arena, job_, batch.count)),
         stream_(stream) {}
 
@@ -116,10 +117,11 @@ class WideBatch {
   }
   void simulate(int order) {
     if (order == 2 && !job_.plan.curved) return;
-    attempt([&] { return model_.simulate(order, work_.tiles.first(wave_.size()), stream_); });
+    attempt(
+        [&] { return kernels_.simulate(model_, order, work_.tiles.first(wave_.size()), stream_); });
   }
   void run_formulas(Sweep sweep) {
-    attempt([&] { return model_.run_formulas(sweep, work_.tiles.first(wave_.size()), stream_); });
+    attempt([&] { return kernels_.run_formulas(sweep, work_.tiles.first(wave_.size()), stream_); });
   }
   void run(Stage stage, Sweep sweep) {
     on_tiles(run_tile_stage<Real>, stage, sweep, work_.tiles.data());
@@ -169,7 +171,7 @@ class WideBatch {
       if (sorts_residuals(job_.plan.shape.plan)) sort();
     }
     on_fits(place_features, fits.count, fits, work_.sorted.data(), job_.sorted_size());
-    attempt([&] { return model_.propose({fits.proposals, fits.count}, stream_); });
+    attempt([&] { return kernels_.propose(model_, {fits.proposals, fits.count}, stream_); });
     step_or_begin(0);
   }
 
@@ -179,7 +181,8 @@ class WideBatch {
   }
 
   Job<Real> job_;
-  const Entries<Real>& model_;
+  const ModelInfo& model_;
+  const Entries<Real>& kernels_;
   WideWorkspace<Real> work_;
   StreamHandle stream_;
   Selection chosen_;  // The fits that the current pass serves.
