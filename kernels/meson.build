@@ -25,6 +25,7 @@ checked_sources = files(
   'cpu/graph.cpp',
   'cpu/whole_samples.cpp',
   'cuda/backend.cpp',
+  'cuda/graph.cpp',
   'validate.cpp',
 )
 
@@ -78,7 +79,7 @@ common_kernels = static_library(
   'common_kernels',
   cpu_sources,
   checked_sources,
-  with_cuda ? ['cuda/blas.cpp', 'cuda/device.cu', 'cuda/plumbing.cu', 'cuda/wide.cu'] : 'cuda/absent.cpp',
+  with_cuda ? ['cuda/blas.cpp', 'cuda/device.cu', 'cuda/graph.cu', 'cuda/plumbing.cu', 'cuda/wide.cu'] : 'cuda/absent.cpp',
   cpp_args: contents,
   dependencies: [threads, cuda_runtime],
   pic: true,

@@ -11,6 +11,7 @@
 
 #include "host/run/batch_buffers.hpp"
 #include "host/run/runner.hpp"
+#include "kernels/cuda/graph.hpp"
 #include "kernels/cuda/runtime.hpp"
 
 namespace advest {
@@ -27,15 +28,42 @@ void require(cudaError_t result, const char* doing) {
 template <class T, auto release>
 using Owned = std::unique_ptr<T, decltype([](T* resource) { release(resource); })>;
 
-// In pinned memory: a batch's results, and its real samples if any columns come from data.
+// The bytecode of a cell's model and of its truth, if they are traced.
+struct GraphBuffers {
+  std::span<std::byte> model;
+  std::span<std::byte> truth;
+
+  static GraphBuffers carve(Arena& arena, const Cell& cell) {
+    const auto take = [&](const ModelInfo* of) {
+      return arena.take<std::byte>(of == nullptr ? 0 : cuda::DeviceGraph::bytes(*of));
+    };
+    return {take(cell.problem.model), take(cell.truth)};
+  }
+};
+
+template <class Real>
+struct DeviceBuffers {
+  BatchBuffers<Real> batch;
+  GraphBuffers graphs;
+
+  static DeviceBuffers carve(Arena& arena, const BatchShape& shape) {
+    return {
+        BatchBuffers<Real>::carve(arena, shape, shape.largest<Real>(cuda::workspace_size<Real>)),
+        GraphBuffers::carve(arena, shape.cell)};
+  }
+};
+
+// In pinned memory: a batch's results, its real samples if any columns come from data, and graphs.
 template <class Real>
 struct Staging {
   Results results;
   std::span<Real> given;
+  GraphBuffers graphs;
 
   static Staging carve(Arena& arena, const BatchShape& shape) {
     return {carve_results(arena, shape),
-            arena.take<Real>(shape.cell.given == nullptr ? 0 : shape.count * shape.sample_size())};
+            arena.take<Real>(shape.cell.given == nullptr ? 0 : shape.count * shape.sample_size()),
+            GraphBuffers::carve(arena, shape.cell)};
   }
 };
 
@@ -57,12 +85,15 @@ class Channel {
   ~Channel() { static_cast<void>(cudaStreamSynchronize(stream_.get())); }
 
   template <class Real>
-  void enqueue(const BatchShape& shape, std::size_t cell, std::uint32_t first) {
+  void enqueue(const BatchShape& on_host, std::size_t cell, std::uint32_t first) {
     Arena device({device_.get(), device_bytes_});
-    const auto buffers =
-        BatchBuffers<Real>::carve(device, shape, shape.largest<Real>(cuda::workspace_size<Real>));
+    const auto [buffers, graphs] = DeviceBuffers<Real>::carve(device, on_host);
     Arena pinned({pinned_.get(), pinned_bytes_});
-    const auto [results, given] = Staging<Real>::carve(pinned, shape);
+    const auto [results, given, staged] = Staging<Real>::carve(pinned, on_host);
+    cell_ = on_host.cell;
+    upload(cell_.problem.model, model_, staged.model, graphs.model);
+    upload(cell_.truth, truth_, staged.truth, graphs.truth);
+    const BatchShape shape{on_host.work, cell_, on_host.count};
     auto* const begin = reinterpret_cast<std::byte*>(results.reports.data());
     if (!given.empty()) {
       std::ranges::fill(given, Real(0));
@@ -99,12 +130,25 @@ class Channel {
   }
 
  private:
+  // Puts a copy that the kernels can read in the place of a traced model.
+  void upload(const ModelInfo*& model, std::optional<cuda::DeviceGraph>& copy,
+              std::span<std::byte> staged, std::span<std::byte> on_device) {
+    if (staged.empty()) return;
+    model = &copy.emplace(*model, staged, on_device).info();
+    require(cudaMemcpyAsync(on_device.data(), staged.data(), staged.size(), cudaMemcpyHostToDevice,
+                            stream_.get()),
+            "copying a model");
+  }
+
   std::size_t device_bytes_;
   std::size_t pinned_bytes_;
   Owned<std::byte, cudaFree> device_;
   Owned<std::byte, cudaFreeHost> pinned_;
   Owned<CUstream_st, cudaStreamDestroy> stream_;
   std::optional<FinishedBatch> pending_;
+  Cell cell_;  // The latest batch's, with these two for any traced models.
+  std::optional<cuda::DeviceGraph> model_;
+  std::optional<cuda::DeviceGraph> truth_;
 };
 
 // A batch takes tens of milliseconds on a large card, and has enough fits to fill it several times.
@@ -114,9 +158,8 @@ std::uint32_t best_batch_size(const Work& work, const Cell& cell) {
 }
 
 std::size_t channel_bytes(const BatchShape& shape) {
-  return with_precision(shape.cell, [&]<class Real>(Real) {
-    return bytes_needed<BatchBuffers<Real>>(shape, shape.largest<Real>(cuda::workspace_size<Real>));
-  });
+  return with_precision(shape.cell,
+                        [&]<class Real>(Real) { return bytes_needed<DeviceBuffers<Real>>(shape); });
 }
 
 class CudaRunner final : public Runner {

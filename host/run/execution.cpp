@@ -12,6 +12,7 @@
 #include "host/run/cross_check.hpp"
 #include "kernels/cpu/address_space.hpp"
 #include "kernels/cpu/whole_samples.hpp"
+#include "kernels/cuda/graph.hpp"
 
 namespace advest {
 namespace {
@@ -21,6 +22,10 @@ std::string prepare_gpu(const Work& work, const cuda::Device& device) {
   std::set<const ModelInfo*> used;
   for (const Cell& cell : work.cells) used.insert({cell.problem.model, cell.truth});
   used.erase(nullptr);
+  for (const ModelInfo* const model : used) {
+    if (model->route != Route::traced) continue;
+    if (const Error error = cuda::DeviceGraph::check(*model)) return error.message;
+  }
   try {
     for (const ModelInfo* const model : used) load_for_cuda(*model, device.compute_capability);
   } catch (const NoCompiler& missing) {

@@ -1,6 +1,7 @@
 // Takes the place of the .cu files in a build without nvcc: every call says so.
 #include "../builtin_models.hpp"
 #include "backend.hpp"
+#include "graph.hpp"
 #include "plumbing.hpp"
 
 namespace advest::cuda {
@@ -25,11 +26,18 @@ FitEntry<Real> wide_entry() {
           .workspace_size = [](const Batch<Real>&) { return std::size_t{0}; }};
 }
 
+template <class Real>
+Entries<Real> graph_entries() {
+  return {};
+}
+
 template void add_builtin_kernels<QuickModels, float>(const ModelInfo*);
 template void add_builtin_kernels<QuickModels, double>(const ModelInfo*);
 template void add_builtin_kernels<SlowModels, float>(const ModelInfo*);
 template void add_builtin_kernels<SlowModels, double>(const ModelInfo*);
 template FitEntry<float> wide_entry();
 template FitEntry<double> wide_entry();
+template Entries<float> graph_entries();
+template Entries<double> graph_entries();
 
 }  // namespace advest::cuda

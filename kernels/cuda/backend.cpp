@@ -21,6 +21,8 @@ FitEntry<Real> entry_for(const Batch<Real>& batch) {
 template <class Real>
 Error require_kernels(const ModelInfo& model) {
   if (model.entries->of<Real>().on_gpu.draw != nullptr) return {};
+  if (model.route == Route::traced)
+    return {ErrorCode::no_device, "a traced model needs a build with CUDA, and a DeviceGraph"};
   return {ErrorCode::no_device, "advest, or this model, was built without CUDA"};
 }
 

@@ -60,6 +60,15 @@ __device__ __forceinline__ std::array<N, group_size> draw_column(Latent latent,
   return draws;
 }
 
+// For a thread that has one row, and not a whole group.
+template <class N>
+__device__ __forceinline__ N draw_row(Latent latent, const Stream& stream, std::uint32_t column,
+                                      std::uint32_t copy, std::uint32_t row) {
+  const std::uint32_t group = row / draw_block_size * groups_per_block + row % groups_per_block;
+  return draw_column<N>(latent, stream, column, copy,
+                        group)[row % draw_block_size / groups_per_block];
+}
+
 // Sets the latents, which are the leading columns, of the four samples in one group.
 template <std::size_t count, class N, std::size_t columns>
 __device__ __forceinline__ void draw_group(

@@ -18,14 +18,22 @@ inline Error check(cudaError_t result) {
   return {no_device ? ErrorCode::no_device : ErrorCode::device, cudaGetErrorString(result)};
 }
 
+// With this much dynamic shared memory for each block.
 template <class... Parameters, class... Arguments>
-Error launch(void (*kernel)(Parameters...), std::size_t blocks, unsigned threads,
-             cudaStream_t stream, const Arguments&... arguments) {
+Error launch_sharing(void (*kernel)(Parameters...), std::size_t blocks, unsigned threads,
+                     std::size_t shared_bytes, cudaStream_t stream, const Arguments&... arguments) {
   cudaLaunchConfig_t config{};
   config.gridDim = dim3(static_cast<unsigned>(blocks));
   config.blockDim = dim3(threads);
+  config.dynamicSmemBytes = shared_bytes;
   config.stream = stream;
   return check(cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+template <class... Parameters, class... Arguments>
+Error launch(void (*kernel)(Parameters...), std::size_t blocks, unsigned threads,
+             cudaStream_t stream, const Arguments&... arguments) {
+  return launch_sharing(kernel, blocks, threads, 0, stream, arguments...);
 }
 
 class ProfiledRange {

@@ -159,10 +159,8 @@ __global__ void __launch_bounds__(tile_size)
     if (stored) {
       set(to + c, stored[c][lane]);
     } else {
-      const std::uint32_t group = row / draw_block_size * groups_per_block + row % groups_per_block;
-      const auto draws =
-          draw_column<Value<Real>>(job.plan.latents[c], sample.stream, c, piece.copy, group);
-      set(to + c, draws[row % draw_block_size / groups_per_block].raw);
+      set(to + c,
+          draw_row<Value<Real>>(job.plan.latents[c], sample.stream, c, piece.copy, row).raw);
     }
   }
 }

@@ -4,6 +4,7 @@
 #include "kernels/builtin_models.hpp"
 #include "kernels/cuda/blas.cpp"
 #include "kernels/cuda/device.cu"
+#include "kernels/cuda/graph.cu"
 #include "kernels/cuda/plumbing.cu"
 #include "kernels/cuda/wide.cu"
 #include "tests/support/models.cu"

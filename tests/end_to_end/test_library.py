@@ -150,6 +150,8 @@ def test_every_kernel_writes_results():
         ("simulate_tiles", 20, [r"\bst\.(global\.)?f"]),
         ("run_model_formulas", 14, [r"\bst\.(global\.)?f"]),
         ("propose_starts", 20, [r"\bst\.(global\.)?[fub]64"]),
+        ("interpret_tiles", 2, [r"\bst\.(global\.)?f", "bar.sync"]),
+        ("interpret_draws", 2, [r"\bst\.(global\.)?f", "bar.sync"]),
         ("run_tile_stage", 2, [r"\bst\.(global\.)?f"]),
         ("step_solvers", 1, ["st.global"]),
     ):
