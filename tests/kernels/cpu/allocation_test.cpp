@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "tests/support/checks.hpp"
+#include "tests/support/graphs.hpp"
 #include "tests/support/targets.hpp"
 
 namespace {
@@ -85,6 +86,24 @@ TEST_CASE("adapted allocates nothing either") {
   const std::size_t after = allocation_count;
   CHECK_FALSE(failed);
   CHECK(reports[1].status == Status::converged);
+  CHECK(after == before);
+}
+
+TEST_CASE("nor does a graph's interpreter") {
+  WrittenGraph graph(2, 1);
+  const int scaled = graph("multiply", {graph("exp", {graph("theta", {1})}), graph("latent", {0})});
+  graph.results = {graph("add", {graph("theta", {0}), scaled})};
+  const auto x = converted<float>(normal_sample(200, 1));
+  const Batch<float> batch{.problem = {&graph.load()}, .n = 200, .m = 400, .x = x};
+  cpu::Backend backend(2);
+  std::vector<std::byte> workspace(backend.workspace_size(batch).useful);
+  Fits fits(batch);
+
+  const std::size_t before = allocation_count;
+  const bool failed = static_cast<bool>(backend.fit(batch, fits.results(), workspace));
+  const std::size_t after = allocation_count;
+  CHECK_FALSE(failed);
+  CHECK(fits.reports[0].status == Status::converged);
   CHECK(after == before);
 }
 
