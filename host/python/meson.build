@@ -20,5 +20,5 @@ core = python.extension_module(
   install: wheel,
 )
 if wheel
-  install_subdir('advest', install_dir: python.get_install_dir(), exclude_directories: '__pycache__', install_tag: 'python-runtime')
+  install_subdir('advest', install_dir: python.get_install_dir(), exclude_directories: ['__pycache__', 'tracing/__pycache__'], install_tag: 'python-runtime')
 endif

@@ -66,20 +66,21 @@ nb::object evaluate(const ModelInfo& model, const Doubles& theta, const Matrix& 
   return copy_of_columns(from(inputs).first, tile_size, outputs)[nb::slice(rows)];
 }
 
-const SimulationRequest& while_open(const SimulationRequest& request) {
-  if (request.is_open) return request;
-  throw std::logic_error("the engine no longer waits for this request");
+void require_open(const SimulationRequest& request, std::size_t call = 0) {
+  if (!request.is_open || call >= request.calls.size())
+    throw std::logic_error("the engine is not waiting for this call");
 }
 
 // Python gets only copies, which it may change, and which a traceback may keep for a debugger.
 nb::object theta_of(const SimulationRequest& request, std::size_t call) {
-  if (call >= while_open(request).calls.size()) throw std::out_of_range("no such call");
+  require_open(request, call);
   return nb::cast(Doubles(request.calls[call].theta, {request.model->parameters.size()}),
                   nb::rv_policy::copy);
 }
 
 nb::tuple inputs_of(const SimulationRequest& request) {
-  const CallInputs& inputs = while_open(request).inputs;
+  require_open(request);
+  const CallInputs& inputs = request.inputs;
   return nb::make_tuple(
       copy_of_columns(inputs.latents, inputs.points, request.model->latents.size()),
       copy_of_columns(inputs.covariates, inputs.points, request.model->covariates), inputs.seed,
@@ -87,7 +88,7 @@ nb::tuple inputs_of(const SimulationRequest& request) {
 }
 
 void answer(const SimulationRequest& request, std::size_t call, const Matrix& outcomes) {
-  if (call >= while_open(request).calls.size()) throw std::out_of_range("no such call");
+  require_open(request, call);
   require_shape(outcomes, request.inputs.points, request.model->outcomes);
   copy_columns(outcomes, {request.calls[call].outcomes, request.inputs.points});
   request.calls[call].failed = false;

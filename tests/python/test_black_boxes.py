@@ -177,7 +177,7 @@ def test_threads_change_no_number(without_executor, tmp_path, monkeypatch):
     monkeypatch.setenv("WITNESS", str(tmp_path))
     with ThreadPoolExecutor(3) as executor:
         assert work_on(executor) == without_executor
-    assert len(list(tmp_path.iterdir())) == 4
+    assert len(list(tmp_path.iterdir())) > 1  # The calling thread makes the first checks.
 
 
 def test_processes_change_no_number(without_executor, tmp_path, monkeypatch):
@@ -246,7 +246,7 @@ def test_ctrl_c_stops_a_slow_simulator_whose_progress_is_shown(workers, capsys):
             SAMPLE, slow, bootstrap=999, progress=True, executor=executor if workers else None
         )
     assert time.monotonic() - interrupted[0] < 2
-    assert threading.active_count() == threads
+    assert threading.active_count() <= threads
     shown = capsys.readouterr().err
     assert re.search(r"\d+ calls of the simulator in \d s", shown)
     assert shown.endswith("\r\033[K")

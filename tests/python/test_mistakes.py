@@ -1,5 +1,6 @@
 """Each mistake in a model's function, or in its declaration, is named."""
 
+import bdb
 import traceback
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -59,6 +60,20 @@ def test_a_fit_that_cannot_go_on_raises_the_users_exception():
     # The data's mean lies beyond the bracket.
     with pytest.raises(ValueError, match="must have different signs"):
         advest.fit(SAMPLE + 10, bracketed)
+
+
+def test_quitting_a_debugger_at_a_probe_ends_the_fit():
+    calls = []
+
+    def debugged(theta, z):
+        calls.append(theta)
+        if len(calls) == 15:
+            raise bdb.BdbQuit
+        return theta.mean + theta.sd * z
+
+    with pytest.raises(bdb.BdbQuit):
+        advest.fit(SAMPLE, advest.model(NORMAL, 1, trace=False)(debugged))
+    assert len(calls) == 15
 
 
 def test_overflow_at_a_probe_is_quiet():

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from advest import _core
-from advest.outcomes import ModelError
+from advest.outcomes import FATAL
 from advest.route import Route
 from advest.simulator import Array, Inputs, Simulator, add_note, interleaved
 
@@ -50,7 +50,7 @@ def run_task(simulator: Simulator, theta: Array, inputs: Inputs) -> Array | str:
     """The outcomes, or an exception and its traceback as text, since not all can be pickled."""
     try:
         return simulator.sample(theta.copy(), inputs.copy()).copy()
-    except ModelError:
+    except FATAL:
         raise
     except Exception as error:
         return f"{headline(error)}\n{traceback.format_exc()}"
@@ -149,7 +149,7 @@ class Server:
                 request.answer(
                     call, route.simulator.sample(request.theta(call), inputs_of(request))
                 )
-            except ModelError:
+            except FATAL:
                 raise
             except Exception as error:
                 failure = Failure(route, request.theta(call), error)
@@ -209,7 +209,7 @@ def inputs_of(request: _core.Request) -> Inputs:
 def result_of(task: Future[Array | str]) -> Array | str:
     try:
         return task.result()
-    except ModelError:
+    except FATAL:
         raise
     except Exception as error:
         add_note(

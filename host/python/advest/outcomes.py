@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bdb
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +14,10 @@ OUTCOME_COUNT_MAX = 64
 
 class ModelError(ValueError):
     """A model's function breaks one of the rules for such functions."""
+
+
+# These end a fit wherever they are raised. Any other exception may be a probe's fault.
+FATAL = (ModelError, bdb.BdbQuit)
 
 
 def as_floats(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bdb
 import dataclasses
 from collections.abc import Sequence
 from typing import Any
@@ -63,6 +64,8 @@ class Route:
             return Obstacle(str(error))
         except Untraceable as error:
             return Obstacle(str(error), line_of(error))
+        except bdb.BdbQuit:
+            raise
         except Exception as error:  # It has just worked on numbers.
             return Obstacle("calls code that needs actual numbers", line_of(error))
         try:

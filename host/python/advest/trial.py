@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from advest import _core
-from advest.outcomes import ModelError
+from advest.outcomes import FATAL, ModelError
 from advest.simulator import Array, Simulator, add_note
 from advest.source_lines import line_of
 
@@ -59,7 +59,7 @@ def trial_latents(families: tuple[str, ...], rows: int) -> Array:
 
 def trial_rows(x: Array, count: int) -> Array:
     """Rows from all over the data, among them those with each covariate's extremes."""
-    extremes = np.concatenate([x.argmin(axis=0), x.argmax(axis=0)])
+    extremes = np.concatenate([x.argmin(axis=0), x.argmax(axis=0)])[:128]
     spaced = np.arange(count - len(extremes)) * len(x) // (count - len(extremes))
     return np.asfortranarray(x[np.concatenate([spaced, extremes])])
 
@@ -86,7 +86,7 @@ class Trial:
         )
         try:
             self.cases = [self.case_at(self.start)]
-        except ModelError:
+        except FATAL:
             raise
         except Exception as error:
             self.explain(error, self.start)
@@ -109,7 +109,7 @@ class Trial:
 
     def case_at(self, theta: Array) -> Case:
         first = self.simulator.first_state
-        state = np.tile(first, (len(self._z), 1))
+        state = first + np.zeros((len(self._z), 1))
         # A few steps give each row a state of its own.
         for _ in range(3 if first.size else 0):
             state = np.roll(self._call(theta, state)[:, -first.size :], 1, axis=0)
@@ -119,7 +119,7 @@ class Trial:
         """A start is often all zeros, which hide whole terms. The function may fail elsewhere."""
         try:
             self.cases.append(self.case_at(self._moved_start(seed)))
-        except ModelError:
+        except FATAL:
             raise
         except Exception:
             return
@@ -127,7 +127,7 @@ class Trial:
     def _moved_start(self, seed: int) -> Array:
         simulator = self.simulator
         sizes = np.maximum(abs(self._x).mean(axis=0), 1).tolist()
-        theta = self.start.copy()
+        theta = self.start.tolist()
         for j, each in enumerate(simulator.parameters):
             move = math.sin(2.4 * j + 3.7 * seed)
             move = math.copysign(0.2, move) + 0.4 * move
@@ -137,7 +137,7 @@ class Trial:
             if each.size == "covariates":
                 size = sizes[j - simulator.theta.owners.index(simulator.theta.owners[j])]
             theta[j] += move * (room if room < math.inf else abs(theta[j]) / 4 + 1 / size)
-        return theta
+        return np.array(theta)
 
     def check_rows(self, tolerance: float = MIXING_TOLERANCE) -> None:
         """Refuses hidden randomness, and rows that depend on each other."""
@@ -192,12 +192,14 @@ class Trial:
             except FloatingPointError as error:
                 origin = f" NumPy reports an {error}, at {line_of(error)}."
             raise ModelError(
-                f"{self._name} returned NaN for {column} in {counts[0, c]} of {len(self._z):,} rows, "
-                f"with {self.simulator.describe(first.theta)}.{origin} If NaN means not observed, "
-                "name that outcome in unobserved=[...]. If the model cannot be simulated at those "
-                "values, bound its parameters or give start={...}."
+                f"{self._name} returned NaN for {column} in {counts[0, c]} of {len(self._z):,} "
+                f"rows, with {self.simulator.describe(first.theta)}.{origin} If NaN means not "
+                "observed, name that outcome in unobserved=[...]. If the model cannot be simulated "
+                "at those values, bound its parameters or give start={...}."
             )
 
     def agrees(self, graph: _core.Model, case: Case) -> bool:
-        found = graph.evaluate(case.theta, np.hstack([self._z, case.state]), self._x, False)
+        found = graph.evaluate(
+            case.theta, np.concatenate([self._z, case.state], axis=1), self._x, False
+        )
         return case.matches(found, ROUNDING_TOLERANCE)

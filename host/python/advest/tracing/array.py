@@ -184,6 +184,8 @@ def traced(value: Any) -> Traced:
     """As np.asarray."""
     if isinstance(value, Traced):
         return value
+    if type(value) is float or type(value) is int:
+        return Traced(complex(value), FLOAT if type(value) is float else INT)
     if has_traced(value):
         parts = [traced(each) for each in value]
         return Traced(np.stack([part.cells for part in parts]), common_kind(parts))
@@ -205,7 +207,7 @@ def writable(value: Any) -> Any:
 
 def primitive(operation: str, *operands: Any) -> Traced:
     """One of the operations that a graph is made of, on each element."""
-    return Traced(current.get().apply(operation, *(traced(each).cells for each in operands)))
+    return Traced(current.get().apply(operation, *[traced(each).cells for each in operands]))
 
 
 def rule_for(*functions: object, shares: bool = False) -> Callable[[Rule], Rule]:
@@ -246,10 +248,11 @@ def elementwise(ufunc: np.ufunc, *inputs: Any, dtype: Any = None) -> Traced:
     if ufunc.__name__ not in UFUNCS:
         raise Untraceable(f"calls {ufunc.__name__}")
     operands = [traced(each) if dtype is None else traced(each).astype(dtype) for each in inputs]
-    kind = result_kind(ufunc, *(operand.dtype for operand in operands))
+    kind = result_kind(ufunc, *[operand.dtype for operand in operands])
     if kind != BOOL and ufunc.__name__.startswith(("bitwise", "invert")):
         raise Untraceable("works on the bits of whole numbers")
-    result = UFUNCS[ufunc.__name__](*(Traced(operand.cells) for operand in operands))
+    floats = [each if each.dtype is FLOAT else Traced(each.cells) for each in operands]
+    result = UFUNCS[ufunc.__name__](*floats)
     if kind == BOOL and ufunc in (np.add, np.matmul):  # A sum of truths is again a truth.
         result = result != 0
     return Traced(traced(result).cells, kind)

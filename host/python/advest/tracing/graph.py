@@ -55,13 +55,19 @@ class Graph:
     def apply(self, operation: str, *operands: Cells) -> Cells:
         elements = np.broadcast(*operands)
         self.spend(elements.size)
-        results = []
-        for cells in elements:
-            numbers, rows = tuple(map(self._number, map(complex, cells))), 0
+        shape, columns, results = elements.shape, [], []
+        for cells in operands:
+            if cells.size == 1:
+                columns.append([self._number(cells.item())] * elements.size)
+            else:
+                whole = cells if cells.shape == shape else np.broadcast_to(cells, shape)
+                columns.append(list(map(self._number, whole.ravel().tolist())))
+        for numbers in zip(*columns, strict=True):
+            rows = 0
             for number in numbers:
                 rows |= self._rows[number]
             results.append(1j * self._add((operation, *numbers), rows))
-        return np.array(results, dtype=np.complex128).reshape(elements.shape)
+        return np.array(results, dtype=np.complex128).reshape(shape)
 
     def rows_behind(self, cells: Cells) -> set[int]:
         """The rows whose inputs any of these depend on."""
