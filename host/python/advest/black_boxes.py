@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from advest import _core
-from advest.outcomes import ModelError
+from advest.outcomes import FATAL
 from advest.route import Route
 from advest.simulator import Array, Inputs, Simulator, add_note, interleaved
 
@@ -42,14 +42,18 @@ def digest_of(route: Route) -> str:
     return digest.hexdigest()[:32]
 
 
+def headline(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}".partition("\n")[0][:200]
+
+
 def run_task(simulator: Simulator, theta: Array, inputs: Inputs) -> Array | str:
-    """The outcomes, or the text of a traceback, since not every exception can be pickled."""
+    """The outcomes, or an exception and its traceback as text, since not all can be pickled."""
     try:
         return simulator.sample(theta.copy(), inputs.copy()).copy()
-    except ModelError:
+    except FATAL:
         raise
-    except Exception:
-        return traceback.format_exc()
+    except Exception as error:
+        return f"{headline(error)}\n{traceback.format_exc()}"
 
 
 @dataclass
@@ -62,8 +66,9 @@ class Failure:
     inputs: Inputs | None = None
 
     def __str__(self) -> str:
-        text = self.error if isinstance(self.error, str) else repr(self.error)
-        return text.strip().splitlines()[-1][:200]
+        return (
+            self.error.partition("\n")[0] if isinstance(self.error, str) else headline(self.error)
+        )
 
     def exception(self) -> Exception:
         error = self.error
@@ -74,7 +79,7 @@ class Failure:
                 error = again
         if isinstance(error, str):
             name = self.route.simulator.model.name
-            error = RuntimeError(f"{name} failed on the executor, though not here:\n{error}")
+            error = RuntimeError(f"{name} failed on the executor, though not here. {error}")
         self.route.trial.explain(error, self.theta)
         return error
 
@@ -144,7 +149,7 @@ class Server:
                 request.answer(
                     call, route.simulator.sample(request.theta(call), inputs_of(request))
                 )
-            except ModelError:
+            except FATAL:
                 raise
             except Exception as error:
                 failure = Failure(route, request.theta(call), error)
@@ -204,7 +209,7 @@ def inputs_of(request: _core.Request) -> Inputs:
 def result_of(task: Future[Array | str]) -> Array | str:
     try:
         return task.result()
-    except ModelError:
+    except FATAL:
         raise
     except Exception as error:
         add_note(

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from advest import _core
-from advest.outcomes import ModelError
+from advest.outcomes import FATAL, ModelError
 from advest.simulator import Array, Simulator, add_note
 from advest.source_lines import line_of
 
@@ -59,7 +59,7 @@ def trial_latents(families: tuple[str, ...], rows: int) -> Array:
 
 def trial_rows(x: Array, count: int) -> Array:
     """Rows from all over the data, among them those with each covariate's extremes."""
-    extremes = np.concatenate([x.argmin(axis=0), x.argmax(axis=0)])
+    extremes = np.concatenate([x.argmin(axis=0), x.argmax(axis=0)])[:128]
     spaced = np.arange(count - len(extremes)) * len(x) // (count - len(extremes))
     return np.asfortranarray(x[np.concatenate([spaced, extremes])])
 
@@ -67,10 +67,13 @@ def trial_rows(x: Array, count: int) -> Array:
 class Trial:
     """The function at the start, where any exception reaches the user, and at values near it."""
 
-    def __init__(self, simulator: Simulator, x: Array, start: Mapping[str, Any]) -> None:
+    def __init__(
+        self, simulator: Simulator, x: Array, start: Mapping[str, Any], rows: int = ROW_COUNT
+    ) -> None:
         self.simulator, self._name = simulator, simulator.model.name
+        self._given = x, start
         model = simulator.model
-        count = ROW_COUNT + ((model.burn or 0) if model.makes_paths else 0)
+        count = rows + ((model.burn or 0) if model.makes_paths else 0)
         self._z = trial_latents(tuple(model.latents), count)
         self._x = trial_rows(x, count) if x.size else np.empty((count, 0))
         given = simulator.theta.spread(start)
@@ -83,12 +86,16 @@ class Trial:
         )
         try:
             self.cases = [self.case_at(self.start)]
-        except ModelError:
+        except FATAL:
             raise
         except Exception as error:
             self.explain(error, self.start)
             raise
         self.add_case(1)
+
+    def enlarged(self) -> Trial:
+        """For a mistake that only a few rows in a large sample show."""
+        return Trial(self.simulator, *self._given, rows=20_000)
 
     def explain(self, error: BaseException, theta: Array) -> None:
         add_note(error, f"advest called {self._name} with {self.simulator.describe(theta)}.")
@@ -102,7 +109,7 @@ class Trial:
 
     def case_at(self, theta: Array) -> Case:
         first = self.simulator.first_state
-        state = np.tile(first, (len(self._z), 1))
+        state = first + np.zeros((len(self._z), 1))
         # A few steps give each row a state of its own.
         for _ in range(3 if first.size else 0):
             state = np.roll(self._call(theta, state)[:, -first.size :], 1, axis=0)
@@ -112,7 +119,7 @@ class Trial:
         """A start is often all zeros, which hide whole terms. The function may fail elsewhere."""
         try:
             self.cases.append(self.case_at(self._moved_start(seed)))
-        except ModelError:
+        except FATAL:
             raise
         except Exception:
             return
@@ -120,7 +127,7 @@ class Trial:
     def _moved_start(self, seed: int) -> Array:
         simulator = self.simulator
         sizes = np.maximum(abs(self._x).mean(axis=0), 1).tolist()
-        theta = self.start.copy()
+        theta = self.start.tolist()
         for j, each in enumerate(simulator.parameters):
             move = math.sin(2.4 * j + 3.7 * seed)
             move = math.copysign(0.2, move) + 0.4 * move
@@ -130,7 +137,7 @@ class Trial:
             if each.size == "covariates":
                 size = sizes[j - simulator.theta.owners.index(simulator.theta.owners[j])]
             theta[j] += move * (room if room < math.inf else abs(theta[j]) / 4 + 1 / size)
-        return theta
+        return np.array(theta)
 
     def check_rows(self, tolerance: float = MIXING_TOLERANCE) -> None:
         """Refuses hidden randomness, and rows that depend on each other."""
@@ -173,11 +180,11 @@ class Trial:
             f"fixed seed. {advice}"
         )
 
-    def check_observed(self, columns: Sequence[str], unobserved: Sequence[int]) -> None:
-        """Refuses an outcome that has NaN wherever it was tried."""
+    def check_observed(self, outcomes: Mapping[int, str]) -> None:
+        """Refuses any of these, by position and name, that has NaN wherever it was tried."""
         counts = np.array([np.isnan(case.results).sum(axis=0) for case in self.cases])
-        for c, column in enumerate(columns):
-            if c in unobserved or not counts[:, c].all():
+        for c, column in outcomes.items():
+            if not counts[:, c].all():
                 continue
             first, origin = self.cases[0], ""
             try:
@@ -185,12 +192,14 @@ class Trial:
             except FloatingPointError as error:
                 origin = f" NumPy reports an {error}, at {line_of(error)}."
             raise ModelError(
-                f"{self._name} returned NaN for {column} in {counts[0, c]} of {len(self._z)} rows, "
-                f"with {self.simulator.describe(first.theta)}.{origin} If NaN means not observed, "
-                "name that outcome in unobserved=[...]. If the model cannot be simulated at those "
-                "values, bound its parameters or give start={...}."
+                f"{self._name} returned NaN for {column} in {counts[0, c]} of {len(self._z):,} "
+                f"rows, with {self.simulator.describe(first.theta)}.{origin} If NaN means not "
+                "observed, name that outcome in unobserved=[...]. If the model cannot be simulated "
+                "at those values, bound its parameters or give start={...}."
             )
 
     def agrees(self, graph: _core.Model, case: Case) -> bool:
-        found = graph.evaluate(case.theta, np.hstack([self._z, case.state]), self._x, False)
+        found = graph.evaluate(
+            case.theta, np.concatenate([self._z, case.state], axis=1), self._x, False
+        )
         return case.matches(found, ROUNDING_TOLERANCE)
