@@ -37,9 +37,10 @@ class Adaptation {
 
   // Each column is a move in eta. Once rescaled they are uncorrelated, and worth `aim` errors each.
   Dense probes;
-  Column first_probes;  // For each parameter, a move that has a clear effect by itself.
-  Column gap;           // Whitened: the generated less the real means.
-  Dense jacobian;       // Its change along each probe.
+  Column first_probes;   // For each parameter, a move that has a clear effect by itself.
+  Column gap;            // Whitened: the generated less the real means.
+  Dense jacobian;        // Its change along each probe.
+  bool blocked = false;  // The simulator fails at the end of a probe of full length.
 
   ADVEST_HD Adaptation(const Plan& plan, const Machine& machine, Arena& arena)
       : sweeper(plan, machine, arena),
@@ -124,12 +125,14 @@ class Adaptation {
         if (!all_finite(column_of(jacobian, j))) set_column(probes, j, 0.2 * column_of(probes, j));
       }
     }
-    return rescale(attempt == 0 ? growth_max : 1);
+    blocked = attempt > 0;
+    return rescale(blocked ? 1 : growth_max);
   }
 
   ADVEST_HD void shorten_probes(double share) {
     probes = share * probes;
     jacobian = share * jacobian;
+    blocked = true;
   }
 
   // Each column holds means of the features.

@@ -52,7 +52,7 @@ class Approach {
     double flag_loss = 0;
     double flag_count = 0;
     parts_.clear();
-    sweeper_.failed = false;
+    sweeper_.forget_failures();
     sweeper_.variants.at(eta);
     sweeper_.for_each_group(
         [&](std::uint32_t group) {
@@ -83,7 +83,7 @@ class Approach {
         8);
     double total = 0;
     for (std::uint32_t c = 0; c < list.d; ++c) total += parts_[c];
-    return sweeper_.failed ? worst : count > 0 ? total / count + flag_loss / flag_count : 0;
+    return sweeper_.failed(0) ? worst : count > 0 ? total / count + flag_loss / flag_count : 0;
   }
 
   ADVEST_HD static double loss(const Outcome& outcome, double y, double median, double spread) {

@@ -70,8 +70,8 @@ class Identification {
     move_count_ = 0;
     for (std::size_t j = 0; j < p_; ++j) {
       direction_ = column_of(spectrum_.axes(), j);
-      const double least =
-          std::fmax(adaptation_.aim() / 20, 0.3 * norm(scores_.slopes * direction_));
+      const double least = std::fmax(adaptation_.aim() / (adaptation_.blocked ? 400 : 20),
+                                     0.3 * norm(scores_.slopes * direction_));
       if (!(spectrum_.value(j) > least * least))
         set_column(moves_, move_count_++, adaptation_.probes * direction_);
     }

@@ -62,7 +62,7 @@ class Moments {
     const std::uint32_t count = sweeper_.variants.count();
     for (std::uint32_t v = 0; v < count; ++v) distances_[v] = 0;
     double points = 0;
-    sweeper_.failed = false;
+    sweeper_.forget_failures();
     sweeper_.for_each_group(
         [&](std::uint32_t) {
           points += sweeper_.copies(purpose) * group_rows;
@@ -72,8 +72,11 @@ class Moments {
               });
         },
         most_groups);
-    const double share = sweeper_.failed ? not_a_number : list_.d / (points * list_.curve_count);
-    for (std::uint32_t v = 0; v < count; ++v) distances_[v] = std::sqrt(share * distances_[v]);
+    const double share = list_.d / (points * list_.curve_count);
+    for (std::uint32_t v = 1; v < count; ++v) {
+      const bool failed = sweeper_.failed(v - 1) || sweeper_.failed(v);
+      distances_[v] = failed ? not_a_number : std::sqrt(share * distances_[v]);
+    }
   }
 
   [[nodiscard]] ADVEST_HD double mean(std::uint32_t variant, std::size_t feature) const {
@@ -170,13 +173,13 @@ class Moments {
   }
 
   ADVEST_HD void begin() {
-    sweeper_.failed = false;
+    sweeper_.forget_failures();
     for (std::uint32_t v = 0; v < sweeper_.variants.count(); ++v) clear(lane_sums_[v]);
   }
 
   ADVEST_HD void average(std::uint32_t slot, double count) {
     for (std::uint32_t i = 0; i < list_.count; ++i) {
-      double sum = sweeper_.failed ? not_a_number : 0;
+      double sum = 0;
       for (std::uint32_t lane = 0; lane < group_rows; ++lane)
         sum += lane_sums_[slot][i * group_rows + lane];
       means_[slot][i] = sum / count;
@@ -185,7 +188,7 @@ class Moments {
 
   ADVEST_HD void end(Purpose purpose) {
     for (std::uint32_t v = 0; v < sweeper_.variants.count(); ++v)
-      average(v, sweeper_.points(purpose));
+      average(v, sweeper_.failed(v) ? not_a_number : sweeper_.points(purpose));
   }
 
   ADVEST_HD void add_block(const FeatureBlock& block, std::uint32_t slot) {

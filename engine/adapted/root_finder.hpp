@@ -104,7 +104,9 @@ class RootFinder {
       scores.freeze();
     }
     if (!untested) found.misfit = test_.end(scores);
-    found.verdict = identification_.judge(eta, recipe, status);
+    // A search that ends against a wall says nothing of whether the data decide the parameters.
+    if (status == Status::converged || !adaptation.blocked)
+      found.verdict = identification_.judge(eta, recipe, status);
     return found;
   }
 

@@ -23,8 +23,7 @@ class Sweeper {
   DrawNeeds needs;
   bool filters_by_data = false;  // A series' filter is fitted to the real path, not the model's.
   bool unaligned = false;        // The least move of theta gives other points altogether.
-  bool failed = false;  // Since it was last cleared: the simulator failed, or the caller stopped.
-  std::uint32_t calls = 0;  // Of the simulator, each on a whole sample.
+  std::uint32_t calls = 0;       // Of the simulator, each on a whole sample.
 
   ADVEST_HD Sweeper(const Plan& fit_plan, const Machine& back_end, Arena& arena)
       : plan(fit_plan),
@@ -34,6 +33,7 @@ class Sweeper {
         latents(plan, machine, arena),
         paths(plan, machine, list, arena),
         whole_(plan, machine, latents, arena),
+        failures_(arena.make<bool>(Variants::capacity(plan))),
         placed_(
             arena.take<PlacedOutcome>(std::size_t{plan.groups(plan.setup.n)} * plan.d()).data()),
         weights_(arena.take<float>(plan.groups(plan.setup.n) * weights_size()).data()),
@@ -68,6 +68,15 @@ class Sweeper {
   }
   [[nodiscard]] ADVEST_HD double points(Purpose purpose) const {
     return static_cast<double>(plan.generated_rows(n())) * copies(purpose);
+  }
+
+  ADVEST_HD void forget_failures() {
+    for (std::uint32_t v = 0; v < Variants::capacity(plan); ++v) failures_[v] = false;
+  }
+
+  // Whether the simulator has failed at a variant, or the caller has stopped.
+  [[nodiscard]] ADVEST_HD bool failed(std::uint32_t v) const {
+    return failures_[variants.is_tangent(v) ? 0 : v] || stopped();
   }
 
   // Of a group.
@@ -160,11 +169,7 @@ class Sweeper {
     return std::size_t{list.weight_count()} * group_rows;
   }
 
-  ADVEST_HD bool stopped() {
-    const bool stop = machine.stopped(machine.context);
-    failed |= stop;
-    return stop;
-  }
+  [[nodiscard]] ADVEST_HD bool stopped() const { return machine.stopped(machine.context); }
 
   // Places beyond the last row repeat it.
   ADVEST_HD void load_column(std::uint32_t c, std::uint32_t first, std::uint32_t count) {
@@ -192,7 +197,7 @@ class Sweeper {
   }
 
   ADVEST_HD void read(const Position& at, std::uint32_t copy_count, std::uint32_t v) {
-    failed |= !whole_.read(at, copy_count, v, columns_);
+    failures_[v] |= !whole_.read(at, copy_count, v, columns_);
     if (list.filters) paths.filter(v, real_, at.first_copy % n(), copy_count, columns_);
   }
 
@@ -203,10 +208,10 @@ class Sweeper {
     if (variants.is_tangent(v))
       return machine.stages.move_along(derived, plan, variants[v], columns_);
     if (v > 0 || !variants.has_tangents()) {
-      failed |= !machine.simulator(variants[v], plain);
+      failures_[v] |= !machine.simulator(variants[v], plain);
       return;
     }
-    failed |= !machine.simulator(variants[v], derived);
+    failures_[v] |= !machine.simulator(variants[v], derived);
     for (std::uint32_t c = 0; c < plan.d(); ++c) {
       for (std::uint32_t i = 0; i < plain.count; ++i) columns_[c][i] = base_[c][i];
     }
@@ -263,6 +268,7 @@ class Sweeper {
   }
 
   Calls whole_;
+  bool* failures_;  // Of each variant.
   PlacedOutcome* placed_;
   float* weights_;
   Columns<double> columns_;

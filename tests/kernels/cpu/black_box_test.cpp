@@ -115,6 +115,9 @@ TEST_CASE("a call that fails shortens the step") {
   check_against_least_squares(
       AdaptedFit(line.info, x, {.options = {.derivatives = Differentiation::secant}}), x, 0.5);
 
+  line.slope_max = 1;
+  CHECK(AdaptedFit(line.info, x).status() == "no-root");
+
   line.slope_max = -infinity;
   CHECK(AdaptedFit(line.info, x).status() == "not-finite");
 }
