@@ -11,6 +11,7 @@ harnesses=("${@:3}")
 
 # Only the readers are compiled again. They come first in the link, ahead of their plain copies.
 readonly readers=(host/base/*.cpp host/data/*.cpp host/request/{field,options}.cpp
+  host/model/{compiled_graph,declared_model,graph*,traced_model}.cpp
   host/study/{axes,folder_files,format_1,grid,journal,plan,row,stored_run,summary,tables}.cpp)
 readonly flags=(-std=c++20 -O1 -gline-tables-only '-fsanitize=address,undefined'
   -fno-sanitize-recover=all -fsanitize-ignorelist=tests/fuzz/ignorelist.txt)
@@ -26,6 +27,7 @@ seed() {
       printf '# x\n1\n\n2.5\n3\n6.5\n\n\002' >"$corpus/comment"
       printf '"x" "z"\n"1" 0.5 2\n"2" 1.5 3\n\n\004' >"$corpus/row-names"
       ;;
+    model_reader) cp tests/stored/model-*/*.json "$corpus" ;;
     study_reader) cp examples/studies/*.toml tests/stored/*/tables/study.toml "$corpus" ;;
     journal_reader)
       local journal
@@ -43,7 +45,7 @@ seed() {
 # The journal's harness writes and syncs a folder for each input.
 if [[ -w /dev/shm ]]; then export TMPDIR=/dev/shm; fi
 
-mkdir -p "$out"/{host/{base,data,request,study},tests/fuzz}
+mkdir -p "$out"/{host/{base,data,model,request,study},tests/fuzz}
 printf '%s\n' "${readers[@]}" tests/fuzz/*.cpp | xargs -P "$(nproc)" -I{} \
   ccache "$clang" "${flags[@]}" -fsanitize=fuzzer-no-link -I. -Ihost -DADVEST_VERSION='"0"' \
   -D_GLIBCXX_ASSERTIONS -DFMT_HEADER_ONLY -DTOML_FLOAT_CHARCONV=1 -DNDEBUG -c {} -o "$out/{}.o"
