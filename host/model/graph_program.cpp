@@ -100,6 +100,7 @@ StoredProgram write_program(Graph& graph, std::span<const GraphOutput> outputs,
   // A step writes straight to the first output that wants it. Any other output is a copy.
   const std::size_t fused_count = steps.size();
   std::vector<Operand> targets;
+  targets.reserve(fused_count + outputs.size());
   for (const std::uint32_t row : schedule.rows) targets.push_back({Bank::scratch, row});
   for (const auto& [node, place] : outputs) {
     const auto fused = std::span(steps).first(fused_count);

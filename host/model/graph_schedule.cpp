@@ -77,8 +77,9 @@ Schedule schedule_steps(const Graph& graph, std::span<const GraphStep> steps,
 
   StepList by_origin(steps.size());
   std::iota(by_origin.begin(), by_origin.end(), 0U);
-  std::ranges::stable_sort(by_origin, {},
-                           [&](std::uint32_t step) { return graph[steps[step].node].origin; });
+  std::ranges::sort(by_origin, {}, [&](std::uint32_t step) {
+    return std::pair(graph[steps[step].node].origin, step);
+  });
   return std::min(with_rows(depth_first(reads, root_steps), reads, is_root),
                   with_rows(depth_first(reads, by_origin), reads, is_root),
                   [](const Schedule& a, const Schedule& b) { return a.row_count < b.row_count; });

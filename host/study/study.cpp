@@ -167,18 +167,19 @@ class StudyLoader {
   }
 
   // So that the run's folder can be read without the model, and can tell if it changes.
-  const ModelInfo& record(const std::string& key, const ModelInfo& model) {
+  void record(const std::string& key, const ModelInfo& model) {
     study_.outlines[key] = outline_as(key, model);
     digests_["the content of " + key] = model_and_features_digest(model);
-    return model;
   }
 
   // The model, compiled for these features. If `features` is empty, any form of it will do.
   const ModelInfo& load(const std::filesystem::path& folder, const std::string& model,
                         const std::string& features) {
     if (const auto given = in_memory_.find(model); given != in_memory_.end()) {
-      if (!names_header(features)) return record(model, *given->second);
-      throw BadOption("features", "a header cannot be added to a model in memory");
+      if (names_header(features))
+        throw BadOption("features", "a header cannot be added to a model in memory");
+      record(model, *given->second);
+      return *given->second;
     }
     const std::string files = model_files(model, features);
     if (files.empty()) return load_model({model});
@@ -191,7 +192,8 @@ class StudyLoader {
     if (found != nullptr) return *found;
     found = &load_model(choice);
     models_.emplace(model, found);
-    return record(files, *found);
+    record(files, *found);
+    return *found;
   }
 
   // Null if the truth has no covariates.

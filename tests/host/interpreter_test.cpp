@@ -61,8 +61,8 @@ TEST_CASE_TEMPLATE("each operation has NumPy's value, at the edges too", Real, f
 TEST_CASE_TEMPLATE("ndtri reaches the smallest probability", Real, float, double) {
   WrittenGraph graph(1, 1);
   graph.results = {graph("ndtri", {graph("latent", {0})})};
-  GraphPoints points;
-  for (Real p = std::numeric_limits<Real>::denorm_min(); p < 1; p *= 3) points.push_back({p});
+  GraphPoints points{{std::numeric_limits<Real>::denorm_min()}};
+  while (3 * points.back()[0] < 1) points.push_back({static_cast<Real>(3 * points.back()[0])});
   for (const cpu::InstructionSet set : instruction_sets()) {
     const Simulated<Real> found(graph.load(), set, {0}, points, 0);
     for (std::size_t i = 0; i < points.size(); ++i) {

@@ -16,7 +16,8 @@ using Wide = long double;
 Wide plain_cdf(Wide z) { return std::erfc(-z / std::sqrt(2.0L)) / 2; }
 
 Wide quantile_by_bisection(Wide p) {
-  if (!(p > 0 && p < 1)) return p == 0 ? -infinity : p == 1 ? infinity : not_a_number;
+  if (p == 0 || p == 1) return (2 * p - 1) * HUGE_VALL;
+  if (!(p > 0 && p < 1)) return std::nanl("");
   if (p >= 0.5L) return p == 0.5L ? 0 : -quantile_by_bisection(1 - p);
   Wide low = -40;
   Wide high = 0;
