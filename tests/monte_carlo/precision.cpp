@@ -135,6 +135,7 @@ class Experiment {
         .problem = {problem_.disguise == Disguise::none ? &model_ : &hidden.info()},
         .options = {.method = Method::adapted},
         .n = n,
+        .m = problem_.lambda * n,
         .x = x,
         .first_replication = index,
         .start = start,

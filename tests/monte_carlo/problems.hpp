@@ -37,7 +37,8 @@ struct Problem {
   std::uint64_t held = 0;          // At the truth.
   bool has_labels = false;         // It is a mixture, whose components may be swapped.
   Disguise disguise = Disguise::none;
-  Values start{};  // If it is empty, the fit finds its own.
+  std::uint32_t lambda = 0;  // With 0, the fit chooses.
+  Values start{};            // If it is empty, the fit finds its own.
 
   // A wrong model is judged against its own limit.
   [[nodiscard]] bool is_wrong() const {
