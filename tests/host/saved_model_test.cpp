@@ -144,12 +144,12 @@ TEST_CASE("derivatives that are too large are refused only where they are needed
   CHECK_FALSE(Simulated<double>(model, {}, {0}, {{0}}, 1).succeeded);
   const Table x = simulate("normal", {{"mean", 2}, {"sd", 1}}, {.n = 40});
   const auto refusal = [&](const Estimator& estimator) {
-    return refusal_of([&] { fit(model, {x}, estimator); });
+    return refusal_of([&] { advest::fit(model, {x}, estimator); });
   };
   CHECK(refusal({.method = Method::age}).starts_with("method: the model's graph is too large"));
   CHECK(refusal({.derivatives = Differentiation::exact}).starts_with("derivatives: the model's"));
-  const FitResult found = fit(model, {x}, {.lambda = 10});
-  const FitResult expected = fit("normal-mean", {x}, {.lambda = 10});
+  const FitResult found = advest::fit(model, {x}, {.lambda = 10});
+  const FitResult expected = advest::fit("normal-mean", {x}, {.lambda = 10});
   REQUIRE(found.converged());
   CHECK(found.derivatives == Differentiation::secant);
   CHECK_NEAR(found.parameters[0].estimate, expected.parameters[0].estimate, 0.01);
