@@ -62,9 +62,19 @@ class Adaptation {
   [[nodiscard]] ADVEST_HD const Plan& plan() const { return sweeper.plan; }
   [[nodiscard]] ADVEST_HD double aim() const {
     const double most = std::sqrt(sweeper.n()) / 2;
-    const double usual = Plan::aim(sweeper.n());
+    const double usual = Plan::aim(sweeper.n()) * scarcity();
     const double noise = sweeper.needs.feature_count * jitter(Purpose::pilot);
     return std::fmin(std::sqrt(usual * usual + 2 * noise), most);
+  }
+
+  // From 1 to 2. Where lambda leaves few draws for each feature, secants across jumps are so noisy
+  // that longer probes and a larger ridge gain more than they cost.
+  [[nodiscard]] ADVEST_HD double scarcity() const {
+    if (plan().setup.m == 0 || plan().series) return 1;
+    const double share = sweeper.n() / sweeper.points(Purpose::adapting);
+    return sweeper.needs.smooth
+               ? 1
+               : std::fmin(std::fmax(sweeper.needs.feature_count * share / 2.5, 1), 2);
   }
 
   // The variance that unaligned draws add to the change in a whitened mean.
@@ -109,7 +119,7 @@ class Adaptation {
     }
     sweeper.variants.around(eta, probes, recipe.slope);
     moments.find_all(recipe.draws);
-    weigh(recipe.ridge);
+    weigh(std::fmax(recipe.ridge, 0.02 * (scarcity() - 1)));
     whiten(gap.reshape(list.count) = moments.gap());
     whiten(jacobian.reshape(list.count, plan().p()) = moments.changes());
     return all_finite(gap) && all_finite(jacobian);
@@ -203,7 +213,8 @@ class Adaptation {
   ADVEST_HD double rescale(double growth) {
     const std::size_t p = plan().p();
     scratch_.reshape(p, p) = matrix_of(p, p, [&](std::size_t i, std::size_t j) {
-      return probes(i, j) / (plan().coordinate(i).bounded() ? 0.5 : 1e10 * first_probes[i]);
+      return probes(i, j) /
+             (plan().coordinate(i).bounded() ? 0.5 * scarcity() : 1e10 * first_probes[i]);
     });
     basis_ =
         1 / (aim() * aim()) * (transposed(jacobian) * jacobian) + transposed(scratch_) * scratch_;

@@ -34,7 +34,7 @@ class Approach {
       for (std::size_t j = 0; j < eta.size(); ++j) search(eta, j, now);
       const double before = now;
       now = take_moves(eta, now);
-      if (!(now < before)) return;
+      if (!(now < before) || (thrifty() && pass > 0 && now < 1.5)) return;
     }
   }
 
@@ -42,6 +42,9 @@ class Approach {
   static constexpr double near = 0.05;
   static constexpr double gain_min = 0.03;  // A smaller one may take a parameter far, for nothing.
   static constexpr double worst = 1e4;
+
+  // A black box leaves out the trials that seldom gain, and leaves more to the pilot.
+  [[nodiscard]] ADVEST_HD bool thrifty() const { return sweeper_.plan.black_box; }
 
   // The loss of a Cauchy distribution on each row's simulated median and spread, beyond that of one
   // on the data's own. It is the mean over rows and outcomes. The loss of predicting which values
@@ -123,7 +126,9 @@ class Approach {
         if (found > least + 1) break;
         least = std::fmin(least, found);
       }
+      if (thrifty() && gains_[j] > 0) break;
     }
+    if (thrifty() && gains_[j] == 0) return;
     std::size_t moved = 0;
     for (std::size_t c = 0; c < changes_.size(); ++c)
       moved = changes_[c] > changes_[moved] ? c : moved;
@@ -135,6 +140,7 @@ class Approach {
       attempt(sweeper_.plan.coordinate(j).eta(value), gains_[j] > 0 ? 0 : gain_min);
     }
     for (const double factor : {0.5, 3.0, 0.75, 1.5}) {
+      if (thrifty() && factor == 0.75) return;
       if (gains_[j] > 0) attempt(eta[j] + factor * (targets_[j] - eta[j]), gain_min);
     }
   }

@@ -108,9 +108,11 @@ struct Plan : FitPlan {
     if (setup.m > 0 && purpose == Purpose::solving) return clamped(bound, 1, 1e9);
     const std::uint32_t wanted = wanted_copies(purpose, n, needs.feature_count, needs.smooth);
     if (setup.m == 0) return wanted;
-    // A row's quantiles and variances cannot do with fewer than these.
-    const double least = is_design(purpose) ? 8 : std::fmax(4, 1024 / rows);
-    return std::bit_floor(clamped(std::fmax(bound, least), 1, wanted));
+    // A row's quantiles and variances cannot do with fewer than these. A design is a power of two.
+    const std::uint32_t allowed =
+        clamped(std::fmax(bound, is_design(purpose) ? 8 : std::fmax(4, 1024 / rows)), 1, wanted);
+    if (purpose == Purpose::design) return std::bit_ceil(allowed);
+    return purpose == Purpose::adapting ? allowed : std::bit_floor(allowed);
   }
 
   [[nodiscard]] ADVEST_HD double copies_max(Purpose purpose, std::uint32_t n) const {

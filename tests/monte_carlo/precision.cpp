@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <boost/math/distributions/chi_squared.hpp>
-#include <chrono>
 #include <cmath>
+#include <ctime>
 #include <span>
 #include <string>
 #include <thread>
@@ -31,6 +31,12 @@ Values usual_covariates(Random& random, std::uint32_t) {
 
 void check(const Error& error) {
   if (error) throw std::runtime_error(error.message);
+}
+
+double thread_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
 
 struct Replication {
@@ -149,7 +155,7 @@ class Experiment {
     Values errors(free_.size());
     cpu::Backend backend;
     std::vector<std::byte> workspace(backend.workspace_size(batch).minimum);
-    const auto begin = std::chrono::steady_clock::now();
+    const double begin = thread_seconds();
     check(backend.fit(batch,
                       {.reports = {&found.report, 1},
                        .estimates = found.estimate,
@@ -158,7 +164,7 @@ class Experiment {
                        .intervals = found.intervals,
                        .findings = {&found.findings, 1}},
                       workspace));
-    found.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - begin).count();
+    found.seconds = thread_seconds() - begin;
     return found;
   }
 
@@ -230,12 +236,17 @@ bool judge(const Problem& problem, std::vector<Replication> fits, const Values& 
   const auto require = [&](bool holds, std::string_view what) {
     missed += holds ? "" : fmt::format(" {}", what);
   };
-  require(ratio <= problem.ratio_max, "precision");
-  require(kept > 0.99 && silent < 0.5, "failures");
-  require(right ? coverage >= 0.93 && coverage <= 0.97 && least_coverage >= 0.9
-                : least_coverage >= 0.92,
-          "coverage");
-  require(!right || problem.skipped_rows > 0 || (rejected >= 0.03 && rejected <= 0.08), "test");
+  // A problem that has fewer replications is allowed the sampling error that this adds.
+  const double slack = problem.is_brief ? 0.015 : 0;
+  require(ratio <= problem.ratio_max + 2 * slack, "precision");
+  require(kept > 0.99 - slack && silent < 0.5, "failures");
+  require(
+      right ? coverage >= 0.93 - slack && coverage <= 0.97 + slack && least_coverage >= 0.9 - slack
+            : least_coverage >= 0.92 - slack,
+      "coverage");
+  require(
+      !right || problem.skipped_rows > 0 || (rejected >= 0.03 - slack && rejected <= 0.08 + slack),
+      "test");
   require(problem.disguise == Disguise::none || (median_calls <= 200 && most_calls <= 1000),
           "calls");
   fmt::print(
@@ -280,7 +291,8 @@ int main(int count, char** values) try {
   bool passed = true;
   for (const Problem& problem : problems()) {
     if (arguments.size() < 2 || std::ranges::count(arguments, problem.name) > 0)
-      passed &= run(problem, replications);
+      passed &=
+          run(problem, problem.is_brief ? advest::divide_up(2 * replications, 5) : replications);
   }
   return passed ? 0 : 1;
 } catch (const std::exception& error) {

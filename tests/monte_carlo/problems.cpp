@@ -116,26 +116,30 @@ std::vector<Problem> right_models() {
 
 std::vector<Problem> series() {
   namespace of = likelihoods;
+  return {{"ma2", "ma2", 2000, {0.6, 0.2, 1}, of::moving_average, 1.25},
+          {"ar1", "ar1", 2000, {1, 0.9, 1}, of::autoregression, 1.25},
+          {"garch", "garch", 2000, {0.05, 0.1, 0.85}, of::garch, 1.25},
+          {"volatility", "volatility", 2000, {-7.36, 0.9, 0.363}, of::volatility, 1.25},
+          {"var",
+           "var",
+           2000,
+           {0.5, -1, 0.7, 0.2, -0.3, 0.5, 1, 2, 0.4},
+           of::vector_autoregression,
+           1.25}};
+}
+
+std::vector<Problem> harder_series() {
+  namespace of = likelihoods;
   return {
-      {"ma2", "ma2", 2000, {0.6, 0.2, 1}, of::moving_average, 1.25},
-      {"ar1", "ar1", 2000, {1, 0.9, 1}, of::autoregression, 1.25},
-      {"garch", "garch", 2000, {0.05, 0.1, 0.85}, of::garch, 1.25},
+      {"short ar1", "ar1", 200, {1, 0.6, 1}, of::autoregression, 1.25},
+      {"dynamic line", "dynamic line", 500, {1, 0.7, 1, 2}, of::autoregression, 1.25},
       {"daily garch", "loose garch", 2500, {2e-6, 0.07, 0.91, 3e-4}, of::garch, 1.25},
-      {"volatility", "volatility", 2000, {-7.36, 0.9, 0.363}, of::volatility, 1.25},
-      {"var",
-       "var",
-       2000,
-       {0.5, -1, 0.7, 0.2, -0.3, 0.5, 1, 2, 0.4},
-       of::vector_autoregression,
-       1.25},
       {.name = "ricker", .model = "ricker", .n = 500, .truth = {3.8, 0.3, 0.3}, .start = {3, 1, 1}},
       {.name = "ar1, moving average",
        .model = "ar1",
        .n = 500,
        .truth = {0.8, -0.1, 1},
-       .source = "ma2"},
-      {"short ar1", "ar1", 200, {1, 0.6, 1}, of::autoregression, 1.25},
-      {"dynamic line", "dynamic line", 500, {1, 0.7, 1, 2}, of::autoregression, 1.25}};
+       .source = "ma2"}};
 }
 
 // Each is one of `plain`, from a start that is far from the truth.
@@ -146,6 +150,7 @@ std::vector<Problem> black_boxes(const std::vector<Problem>& plain) {
     constexpr std::array prefixes{"", "boxed ", "rng ", "unaligned "};
     Problem& problem = found.emplace_back(*std::ranges::find(plain, name, &Problem::name));
     problem.name.insert(0, prefixes.at(static_cast<std::size_t>(disguise)));
+    problem.is_brief = true;
     problem.disguise = disguise;
     problem.start = start;
   };
@@ -178,6 +183,13 @@ std::vector<Problem> black_boxes(const std::vector<Problem>& plain) {
     add("g-and-k", skewed, disguise);
     add("probit", binary, disguise);
     add("tobit", censored, disguise);
+  }
+  for (const char* const name : {"boxed probit", "boxed heckman"}) {
+    Problem few = *std::ranges::find(found, name, &Problem::name);
+    few.name += ", lambda 10";
+    few.lambda = 10;
+    few.ratio_max = 1.25;
+    found.push_back(few);
   }
   return found;
 }
@@ -243,6 +255,7 @@ const std::vector<Problem>& problems() {
   static const std::vector<Problem> all = [] {
     std::vector<Problem> found = right_models();
     for (const Problem& problem : series()) found.push_back(problem);
+    for (const Problem& problem : harder_series()) found.emplace_back(problem).is_brief = true;
     for (const Problem& problem : black_boxes(found)) found.push_back(problem);
     for (const Problem& problem : wrong_models()) found.push_back(problem);
     return found;

@@ -36,6 +36,7 @@ struct Problem {
   std::uint32_t skipped_rows = 0;  // The first, which the MLE leaves out.
   std::uint64_t held = 0;          // At the truth.
   bool has_labels = false;         // It is a mixture, whose components may be swapped.
+  bool is_brief = false;           // It has two fifths of the replications.
   Disguise disguise = Disguise::none;
   std::uint32_t lambda = 0;  // With 0, the fit chooses.
   Values start{};            // If it is empty, the fit finds its own.

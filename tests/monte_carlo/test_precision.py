@@ -27,7 +27,7 @@ def test_a_right_model_is_fitted_about_as_well_as_by_maximum_likelihood(problem)
 
 @pytest.mark.parametrize("problem", ["short ar1", "boxed weibull", "boxed probit", "rng probit"])
 def test_so_is_a_series_or_a_black_box_in_few_calls(problem):
-    found = measure(problem, 24)
+    found = measure(problem, 60)  # These problems take two fifths of that.
     assert found["Failed, silent"] == "0, 0"
     assert float(found["Worst sd / MLE's"]) < 1.35
     assert float(found["Coverage %: mean, least"].split(",")[0]) > 85
