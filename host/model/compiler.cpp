@@ -137,9 +137,10 @@ class Compilation {
     if (recipe.features) include(features_link, recipe.features->path);
   }
 
+  // It stops before advest's kernels, which would take most of the time and have their own digest.
   void preprocess(Words options) {
     options.emplace_back("-E");
-    preprocessed_ = run(source_ + entry_inclusion_, options);
+    preprocessed_ = run(source_, options);
   }
 
   // Fills in all but its path. `kind` is Model or FeatureSet.
