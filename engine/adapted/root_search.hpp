@@ -101,7 +101,7 @@ class RootSearch {
   [[nodiscard]] ADVEST_HD bool is_out_of_calls() const {
     const std::size_t round = (is_local(best_recipe_.slope) ? p_ : 2 * p_) + 1;
     return adaptation_.plan().black_box &&
-           adaptation_.sweeper.calls + 20 * p_ + (10 + 2 * p_) * round > 1000;
+           adaptation_.sweeper.calls + 35 * p_ + (10 + 2 * p_) * round > 1000;
   }
 
   // One right model in twenty is rejected by chance, but not by much.

@@ -192,6 +192,18 @@ bool rejects(const Replication& fit) {
   return freedom > 0 && cdf(boost::math::chi_squared(freedom), statistic) > 0.95;
 }
 
+// A black box has few restarts. One that ends far from the MLE, and says that it does not fit, has
+// failed.
+void fail_wrong_roots(std::vector<Replication>& fits) {
+  for (std::size_t j = 0; j < fits.front().mle.size(); ++j) {
+    const double yardstick = deviation(fits, [&](const Replication& fit) { return fit.mle[j]; });
+    for (Replication& fit : fits) {
+      if (std::abs(fit.estimate[j] - fit.mle[j]) > 4 * yardstick && rejects(fit))
+        fit.report.status = Status::no_root;
+    }
+  }
+}
+
 // Prints a row of the table, and returns whether the problem met its targets. A fit that fails
 // counts as a miss of its intervals. One is silently wrong if it lies four standard deviations from
 // the MLE, and the test of fit passes it.
@@ -204,6 +216,7 @@ bool judge(const Problem& problem, std::vector<Replication> fits, const Values& 
   std::ranges::sort(fits, {}, calls_of);
   const std::uint32_t median_calls = calls_of(fits[fits.size() / 2]);
   const std::uint32_t most_calls = calls_of(fits.back());
+  if (problem.disguise != Disguise::none && problem.log_likelihood) fail_wrong_roots(fits);
   std::erase_if(fits,
                 [](const Replication& fit) { return fit.report.status != Status::converged; });
   const double kept = static_cast<double>(fits.size()) / count;
