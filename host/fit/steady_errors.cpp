@@ -28,8 +28,11 @@ void steady_errors(Fitter& fitter, Estimate& found, const Attempt& reference) {
 
   // The change in the generator's gradient, with the discriminator fitted anew on each side.
   Task held = found.task;
-  held.options.estimand = Estimand::discriminator;
-  held.options.solver = Algorithm::newton;
+  // A discriminator alone has no second sample, but descent with no steps reports h on that one.
+  const bool two_sample = held.options.scheme == Scheme::two_sample;
+  held.options.estimand = two_sample ? Estimand::generator : Estimand::discriminator;
+  held.options.solver = two_sample ? Algorithm::descent : Algorithm::newton;
+  held.options.steps = 0;
   held.wants_influences = false;
   const auto find_secant = [&](Dense& slopes, std::size_t move, double length) {
     values.clear();
@@ -38,7 +41,7 @@ void steady_errors(Fitter& fitter, Estimate& found, const Attempt& reference) {
       for (std::size_t j = move; j < e; ++j) held.start[free[j]] += side * moves(move, j);
       if (!std::ranges::equal(held.parameters(), held.start, &Parameter::admits)) return false;
       const Attempt there = fitter.run(held);
-      if (!there.converged()) return false;
+      if (std::isnan(there.gradient.front()) || !(two_sample || there.converged())) return false;
       for (std::size_t j = 0; j < e; ++j)
         values[j] += there.gradient[j] * reference.error(free[j]) / (2 * side);
     }
