@@ -29,7 +29,6 @@ inline constexpr std::uint32_t copies_max = 10'000'000;  // Of m / n, with covar
 inline constexpr std::uint32_t replications_max = 1'000'000'000;
 inline constexpr std::uint32_t steps_max = 1'000'000;
 inline constexpr std::uint32_t updates_max = 1000;
-inline constexpr std::uint32_t feature_count_max = 512;
 inline constexpr std::uint32_t step_count_max = 100;  // Of soft steps.
 
 // How passes are summed. On the CPU, `automatic` compresses the samples that it can. `exact` sums
@@ -61,7 +60,8 @@ struct Batch {
 
   // Empty, or a value for each fit and parameter: the pilot of local-gan and one-step, which is
   // otherwise `start`, and for any method the start where `start` has none. These may be the
-  // estimates of an earlier call, even in the buffer that this one is to fill.
+  // estimates of an earlier call, even in the buffer that this one is to fill. With covariates or
+  // several outcomes, soft steps are placed near these, whatever `start` is.
   std::span<const double> pilots{};
 
   std::uint64_t held = 0;  // A bit for each parameter that stays at its `start`.

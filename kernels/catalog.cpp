@@ -64,18 +64,38 @@ Steps choose_steps(const ModelInfo& model, std::span<const double> x, std::size_
     if (ties > 2 && 10 * ties > rows) steps.tied |= std::uint64_t{1} << c;
   }
 
-  // A feature that rests on few rows makes the standard errors too small, most of all if it singles
-  // out the rows with an extreme covariate.
-  const std::size_t least = 1 + model.covariates + model.parameters.size();
-  for (const Steps fewer :
-       {Steps{5, 2, steps.tied}, Steps{3, 2, steps.tied}, Steps{3, 1, steps.tied}}) {
-    const std::size_t rows_per_feature = model.covariates > 0 && fewer.crossed > 1 ? 50 : 25;
-    const std::size_t count = problem.plan().count();
-    if (rows_per_feature * count <= n && count <= feature_count_max) break;
-    if (ProblemInfo{&model, Features::soft_steps, fewer}.plan().count() <= least) break;
+  // Most models use a weight for each covariate, and leave the rest at 0.
+  const auto usual =
+      static_cast<std::uint32_t>(std::min(model.covariates, model.parameters.size()));
+  const auto count_in_use = [&](Steps each) -> std::size_t {
+    each.weights = usual;
+    const auto outcomes = static_cast<std::uint32_t>(model.outcomes);
+    return FeaturePlan{Features::soft_steps, outcomes, usual, each}.count();
+  };
+  const auto of_size = [&](std::uint32_t count, std::uint32_t crossed) {
+    return Steps{.count = count,
+                 .crossed = crossed,
+                 .tied = steps.tied,
+                 .neighbours = crossed == 3 && model.outcomes > 1};
+  };
+
+  // A feature that rests on few values makes the standard errors too small. But a lone crossed step
+  // cannot see how a spread changes from row to row, so it is the last resort.
+  const std::size_t least = 1 + model.parameters.size();
+  const std::size_t wanted = model.covariates > 0 && model.outcomes == 1 ? 50 : 25;
+  steps = of_size(7, 3);
+  for (const Steps fewer : {of_size(5, 3), of_size(3, 3), of_size(3, 2), of_size(3, 1)}) {
+    const std::size_t count = count_in_use(steps);
+    const bool enough_values = (fewer.crossed > 1 ? wanted : 8) * count <= n * model.outcomes;
+    if (enough_values && 5 * count <= n && count <= feature_count_max) break;
+    if (count_in_use(fewer) <= least) break;
     steps = fewer;
   }
-  while (problem.plan().count() < least && steps.count < step_count_max) ++steps.count;
+  while (count_in_use(steps) < least && steps.count < step_count_max) ++steps.count;
+  // A fit needs three rows for each feature, in use or not.
+  while (model.covariates > 0 && steps.weights > usual &&
+         std::size_t{3} * problem.plan().count() > n)
+    --steps.weights;
   return steps;
 }
 

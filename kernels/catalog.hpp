@@ -1,6 +1,7 @@
 // Models as the library knows them, and the problems that they make with a set of features.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -14,6 +15,8 @@
 namespace advest {
 
 struct ModelEntries;
+
+inline constexpr std::uint32_t feature_count_max = 512;
 
 // How a model is run: as compiled C++, as an interpreted graph, or by calls to its owner.
 enum class Route : std::uint8_t { compiled, traced, black_box };
@@ -61,9 +64,15 @@ struct ProblemInfo {
 
   bool operator==(const ProblemInfo&) const = default;
 
+  // With no more row weights than there are parameters, or than the limit on features allows.
   [[nodiscard]] FeaturePlan plan() const {
-    return {features, static_cast<std::uint32_t>(model->outcomes),
-            static_cast<std::uint32_t>(model->covariates), steps, layers};
+    FeaturePlan found{features, static_cast<std::uint32_t>(model->outcomes),
+                      static_cast<std::uint32_t>(model->covariates), steps, layers};
+    if (found.covariates == 0 || !found.by_model()) return found;
+    std::uint32_t& weights = found.steps.weights;
+    weights = std::max(std::min(weights, static_cast<std::uint32_t>(model->parameters.size())), 1U);
+    while (weights > 1 && found.count() > feature_count_max) --weights;
+    return found;
   }
   [[nodiscard]] std::span<const Parameter> parameters(Method method) const {
     return form_of(method) == Form::density ? model->density_parameters : model->parameters;

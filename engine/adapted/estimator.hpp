@@ -80,6 +80,23 @@ class Estimator {
     });
   }
 
+  // In the place of `fit`, for features alone. It leaves the finder on all the rows, with a recipe
+  // and probes for the pilot's root. False if the data or the simulator allow none.
+  ADVEST_HD bool run_pilot(const RealRows& rows, const double* pilot) {
+    if (survey_.run(rows).status != Status::not_run) return false;
+    Adaptation& adaptation = finder_.adaptation;
+    adaptation.use(rows.n > searched_rows_max ? survey_.thin(rows) : rows);
+    choose_start(pilot);
+    adaptation.reset_probes();
+    if (std::isnan(finder_.pilot(start_))) return false;
+    finder_.choose_slope(start_);
+    adaptation.probes = std::sqrt(1.0 * sweeper_.n() / rows.n) * adaptation.probes;
+    adaptation.use(rows);
+    return true;
+  }
+  [[nodiscard]] ADVEST_HD const Column& pilot_root() const { return start_; }
+  [[nodiscard]] ADVEST_HD RootFinder& finder() { return finder_; }
+
  private:
   ADVEST_HD void choose_start(const double* pilot) {
     sweeper_.machine.propose(sweeper_.machine.context, survey_.summary(), proposal_);

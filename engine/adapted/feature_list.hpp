@@ -17,7 +17,6 @@
 namespace advest::adapted {
 
 inline constexpr std::uint32_t coarse_count = 3;
-inline constexpr double coarse_width = 2.5;  // Also their spacing. Wide steps see the tails.
 inline constexpr std::uint32_t fine_count_max = 17;
 inline constexpr std::uint32_t lead_count_max = OutcomeKind::levels_max;
 
@@ -69,6 +68,7 @@ struct FeatureList {
   bool filters = false;             // Whether a series' outcomes are replaced by their surprises.
   std::uint32_t first_summary = 0;  // Among the curves. It is 0 while they are not listed.
   bool own = false;                 // Whether the curves are the model's own features.
+  bool takes_covariates = true;     // If not, the sensitivities always stand in for them.
   std::uint32_t lead_count = 0;
   std::uint32_t curve_count = 0;
   std::uint32_t pair_count = 0;
@@ -117,7 +117,7 @@ struct FeatureList {
       least += outcomes[c].flag_count() + (outcomes[c].discrete ? 0 : coarse_count) + q +
                sensitivities_max;
     }
-    return least <= feature_limit;
+    return takes_covariates && least <= feature_limit;
   }
 
   // The features are the leads themselves.

@@ -1,5 +1,5 @@
-// The built-in features. Each is a product of two bases, and a basis is a curve of one column, or
-// the constant 1. The first feature of any set is the constant.
+// The built-in features. Each is a product of two bases, and a basis is a curve of one column, a
+// row's weight, or the constant 1. The first feature of any set is the constant.
 //
 // Columns are standardised first. For polynomials that leaves the span, and so the estimate, as it
 // is, and keeps the sums well conditioned in any units.
@@ -56,13 +56,20 @@ ADVEST_INLINE T curve_at(Curve curve, const T& u) {
   }
 }
 
+// Of the coarse steps, in spreads. It is also their spacing. Wide steps see the tails.
+inline constexpr double coarse_width = 2.5;
+
 // Which soft steps a problem has.
 struct Steps {
   // Of each outcome. With 0, the unbounded u and sqrt(1 + u^2) take their place; those fit poorly,
   // but lead to the data from any distance.
   std::uint32_t count = 7;
-  std::uint32_t crossed = 3;  // Coarser ones, which multiply each covariate.
+  std::uint32_t crossed = 3;  // Coarser ones, which multiply each of a row's weights.
   std::uint64_t tied = 0;     // A bit for each outcome that has a heap of equal values.
+  // The most weights that a row has for each outcome. No model needs more than it has parameters.
+  std::uint32_t weights = 64;
+  // Whether adjacent outcomes multiply all their crossed steps, and not just their clips.
+  bool neighbours = false;
 
   bool operator==(const Steps&) const = default;
 };
@@ -109,20 +116,34 @@ struct FeaturePlan {
   [[nodiscard]] constexpr bool tabled() const { return kind != Features::own; }
   [[nodiscard]] constexpr bool polynomial() const { return kind < Features::soft_steps; }
   [[nodiscard]] constexpr bool by_quantiles() const { return soft() || network(); }
+  // Whether the model places them as well, by a RowPlacement.
+  [[nodiscard]] constexpr bool by_model() const {
+    return soft() && steps.count > 0 && columns() > 1;
+  }
+  // Of a row, for each outcome.
+  [[nodiscard]] constexpr std::uint32_t weights() const {
+    return by_model() && covariates > 0 ? steps.weights : 0;
+  }
+  [[nodiscard]] constexpr bool crosses_neighbours() const {
+    return by_model() && steps.neighbours && steps.crossed > 0;
+  }
   // Only features whose span survives a shift may be centred.
   [[nodiscard]] constexpr bool centred() const { return kind != Features::abs_quadratic; }
   [[nodiscard]] constexpr bool tied(std::uint32_t column) const {
     return soft() && steps.count > 0 && column < outcomes && (steps.tied >> column & 1) != 0;
   }
 
-  // Each column has the same places for bases, of which it may leave some empty. Those of soft
-  // steps are the fine ones, the crossed ones, a clip and a bump.
+  // Soft steps see covariates only through the rows' weights, whose bases follow the outcomes'.
+  [[nodiscard]] constexpr std::uint32_t curved_columns() const {
+    return soft() ? outcomes : columns();
+  }
+
+  // Each of those columns has the same places for bases, of which it may leave some empty. Those of
+  // soft steps are the fine ones, the crossed ones, a clip and a bump.
   [[nodiscard]] constexpr std::uint32_t fine_places() const {
     return steps.count > 0 ? steps.count : 2;
   }
-  [[nodiscard]] constexpr std::uint32_t clip_place() const {
-    return fine_places() + (steps.count > 0 ? steps.crossed : 1);
-  }
+  [[nodiscard]] constexpr std::uint32_t clip_place() const { return fine_places() + steps.crossed; }
   [[nodiscard]] constexpr std::uint32_t places() const {
     if (soft()) return clip_place() + 2;
     return kind == Features::abs_quadratic ? 2 : 1;
@@ -130,7 +151,13 @@ struct FeaturePlan {
   [[nodiscard]] constexpr std::uint32_t basis(std::uint32_t column, std::uint32_t place) const {
     return 1 + column * places() + place;
   }
-  [[nodiscard]] constexpr std::uint32_t basis_count() const { return basis(columns(), 0); }
+  [[nodiscard]] constexpr std::uint32_t weight_basis(std::uint32_t outcome, std::uint32_t i) const {
+    return basis(curved_columns(), 0) + outcome * weights() + i;
+  }
+  [[nodiscard]] constexpr bool is_weight(std::uint32_t number) const {
+    return number >= weight_basis(0, 0);
+  }
+  [[nodiscard]] constexpr std::uint32_t basis_count() const { return weight_basis(outcomes, 0); }
   [[nodiscard]] constexpr std::uint32_t column_of(std::uint32_t number) const {
     return (number - 1) / places();
   }
@@ -150,10 +177,10 @@ struct FeaturePlan {
     const std::uint32_t place = place_of(number);
     if (network()) return Curve::squash;
     if (!soft()) return place == 0 ? Curve::line : Curve::absolute;
-    if (place == clip_place())
-      return column >= outcomes || outcomes > 1 ? Curve::clip : Curve::none;
+    if (is_weight(number)) return Curve::none;
+    if (place == clip_place()) return outcomes > 1 ? Curve::clip : Curve::none;
     if (place > clip_place()) return tied(column) ? Curve::bump : Curve::none;
-    if (column >= outcomes || (place >= fine_places() && covariates == 0)) return Curve::none;
+    if (place >= fine_places() && weights() == 0 && !crosses_neighbours()) return Curve::none;
     if (steps.count > 0) return Curve::step;
     return place == 1 ? Curve::hyperbola : Curve::line;
   }
@@ -163,26 +190,31 @@ struct FeaturePlan {
   template <class Visit>
   constexpr void for_each_pair(std::uint32_t end, std::uint32_t place, Visit& visit) const {
     for (std::uint32_t c = 1; c < end; ++c) {
-      for (std::uint32_t b = 0; b < c; ++b) visit(Term{basis(b, place), basis(c, place)});
+      for (std::uint32_t b = 0; b < c; ++b) {
+        if (!crosses_neighbours() || b + 1 < c) {
+          visit(Term{basis(b, place), basis(c, place)});
+          continue;
+        }
+        for (std::uint32_t i = fine_places(); i < clip_place(); ++i) {
+          for (std::uint32_t j = fine_places(); j < clip_place(); ++j)
+            visit(Term{basis(b, i), basis(c, j)});
+        }
+      }
     }
   }
 
   template <class Visit>
   constexpr void for_each_soft_term(Visit& visit) const {
-    const auto times_covariates = [&](std::uint32_t number) {
-      for (std::uint32_t c = outcomes; c < columns(); ++c) {
-        visit(Term{basis(c, clip_place()), number});
-      }
-    };
-    times_covariates(0);
     for (std::uint32_t c = 0; c < outcomes; ++c) {
+      const auto times_weights = [&](std::uint32_t place) {
+        for (std::uint32_t i = 0; i < weights(); ++i)
+          visit(Term{weight_basis(c, i), basis(c, place)});
+      };
       for (std::uint32_t place = 0; place < fine_places(); ++place) visit(Term{basis(c, place)});
-      for (std::uint32_t place = fine_places(); place < clip_place(); ++place) {
-        times_covariates(basis(c, place));
-      }
+      for (std::uint32_t place = fine_places(); place < clip_place(); ++place) times_weights(place);
       if (!tied(c)) continue;
       visit(Term{basis(c, clip_place() + 1)});
-      times_covariates(basis(c, clip_place() + 1));
+      times_weights(clip_place() + 1);
     }
     for_each_pair(outcomes, clip_place(), visit);
   }

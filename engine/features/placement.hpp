@@ -1,6 +1,6 @@
 // Places the built-in features by one real sample. The back end sorts between the phases:
 //
-//   survey;  sort;  regress;  sort;  place_steps
+//   survey;  sort;  find_residuals;  sort;  place_steps
 //
 // `sorted` has n values for each outcome. Only soft steps and a network need more than the survey.
 #pragma once
@@ -19,7 +19,7 @@
 namespace advest {
 
 constexpr bool sorts_residuals(const FeaturePlan& plan) {
-  return plan.by_quantiles() && (plan.covariates > 0 || plan.steps.tied != 0);
+  return plan.by_quantiles() && (plan.covariates > 0 || plan.by_model() || plan.steps.tied != 0);
 }
 
 // Between neighbours, as by default in R and NumPy.
@@ -60,18 +60,19 @@ class Placement {
         feature_count_(plan.tabled() ? plan.count() : 0),
         involved_(plan.tabled() ? plan.involved_count() : 0),
         n_(n),
+        regressors_(plan.network() ? plan.covariates : 0),
         table_{.terms = arena.make<Term>(feature_count_),
                .bases = arena.make<Basis>(plan_.basis_count()),
                .involvements = arena.make<Involvement>(std::size_t{plan_.outcomes} * involved_),
                .means = arena.make<double>(plan_.columns()),
-               .regression = arena.make<double>(std::size_t{plan_.outcomes} * plan_.covariates)},
+               .regression = arena.make<double>(plan_.outcomes * regressors_)},
         sd_(arena.make<double>(plan_.columns())),
         median_(arena.make<double>(plan_.columns())),
         spread_(arena.make<double>(plan_.columns())),
-        covariate_products_({plan_.covariates, &arena}, {plan_.covariates, &arena}),
-        covariate_factors_({plan_.covariates, &arena}),
-        slopes_({plan_.covariates, &arena}, {plan_.outcomes, &arena}),
-        standardised_({plan_.covariates, &arena}) {}
+        covariate_products_({regressors_, &arena}, {regressors_, &arena}),
+        covariate_factors_({regressors_, &arena}),
+        slopes_({regressors_, &arena}, {plan_.outcomes, &arena}),
+        standardised_({regressors_, &arena}) {}
 
   [[nodiscard]] ADVEST_HD const FeatureTable& table() const { return table_; }
   [[nodiscard]] ADVEST_HD DataSummary summary() const {
@@ -95,9 +96,12 @@ class Placement {
     return {};
   }
 
-  // Finds each heap of ties, and leaves each outcome's residuals in `sorted`.
+  // Finds each heap of ties, and leaves each outcome's residuals in `sorted`. `rows` must last as
+  // long as the table.
   template <class Real>
-  ADVEST_HD Fault regress(const Real* x, double* sorted) {
+  ADVEST_HD Fault find_residuals(const Real* x, PlacedRows rows, double* sorted) {
+    if (plan_.by_model() && std::isnan(rows.theta[0])) return {Status::not_finite};
+    table_.rows = rows;
     for (std::uint32_t c = 0; c < plan_.outcomes; ++c) {
       const double* const values = sorted + c * n_;
       median_[c] = sample_quantile(values, n_, 0.5);
@@ -105,7 +109,8 @@ class Placement {
       if (plan_.tied(c)) place_bump(c, values);
     }
     if (!sorts_residuals(plan_)) return {};
-    if (const Fault fault = find_slopes(x); fault.status != Status::not_run) return fault;
+    if (regressors_ > 0 && !regress_inputs(x))
+      return {Status::collinear, 1 + covariate_factors_.failed_row()};
     for (std::uint32_t c = 0; c < plan_.outcomes; ++c) {
       for (std::size_t i = 0; i < n_; ++i) {
         // Without covariates to spread it, the heap would draw several steps to one place.
@@ -124,22 +129,30 @@ class Placement {
       const double* const values = sorted + c * n_;
       std::size_t count = n_;
       while (values[count - 1] == infinity) --count;
+      const auto at = [&](double z) {
+        return sample_quantile(values, count, std::erfc(-z / std::numbers::sqrt2) / 2);
+      };
+      const double unit = plan_.weights() > 0 ? 1 : sd_[c];
       // Centred at the quantile Q(t) of normal probability Phi(t), and three quarters as wide as
       // the gap from Q(t - delta) to Q(t + delta). In discrete data, that gap may be empty.
       const auto place = [&](std::uint32_t index, double t, double delta) {
-        const auto at = [&](double z) {
-          return sample_quantile(values, count, std::erfc(-z / std::numbers::sqrt2) / 2);
-        };
         const double gap = at(t + delta) - at(t - delta);
         Basis& basis = table_.bases[plan_.basis(c, index)];
-        basis.centre = gap > 0 ? at(t) : at(t) + t * sd_[c];
-        basis.inverse_scale = 1 / (0.75 * (gap > 0 ? gap : 2 * delta * sd_[c]));
+        basis.centre = gap > 0 ? at(t) : at(t) + t * unit;
+        basis.inverse_scale = 1 / (0.75 * (gap > 0 ? gap : 2 * delta * unit));
       };
       const double reach = std::fmin(0.6 + 0.2 * steps.count, 2);
       const double delta = 2 * reach / (steps.count - 1);
       for (std::uint32_t i = 0; i < steps.count; ++i) place(i, i * delta - reach, delta);
-      for (std::uint32_t i = 0; i < steps.crossed; ++i) {
-        place(steps.count + i, (2.0 * i + 1 - steps.crossed) * 2 / 3, 2.0 / 3);
+      // These lie beyond any quantile that a small sample shows, so each takes its side's spread.
+      for (std::uint32_t i = 0; i < steps.crossed && plan_.by_model(); ++i) {
+        const double t = (2.0 * i + 1 - steps.crossed) / 2;
+        const double side = t == 0 ? (at(1) - at(-1)) / 2 : std::abs(at(t > 0 ? 1 : -1) - at(0));
+        const double width = coarse_width * (side > 0 ? side : unit);
+        Basis& basis = table_.bases[plan_.basis(c, steps.count + i)];
+        basis.centre = at(0) + t * width;
+        basis.inverse_scale = 1 / width;
+        set_level(basis, values, count);
       }
       place(plan_.clip_place(), 0, 2.0 / 3);
     }
@@ -170,6 +183,18 @@ class Placement {
     return range > 0 ? range / 1.349 : sd_[outcome];
   }
 
+  // A curve that multiplies the rows' weights has a mean of 0, or the products would vary more from
+  // row to row than within one.
+  ADVEST_HD void set_level(Basis& basis, const double* values, std::size_t count) const {
+    if (!plan_.by_model()) return;
+    double sum = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      const Scalar<double> u = (values[i] - basis.centre) * basis.inverse_scale;
+      sum += curve_at(basis.curve, u).raw;
+    }
+    basis.level = sum / static_cast<double>(count);
+  }
+
   ADVEST_HD void place_inputs(const double* sorted) const {
     for (std::uint32_t c = 0; c < plan_.outcomes; ++c) {
       const double* const values = sorted + c * n_;
@@ -180,7 +205,7 @@ class Placement {
 
   // With every basis on its standardised column.
   ADVEST_HD void list_features() {
-    for (std::uint32_t number = 1; number < plan_.basis_count(); ++number) {
+    for (std::uint32_t number = 1; !plan_.is_weight(number); ++number) {
       const std::uint32_t c = plan_.column_of(number);
       table_.bases[number] =
           ColumnMoments{table_.means[c], sd_[c]}.basis(plan_.curve(number), plan_.centred());
@@ -217,19 +242,25 @@ class Placement {
       width = down ? centre - sorted[--below] : sorted[above++] - centre;
     }
     bump(outcome) = {Curve::bump, centre, 1 / width};
+    set_level(bump(outcome), sorted, n_);
   }
 
   template <class Real>
   [[nodiscard]] ADVEST_HD double residual_at(const Real* x, std::uint32_t outcome,
                                              std::size_t i) const {
     using N = Scalar<double>;
-    const auto covariate = [&](std::uint32_t j) { return N(x[(plan_.outcomes + j) * n_ + i]); };
-    return residual(plan_, table_, outcome, N(x[outcome * n_ + i]), covariate).raw;
+    const auto of_row = [&](std::uint32_t j) {
+      return plan_.network() ? N(x[(plan_.outcomes + j) * n_ + i]) : N(table_.rows.columns[j][i]);
+    };
+    double y = x[outcome * n_ + i];
+    for (std::uint32_t b = 0; b < outcome && plan_.by_model(); ++b)
+      y -= table_.rows.slopes[outcome * plan_.outcomes + b] * x[b * n_ + i];
+    return residual(plan_, table_, outcome, N(y), of_row).raw;
   }
 
-  // Least squares. The slopes are still 0 here, so a residual is the flattened outcome.
+  // Least squares, for a network's inputs. False if the covariates are collinear.
   template <class Real>
-  ADVEST_HD Fault find_slopes(const Real* x) {
+  ADVEST_HD bool regress_inputs(const Real* x) {
     const std::size_t q = plan_.covariates;
     const std::size_t d = plan_.outcomes;
     Vector<dynamic>& u = standardised_;
@@ -240,28 +271,28 @@ class Placement {
           covariate_products_(l, j) = covariate_products_(j, l) += u[j] * u[l];
       }
       for (std::uint32_t c = 0; c < d; ++c) {
-        const double y = residual_at(x, c, i) - table_.means[c];
+        const double y = x[c * n_ + i] - table_.means[c];
         for (std::size_t j = 0; j < q; ++j) slopes_(j, c) += u[j] * y;
       }
     }
-    if (!covariate_factors_.factor(covariate_products_, 1e-12))
-      return {Status::collinear, 1 + covariate_factors_.failed_row()};
+    if (!covariate_factors_.factor(covariate_products_, 1e-12)) return false;
     covariate_factors_.solve(slopes_, slopes_);
     for (std::size_t i = 0; i < slopes_.size(); ++i) {
       table_.regression[i] = slopes_(i % q, i / q) / sd_[d + i % q];
     }
-    return {};
+    return true;
   }
 
   FeaturePlan plan_;
   std::uint32_t feature_count_;
   std::uint32_t involved_;
   std::size_t n_;
+  std::size_t regressors_;
   FeatureTable table_;
   double* sd_;
   double* median_;
   double* spread_;
-  // For the regression on the standardised covariates.
+  // For a network's regression on the standardised covariates.
   Matrix<dynamic, dynamic> covariate_products_;
   Factors<dynamic> covariate_factors_;
   Matrix<dynamic, dynamic> slopes_;

@@ -56,6 +56,9 @@ struct Options {
   Differentiation derivatives = Differentiation::automatic;
   bool resampled = false;  // For a bootstrap: take the root near the start, and skip the errors.
 
+  // For soft steps that the model places: no standard error is below that of `adapted`.
+  bool floors_errors = true;
+
   [[nodiscard]] constexpr bool stratified() const {
     return draws ? *draws == Draws::stratified : method == Method::adapted;
   }

@@ -11,6 +11,35 @@
 
 namespace advest {
 
+// Puts each outcome's innovation in its place, with its slopes in theta if the tile has those. The
+// stages that follow treat the innovations as the outcomes.
+template <class N>
+ADVEST_INLINE void take_innovations(const Shape& shape, const double* slopes, bool derived,
+                                    Lanes<N> lanes) {
+  const Rows& rows = shape.rows;
+  const std::uint32_t d = shape.plan.outcomes;
+  for (std::uint32_t c = d - 1; c > 0; --c) {
+    for (std::uint32_t b = 0; b < c; ++b) {
+      const N factor = -slopes[c * d + b];
+      lanes.add_multiple(rows.columns + c, factor, rows.columns + b, 1);
+      lanes.add_multiple(rows.outcome_slopes + c * shape.p, factor,
+                         rows.outcome_slopes + b * shape.p, derived ? shape.p : 0);
+    }
+  }
+}
+
+// The simulator weighs its second derivatives by the logit's gradient in the outcomes themselves.
+template <class N>
+ADVEST_INLINE void restore_logit_gradient(const Shape& shape, const double* slopes,
+                                          Lanes<N> lanes) {
+  const std::uint32_t first = shape.rows.logit_gradient;
+  const std::uint32_t d = shape.plan.outcomes;
+  for (std::uint32_t b = 0; b < d; ++b) {
+    for (std::uint32_t c = b + 1; c < d; ++c)
+      lanes.add_multiple(first + b, -slopes[c * d + b], first + c, 1);
+  }
+}
+
 // The chain rule is written out here, since a dual that had been through a choice of curve would no
 // longer know at compile time which of its derivatives are zero.
 template <int order, class N>
@@ -19,16 +48,15 @@ ADVEST_INLINE void evaluate_bases(const Shape& shape, const FeatureTable& table,
   const FeaturePlan& plan = shape.plan;
   const Rows& rows = shape.rows;
   const std::uint32_t places = plan.places();
-  for (std::uint32_t c = 0; c < plan.columns(); ++c) {
-    const bool adjusted =
-        plan.by_quantiles() && c < plan.outcomes && (plan.covariates > 0 || plan.tied(c));
+  const std::uint32_t row_values = plan.network() ? rows.columns + plan.outcomes : rows.row_scales;
+  const bool by_row = plan.network() ? plan.covariates > 0 : plan.weights() > 0;
+  for (std::uint32_t c = 0; c < plan.curved_columns(); ++c) {
+    const bool adjusted = c < plan.outcomes && (by_row || plan.tied(c));
     if (adjusted) {
       for (const Lane<N> lane : lanes) {
-        const auto covariate = [&](std::uint32_t j) {
-          return lane[rows.columns + plan.outcomes + j];
-        };
+        const auto of_row = [&](std::uint32_t j) { return lane[row_values + j]; };
         const auto terms = expansion<order, N>(
-            residual(plan, table, c, variable<T>(lane[rows.columns + c], 0), covariate));
+            residual(plan, table, c, variable<T>(lane[rows.columns + c], 0), of_row));
         for (int i = 0; i <= order; ++i) lane.set(rows.residual + i, terms[i]);
       }
     }
@@ -37,6 +65,7 @@ ADVEST_INLINE void evaluate_bases(const Shape& shape, const FeatureTable& table,
       if (kind == Curve::none) continue;
       const N centre = table.bases[number].centre;
       const N scale = table.bases[number].inverse_scale;
+      const N level = table.bases[number].level;
       const bool of_residual = adjusted && kind != Curve::bump;
       const std::uint32_t input = of_residual ? rows.residual : rows.columns + c;
       const std::uint32_t row = rows.bases + 3 * number;
@@ -44,7 +73,7 @@ ADVEST_INLINE void evaluate_bases(const Shape& shape, const FeatureTable& table,
         for (const Lane<N> lane : lanes) {
           const auto curve =
               expansion<order, N>(curve_at(chosen, variable<T>((lane[input] - centre) * scale, 0)));
-          lane.set(row, curve[0]);
+          lane.set(row, curve[0] - level);
           if constexpr (order > 0) {
             const N slope = chained ? scale * lane[input + 1] : scale;
             lane.set(row + 1, curve[1] * slope);
@@ -107,6 +136,7 @@ ADVEST_INLINE void evaluate_tabled_features(const Shape& shape, const FitView& f
                                             Lanes<N> lanes) {
   const Rows& rows = shape.rows;
   lanes.fill(rows.bases, 1, 1.0);
+  if (shape.plan.by_model()) take_innovations(shape, fit.table.rows.slopes, order > 0, lanes);
   evaluate_bases<order>(shape, fit.table, lanes);
   for (std::uint32_t i = 1; i < shape.k; ++i) {
     const Term term = fit.table.terms[i];
@@ -227,6 +257,7 @@ ADVEST_INLINE void weigh_tile(const Shape& shape, const FitView& fit, Sweep swee
     lanes.scale(first + p, rows.factors, rows.outcome_slopes + c * p, p);
     lanes.scale(first + 2 * p, rows.factors + 1, rows.outcome_slopes + c * p, p);
   }
+  if (shape.plan.by_model()) restore_logit_gradient(shape, fit.table.rows.slopes, lanes);
 }
 
 }  // namespace advest

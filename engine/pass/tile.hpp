@@ -28,6 +28,7 @@ struct Rows {
 
   std::uint32_t bases;           // Each one's value, and two derivatives in its outcome.
   std::uint32_t residual;        // Likewise, of the outcome in hand.
+  std::uint32_t row_scales;      // Each innovation's centre and inverse spread.
   std::uint32_t logit;           // With a density, at first the log density.
   std::uint32_t logit_gradient;  // dD/dy
   std::uint32_t logit_hessian;   // d2D/dy2
@@ -72,6 +73,7 @@ struct Shape {
                   .curvature = take((in_registers ? d : 1) * triangle(p)),
                   .bases = take(plan.tabled() ? 3 * plan.basis_count() : 0),
                   .residual = take(3),
+                  .row_scales = take(plan.weights() > 0 ? 2 * d : 0),
                   .logit = take(1),
                   .logit_gradient = take(d),
                   .logit_hessian = take(std::size_t{d} * d),
@@ -87,6 +89,13 @@ struct Shape {
     }
     if (in_registers) shape.rows.count = shape.rows.bases;
     return shape;
+  }
+
+  // The row that a column of the RowPlacement is loaded into.
+  [[nodiscard]] constexpr std::uint32_t placement_row(std::uint32_t column) const {
+    const std::uint32_t first_weight = PlacedRows::weight(plan, 0, 0);
+    return column < first_weight ? rows.row_scales + column
+                                 : rows.bases + 3 * plan.weight_basis(0, column - first_weight);
   }
 
   [[nodiscard]] constexpr std::uint32_t outcome_block(std::uint32_t outcome) const {
@@ -195,6 +204,13 @@ struct Lanes {
                                 std::uint32_t count) const {
     for (std::uint32_t i = 0; i < count; ++i) {
       for (const Lane<N> lane : *this) lane.add(to + i, lane[factor] * lane[from + i]);
+    }
+  }
+  // Here `factor` is a number.
+  ADVEST_INLINE void add_multiple(std::uint32_t to, N factor, std::uint32_t from,
+                                  std::uint32_t count) const {
+    for (std::uint32_t i = 0; i < count; ++i) {
+      for (const Lane<N> lane : *this) lane.add(to + i, factor * lane[from + i]);
     }
   }
 };

@@ -31,6 +31,14 @@ struct FitPlan {
 
   [[nodiscard]] constexpr Layout layout() const { return {shape.k, free_count}; }
 
+  // In doubles.
+  [[nodiscard]] constexpr std::size_t row_placement_size() const {
+    return PlacedRows::size(shape.plan, shape.p, placing_rows);
+  }
+  [[nodiscard]] constexpr PlacedRows placed_rows(const double* memory) const {
+    return PlacedRows::at(memory, shape.plan, shape.p, placing_rows);
+  }
+
   // The most bins that a sample is compressed by.
   [[nodiscard]] std::size_t bin_count_max() const {
     if (!compressed) return 0;
@@ -81,8 +89,8 @@ class Fit {
     note(placement_.survey(x, sorted));
   }
   template <class Real>
-  ADVEST_HD void regress(const Real* x, double* sorted) {
-    if (running()) note(placement_.regress(x, sorted));
+  ADVEST_HD void find_residuals(const Real* x, PlacedRows rows, double* sorted) {
+    if (running()) note(placement_.find_residuals(x, rows, sorted));
   }
   ADVEST_HD void place_steps(const double* sorted) {
     if (running()) placement_.place_steps(sorted);
@@ -98,6 +106,7 @@ class Fit {
     if (shape_.plan.network()) solver_.draw_weights(shape_.plan, stream);
     const Method method = plan.setup.options.method;
     for (std::size_t j = 0; j < shape_.p; ++j) {
+      if (shape_.plan.by_model()) proposal_[j] = placement_.table().rows.theta[j];
       pilot_[j] = pilot == nullptr ? plan.start[j] : pilot[j];
       if (uses_pilot(method) && !(pilot_[j] > plan.lower[j] && pilot_[j] < plan.upper[j])) {
         return solver_.stop(Status::bad_pilot);
@@ -135,6 +144,7 @@ class Fit {
 
   // After a pass's sweeps.
   ADVEST_OUTLINE void advance(const Results& results, bool traced) {
+    if (shape_.plan.weights() > 0 && search().pass != Pass::variance) hold_unused_features();
     solver_.advance({sums(Role::real), sums(Role::fake), sums(Role::second)}, results, traced);
     for (std::size_t i = 0; i < role_count * sum_count_; ++i) sums_[i] = 0;
     for (std::size_t j = 0; j < free_count_; ++j) theta_[free_[j]] = search().point.theta[j];
@@ -150,6 +160,7 @@ class Fit {
       for (std::size_t i = 0; i < psi.size() && shape_.form == Form::scores; ++i)
         psi[i] *= view().unit;
     });
+    if (shape_.plan.by_model() && search().status == Status::converged) floor_errors(results, fit);
   }
 
  private:
@@ -165,6 +176,39 @@ class Fit {
         pilot_(arena.make<double>(shape_.p)),
         proposal_(arena.make<double>(shape_.p + 1)),  // With room for an unused normaliser.
         sums_(arena.make<double>(role_count * sum_count_)) {}
+
+  // A weight that the model does not need is 0 in every row, and so are its features. A 1 on the
+  // Hessian's diagonal holds their coefficients at 0, and touches no other.
+  ADVEST_HD void hold_unused_features() {
+    const Layout at{shape_.k, free_count_};
+    for (std::size_t i = 1; i < shape_.k; ++i) {
+      double& real = sums(Role::real)[at.entry(i, i)];
+      const bool unused = shape_.plan.is_weight(placement_.table().terms[i].first) && real == 0 &&
+                          sums(Role::fake)[at.entry(i, i)] == 0;
+      if (unused) real = solver_.setup().n;
+    }
+  }
+
+  // The sandwich is too small when a few rows decide a parameter. If the model is right, nothing is
+  // more precise than the default method. The correlations stay as they are.
+  ADVEST_HD void floor_errors(const Results& results, std::size_t fit) const {
+    const Options& options = solver_.setup().options;
+    if (!options.floors_errors || options.goal != Goal::estimate ||
+        options.estimand != Estimand::generator)
+      return;
+    const std::size_t p = free_count_;
+    const double noise = options.stratified() ? 0 : 1 / solver_.setup().lambda();
+    for (std::size_t j = 0; j < p; ++j) {
+      double& error = results.standard_errors[fit * p + j];
+      const double factor = placement_.table().rows.errors[free_[j]] * std::sqrt(1 + noise) / error;
+      if (!(factor > 1 && factor < infinity)) continue;
+      error *= factor;
+      for (std::size_t l = 0; l < p && !results.covariances.empty(); ++l) {
+        results.covariances[(fit * p + j) * p + l] *= factor;
+        results.covariances[(fit * p + l) * p + j] *= factor;
+      }
+    }
+  }
 
   ADVEST_HD void note(Placement::Fault fault) {
     if (fault.status != Status::not_run) solver_.stop(fault.status, fault.culprit);

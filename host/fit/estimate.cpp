@@ -125,8 +125,39 @@ void hold_inestimable(Fitter& fitter, Estimate& found, const std::vector<double>
   found.attempt = fitter.run(found.task);
 }
 
+// The default method places these features, so it also gives the start, and says what cannot be
+// estimated.
+Estimate estimate_after_default(Fitter& fitter, const Task& task) {
+  const Estimate first = estimate_adapted(fitter, task.by_default(task.start));
+  const std::vector<double>& theta = first.attempt.theta;
+  Estimate found{task,
+                 {first.attempt.report, theta, first.attempt.covariance},
+                 first.standings,
+                 first.attempt};
+  if (!is_complete(theta)) {
+    found.attempt = fitter.run(task);
+    if (found.attempt.converged())
+      refuse_jumps(task, found.attempt.theta, errors_of(found.attempt), fitter.instruction_set());
+    return found;
+  }
+  refuse_jumps(task, theta, errors_of(first.attempt), fitter.instruction_set());
+  if (!first.attempt.converged()) return found;
+  found.task.held = first.task.held;
+  found.task.placed_at = theta;
+  found.task.options.floors_errors = false;  // Clusters and `steady_errors` need the sandwich.
+  // Descent is the paper's algorithm, so it keeps to the start that it is given.
+  const bool descends = task.options.solver == Algorithm::descent;
+  for (std::size_t j = 0; j < theta.size(); ++j) {
+    if (!descends || found.task.is_held(j) || std::isnan(task.start[j]))
+      found.task.start[j] = theta[j];
+  }
+  found.attempt = fitter.run(found.task);
+  return found;
+}
+
 // For AGE and f-GAN.
 Estimate estimate_adversarially(Fitter& fitter, const Task& task) {
+  if (task.places_by_model()) return estimate_after_default(fitter, task);
   Estimate found{task, {}, {}, {}};
   const bool network = task.has_network();
   found.attempt = network ? network_root(fitter, found.task) : best_root(fitter, found.task);

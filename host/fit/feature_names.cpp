@@ -18,6 +18,10 @@ std::vector<std::string> feature_names(const ProblemInfo& problem, Method method
   }
   const FeaturePlan plan = problem.plan();
   const auto basis = [&](std::uint32_t number) {
+    if (plan.is_weight(number)) {
+      const std::uint32_t i = number - plan.weight_basis(0, 0);
+      return fmt::format("weight{}({})", i % plan.weights() + 1, columns[i / plan.weights()]);
+    }
     const std::string& column = columns[plan.column_of(number)];
     const std::uint32_t place = plan.place_of(number);
     switch (plan.curve(number)) {

@@ -18,6 +18,7 @@ Batch<Real> batch_of(const Task& task) {
   Batch<Real> batch = task.batch<Real>();
   batch.seed = task.seed;
   batch.clusters = task.clusters;
+  batch.pilots = task.placed_at;
   batch.path = task.wants_influences ? Path::wide : Path::exact;
   return batch;
 }
@@ -37,15 +38,17 @@ Task Task::with_goal(Goal goal, std::vector<double> theta) const {
   theta.resize(problem.model->parameters.size());
   const std::uint64_t own = held & (~std::uint64_t{0} >> (64 - theta.size()));
   const bool same_latents = form_of(options.method) != Form::density;
-  return {{without_network(problem),
-           {.goal = goal, .draws = options.draws},
-           n,
-           m,
-           std::move(theta),
-           own},
-          sample,
-          seed,
-          same_latents ? z : std::span<const double>()};
+  Task task{{without_network(problem),
+             {.goal = goal, .draws = options.draws},
+             n,
+             m,
+             std::move(theta),
+             own},
+            sample,
+            seed,
+            same_latents ? z : std::span<const double>()};
+  task.placed_at = placed_at;
+  return task;
 }
 
 Task Task::by_default(std::vector<double> theta) const {

@@ -36,6 +36,8 @@ struct Task : Specification {
   std::span<const double> z2{};
   bool wants_influences = false;
   std::span<const std::uint32_t> clusters{};  // For `adapted`.
+  // Where the model places the features, so that all fits of this task share them. It may be empty.
+  std::vector<double> placed_at{};
 
   [[nodiscard]] bool is_adapted() const { return options.method == Method::adapted; }
 

@@ -133,8 +133,10 @@ void test_fit(FitResult& result, Fitter& fitter, const Inference& inference,
   }
   const Attempt& attempt = found.attempt;
   const bool adapted = found.task.is_adapted();
-  result.test = adapted ? attempt.misfit
-                        : fitter.run(found.task.with_goal(Goal::diagnosis, attempt.theta)).misfit;
+  // Steps that the model places leave the test to the default method, which suits many features.
+  const Task diagnosis = found.task.with_goal(Goal::diagnosis, attempt.theta);
+  result.test =
+      adapted || diagnosis.places_by_model() ? attempt.misfit : fitter.run(diagnosis).misfit;
   // If the fit's own features leave no degree of freedom, the default ones serve.
   const bool by_default = adapted ? found.task.problem.features == Features::own &&
                                         !attempt.findings.tested_on_own_features

@@ -53,6 +53,17 @@ Theta first_guess(const Task& task, std::uint32_t guess, const Theta& best) {
   return theta;
 }
 
+// The best first. Empty if it finds none.
+std::vector<Theta> roots_by_default(Fitter& fitter, const Task& task) {
+  const Attempt found = fitter.run(task.by_default(task.start));
+  std::vector<Theta> roots = found.other_roots;
+  roots.insert(roots.begin(), found.theta);
+  std::erase_if(roots, [&](const Theta& root) {
+    return !std::ranges::equal(task.parameters(), root, &Parameter::admits);
+  });
+  return roots;
+}
+
 }  // namespace
 
 std::vector<Theta> find_starts(Fitter& fitter, const Task& whole) {
@@ -61,6 +72,10 @@ std::vector<Theta> find_starts(Fitter& fitter, const Task& whole) {
       std::max<std::size_t>(2000, 8 * without_network(whole.problem).feature_count(Method::age)));
   const Task task = whole.with_goal(Goal::approach, whole.start)
                         .on(rows, 2 * std::max<std::size_t>(rows.rows, 1000));
+  // The guesses below know nothing of covariates, and would each place such features anew.
+  if (task.problem.model->covariates > 0 || task.places_by_model()) {
+    if (std::vector<Theta> roots = roots_by_default(fitter, task); !roots.empty()) return roots;
+  }
   Task unbounded = task;
   unbounded.problem = {task.problem.model, Features::soft_steps, {.count = 0}};
   const bool can_use_unbounded = unbounded.problem.feature_count(Method::age) <=

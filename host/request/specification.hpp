@@ -39,6 +39,10 @@ struct Specification {
   // The positions of the parameters that are not held.
   [[nodiscard]] std::vector<std::size_t> free_parameters() const;
   [[nodiscard]] bool has_network() const { return problem.has_network(options.method); }
+  // Whether the default method places its features, or its pilot's.
+  [[nodiscard]] bool places_by_model() const {
+    return (uses_features(options.method) || pilot) && problem.plan().by_model();
+  }
 
   // For the back ends, which also need the samples, a count and a seed. With `of_pilot` it is the
   // pilot's fit, if there is one.

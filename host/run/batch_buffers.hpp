@@ -47,7 +47,9 @@ inline double fit_cost(const Cell& cell) {
     const double width = std::max(unknowns / 5, 1.0) + unknowns * unknowns / 100;
     return width * (options.solver == Algorithm::newton ? 1 : 1 + passes / 5);
   };
-  return (500.0 + cell.n + cell.m) *
+  const double placing = cell.places_by_model() ? adapted_cost(cell) / 4 : 0;
+  return placing +
+         (500.0 + cell.n + cell.m) *
              (cost(cell.options) + (cell.pilot ? cost(cell.pilot->options) : 0)) +
          2.0 * cell.nll_points;
 }

@@ -154,6 +154,8 @@ class Channel {
 // A batch takes tens of milliseconds on a large card, and has enough fits to fill it several times.
 std::uint32_t best_batch_size(const Work& work, const Cell& cell) {
   const bool spans_grid = std::max(cell.n, cell.m) >= cuda::shared_fit_size_min;
+  // The host places these one by one, and an interruption has to wait for it.
+  if (cell.places_by_model()) return batch_size(work, cell, 1e8, 1);
   return std::min(batch_size(work, cell, 1e9, spans_grid ? 1 : 2048), 1U << 16);
 }
 

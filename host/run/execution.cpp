@@ -55,6 +55,10 @@ std::unique_ptr<Runner> find_gpu(const Work& work) {
         "draws",
         spelled("backend", "cuda"), spelled("backend", "cpu"), spelled("method", "age"));
   }
+  // Placing such features is much of the work, and beside a GPU one thread would do it all.
+  if (context().resources.backend != BackendChoice::cuda &&
+      std::ranges::any_of(work.cells, &Cell::places_by_model))
+    return nullptr;
   const auto draws_on_cpu = [](const Cell& cell) {
     return cell.truth != nullptr && cpu::makes_whole_samples(*cell.truth);
   };

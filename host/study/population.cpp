@@ -53,7 +53,10 @@ class Population {
   void run() {
     const std::vector<double> sample = lattice_sample(plan_.placing_rows);
     std::vector<double> sorted(plan_.shape.plan.by_quantiles() ? sample.size() : 0);
-    cpu::place_features(fit_, plan_, model_, kernels_, sample.data(), sorted);
+    std::vector<std::byte> scratch(cpu::row_placer_bytes<double>(plan_));
+    std::vector<double> placement(plan_.row_placement_size());
+    cpu::place_features(fit_, {plan_, model_, sample.data(), nullptr, scratch, placement.data()},
+                        kernels_, pool_, sorted);
     fit_.begin(plan_, nullptr, {});
     drive(plan_.setup, *this);
     fit_.write(results_, 0);
@@ -187,6 +190,7 @@ PopulationFit fit_population(const Cell& cell, const ProblemInfo& problem, Optio
                              const std::vector<double>& start) {
   options.solver = Algorithm::newton;  // The others tend to the same root.
   options.draws.reset();               // Nothing is drawn.
+  options.floors_errors = false;       // A limit is the sandwich's.
   const std::uint32_t divisor = std::gcd(cell.n, cell.m);
   const auto batch = as_used<double>({.problem = problem,
                                       .options = options,

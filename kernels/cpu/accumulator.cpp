@@ -118,6 +118,11 @@ void Accumulator<Real>::load(const Sweep& sweep) {
     copy_padded(sample.covariates[c] + piece.row, piece.count,
                 tile_.row(shape.rows.columns + shape.plan.outcomes + c));
   }
+  for (std::uint32_t c = 0; c < PlacedRows::column_count(shape.plan); ++c) {
+    Real* const row = tile_.row(shape.placement_row(c));
+    std::copy_n(tile_.fit.table.rows.columns[c] + piece.row, piece.count, row);
+    std::fill(row + piece.count, row + padded_count(piece.count), row[piece.count - 1]);
+  }
   if (shape.plan.network()) load_weights(shape, tile_.fit.psi, tile_.values, 0, 1);
 
   const std::uint32_t padding = padded_count(piece.count) - piece.count;

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "../../engine/adapted/estimator.hpp"
+#include "../../engine/adapted/row_placer.hpp"
 #include "../job.hpp"
 #include "adapted_loops.hpp"
 #include "fit.hpp"
@@ -118,5 +119,46 @@ template Error fit_adapted(const Batch<float>&, const Results&, std::span<std::b
                            InstructionSet);
 template Error fit_adapted(const Batch<double>&, const Results&, std::span<std::byte>, Pool&,
                            InstructionSet);
+
+template <class Real>
+std::size_t row_placer_bytes(const FitPlan& plan) {
+  if (!plan.shape.plan.by_model()) return 0;
+  Arena arena = Arena::counting();
+  const adapted::Plan own = adapted::RowPlacer::plan_for(plan, false);
+  const adapted::Machine unused{};
+  [[maybe_unused]] const adapted::RowPlacer counted(own, unused, arena);
+  if (std::is_same_v<Real, float>)
+    arena.take<double>(std::size_t{plan.shape.plan.columns()} * own.setup.n);
+  return arena.bytes_used();
+}
+
+template <class Real>
+void place_rows(const RowsToPlace<Real>& rows, InstructionSet instruction_set, const Pool& pool) {
+  const Context context{rows.model, Kernels<double>::of(rows.model, instruction_set), pool};
+  const adapted::Machine machine = machine_of(context, {});
+  const adapted::Plan plan = adapted::RowPlacer::plan_for(rows.plan, rows.pilot != nullptr);
+  const std::uint32_t n = plan.setup.n;
+  Arena arena(rows.scratch);
+  adapted::RowPlacer placer(plan, machine, arena);
+  if constexpr (std::is_same_v<Real, float>) {
+    const auto widened = arena.take<double>(rows.model.columns() * n);
+    std::copy_n(rows.x, widened.size(), widened.begin());
+    placer.place({{widened.data(), n}, n}, rows.pilot, rows.placement);
+  } else {
+    placer.place({{rows.x, n}, n}, rows.pilot, rows.placement);
+  }
+}
+
+template <class Real>
+void place_rows(const RowsToPlace<Real>& rows) {
+  place_rows(rows, best_instruction_set(), Pool(1));
+}
+
+template std::size_t row_placer_bytes<float>(const FitPlan&);
+template std::size_t row_placer_bytes<double>(const FitPlan&);
+template void place_rows(const RowsToPlace<float>&, InstructionSet, const Pool&);
+template void place_rows(const RowsToPlace<double>&, InstructionSet, const Pool&);
+template void place_rows(const RowsToPlace<float>&);
+template void place_rows(const RowsToPlace<double>&);
 
 }  // namespace advest::cpu

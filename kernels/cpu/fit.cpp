@@ -57,7 +57,10 @@ class FitWorker {
   void run(std::uint32_t index) {
     index_ = index;
     fit_ = &Fit::place(plan_, buffers_.fit.data(), buffers_.fit.size());
-    place_features(*fit_, plan_, model_, kernels_, job_.real_columns(index), buffers_.sorted);
+    place_features(*fit_,
+                   {plan_, model_, job_.real_columns(index), job_.pilot(index), buffers_.row_placer,
+                    buffers_.row_placement.data()},
+                   kernels_, pool_, buffers_.sorted);
     for (const Role role : roles) sample(role) = job_.sample(index, role);
     compressed_rows_ = {};
     cached_ = false;
@@ -249,22 +252,24 @@ void sort_values(Kernels<Real> kernels, std::span<double> values) {
 }
 
 template <class Real>
-void place_features(Fit& fit, const FitPlan& plan, const ModelInfo& model, Kernels<Real> kernels,
-                    const Real* x, std::span<double> sorted) {
+void place_features(Fit& fit, const RowsToPlace<Real>& rows, Kernels<Real> kernels,
+                    const Pool& pool, std::span<double> sorted) {
+  const FitPlan& plan = rows.plan;
   const auto sort_each_outcome = [&] {
     for (std::size_t first = 0; first < sorted.size() && fit.running();
          first += plan.placing_rows) {
       sort_values(kernels, sorted.subspan(first, plan.placing_rows));
     }
   };
-  fit.survey(x, sorted.data());
+  fit.survey(rows.x, sorted.data());
+  if (plan.shape.plan.by_model() && fit.running()) place_rows(rows, kernels.instruction_set, pool);
   if (plan.shape.plan.by_quantiles()) {
     sort_each_outcome();
-    fit.regress(x, sorted.data());
+    fit.find_residuals(rows.x, plan.placed_rows(rows.placement), sorted.data());
     if (sorts_residuals(plan.shape.plan)) sort_each_outcome();
     fit.place_steps(sorted.data());
   }
-  if (fit.running()) start_from_data(model, fit.proposal().data, fit.proposal().theta);
+  if (fit.running()) start_from_data(rows.model, fit.proposal().data, fit.proposal().theta);
 }
 
 template <class Real>
@@ -305,7 +310,7 @@ Error Backend::fit(const Batch<Real>& batch, const Results& results,
 }
 
 template void sort_values(Kernels<double>, std::span<double>);
-template void place_features(Fit&, const FitPlan&, const ModelInfo&, Kernels<double>, const double*,
+template void place_features(Fit&, const RowsToPlace<double>&, Kernels<double>, const Pool&,
                              std::span<double>);
 template WorkspaceSize Backend::workspace_size(const Batch<float>&) const;
 template Error Backend::fit(const Batch<float>&, const Results&, std::span<std::byte>);

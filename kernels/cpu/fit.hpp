@@ -4,6 +4,7 @@
 #include <span>
 
 #include "../job.hpp"
+#include "../row_placer.hpp"
 #include "kernels.hpp"
 
 namespace advest::cpu {
@@ -11,10 +12,10 @@ namespace advest::cpu {
 template <class Real>
 void sort_values(Kernels<Real> kernels, std::span<double> values);
 
-// Places a new fit's features by its real sample `x`, and has the model propose a start. `sorted`
-// is as for Placement.
+// Places a new fit's features by its real sample, and has the model propose a start. `sorted` is as
+// for Placement.
 template <class Real>
-void place_features(Fit& fit, const FitPlan& plan, const ModelInfo& model, Kernels<Real> kernels,
-                    const Real* x, std::span<double> sorted);
+void place_features(Fit& fit, const RowsToPlace<Real>& rows, Kernels<Real> kernels,
+                    const Pool& pool, std::span<double> sorted);
 
 }  // namespace advest::cpu

@@ -8,6 +8,7 @@
 
 #include "../../engine/math/arena.hpp"
 #include "../job.hpp"
+#include "../row_placer.hpp"
 #include "accumulator.hpp"
 #include "backend.hpp"
 
@@ -50,6 +51,8 @@ template <class Real>
 struct FitBuffers {
   std::span<std::byte> fit;
   std::span<double> sorted;
+  std::span<std::byte> row_placer;
+  std::span<double> row_placement;
   std::span<double> bin_moments;
   std::span<Real> nodes;  // For each role.
   std::span<Real> cache;  // The first `cached` latents of each column of each drawn sample.
@@ -58,6 +61,8 @@ struct FitBuffers {
     return {
         .fit = arena.take<std::byte>(Fit::bytes(job.plan)),
         .sorted = arena.take<double>(job.sorted_size()),
+        .row_placer = arena.take<std::byte>(row_placer_bytes<Real>(job.plan)),
+        .row_placement = arena.take<double>(job.plan.row_placement_size()),
         .bin_moments = arena.take<double>(bin_moment_count * job.plan.bin_count_max()),
         .nodes = arena.take<Real>(role_count * Nodes<Real>::memory_size(job.plan.bin_count_max())),
         .cache = arena.take<Real>(cached * job.plan.shape.latents * job.drawn_count())};

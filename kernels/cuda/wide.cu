@@ -8,6 +8,7 @@
 #include "../../engine/math/arena.hpp"
 #include "../../engine/solve/driver.hpp"
 #include "blas.hpp"
+#include "host_placement.hpp"
 #include "plumbing.hpp"
 #include "runtime.hpp"
 #include "wide_kernels.cuh"
@@ -22,6 +23,7 @@ struct WideWorkspace {
   Fits fits;
   std::span<double> sorted;
   std::span<double> spare;
+  std::span<double> row_placements;
   std::span<Tile<Real>> tiles;
   std::span<Real> values;
   std::span<Real> products;
@@ -49,6 +51,7 @@ struct WideWorkspace {
                      .chosen = arena.take<std::uint32_t>(count).data()},
             .sorted = arena.take<double>(count * job.sorted_size()),
             .spare = arena.take<double>(count * job.sorted_size()),
+            .row_placements = arena.take<double>(count * job.plan.row_placement_size()),
             .tiles = arena.take<Tile<Real>>(slots),
             .values = arena.take<Real>(slots * tile_values),
             .products = arena.take<Real>(slots * product_count)};
@@ -66,7 +69,9 @@ class WideBatch {
         work_(WideWorkspace<Real>::carve(arena, job_, batch.count)),
         stream_(stream) {}
 
-  Error run() {
+  Error run(const ModelInfo& model) {
+    if (job_.plan.shape.plan.by_model())
+      attempt([&] { return place_on_host(job_, model, work_.row_placements, stream_); });
     attempt([&] { return begin_products(work_.blas, stream_); });
     prepare();
     drive(job_.plan.setup, *this);
@@ -167,7 +172,8 @@ class WideBatch {
     on_fits(survey_samples<Real>, fits.count, job_, fits, work_.sorted.data());
     if (job_.plan.shape.plan.by_quantiles()) {
       sort();
-      on_fits(regress_outcomes<Real>, fits.count, job_, fits, work_.sorted.data());
+      on_fits(find_residuals<Real>, fits.count, job_, fits, work_.row_placements.data(),
+              work_.sorted.data());
       if (sorts_residuals(job_.plan.shape.plan)) sort();
     }
     on_fits(place_features, fits.count, fits, work_.sorted.data(), job_.sorted_size());
@@ -199,7 +205,7 @@ template <class Real>
 Error fit_wide(const Batch<Real>& batch, const Results& results, std::span<std::byte> memory,
                StreamHandle stream) {
   const ProfiledRange range("advest fit");
-  return WideBatch<Real>(batch, results, Arena(memory), stream).run();
+  return WideBatch<Real>(batch, results, Arena(memory), stream).run(*batch.problem.model);
 }
 
 }  // namespace

@@ -81,9 +81,12 @@ __global__ void __launch_bounds__(warp_size)
 
 template <class Real>
 __global__ void __launch_bounds__(warp_size)
-    regress_outcomes(const Job<Real> job, const Fits fits, double* const sorted) {
+    find_residuals(const Job<Real> job, const Fits fits, const double* const placements,
+                   double* const sorted) {
   const std::size_t fit = thread_index();
-  if (fit < fits.count) fits[fit].regress(job.real_columns(fit), sorted + fit * job.sorted_size());
+  if (fit >= fits.count) return;
+  const PlacedRows rows = job.plan.placed_rows(placements + fit * job.plan.row_placement_size());
+  fits[fit].find_residuals(job.real_columns(fit), rows, sorted + fit * job.sorted_size());
 }
 
 __global__ void __launch_bounds__(warp_size)
@@ -151,6 +154,9 @@ __global__ void __launch_bounds__(tile_size)
   set(shape.rows.weight, threadIdx.x < piece.count ? 1 : 0);
   for (std::size_t c = 0; c < shape.plan.covariates; ++c) {
     set(shape.rows.columns + shape.plan.outcomes + c, sample.covariates[c][row]);
+  }
+  for (std::uint32_t c = 0; c < PlacedRows::column_count(shape.plan); ++c) {
+    set(shape.placement_row(c), static_cast<Real>(fits[fit].view().table.rows.columns[c][row]));
   }
   if (sweep.joins) piece.copy = sweep.copy;
   const Columns<const Real> stored = sample.stored(piece);

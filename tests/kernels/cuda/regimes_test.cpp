@@ -77,7 +77,8 @@ TEST_SUITE("sanitised") {
                             .n = n,
                             .m = 2 * n,
                             .x = x};
-    const Fits expected = fit(portable_cpu, batch);
+    // Both place the features on the CPU, with the same instructions.
+    const Fits expected = fit({.instruction_set = cpu::best_instruction_set()}, batch);
     const Fits fits = fit(gpu, batch);
     CHECK(fits.reports[1].status == Status::not_finite);
     for (const std::size_t i : {0U, 1U, 4U, 5U}) {
