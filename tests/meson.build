@@ -28,6 +28,7 @@ common = static_library(
   'kernels/fit_test.cpp',
   'kernels/network_test.cpp',
   'kernels/reference_test.cpp',
+  'kernels/row_placement_test.cpp',
   'kernels/validate_test.cpp',
   'kernels/wide_test.cpp',
   'support/graphs.cpp',

@@ -180,6 +180,14 @@ def test_a_graph_with_covariates_runs_on_the_emulated_gpu_without_nvcc(run, tmp_
     names = ["mean", "sd", "mean_se", "sd_se"]
     assert numbers(ours, *names) == pytest.approx(numbers(theirs, *names), abs=1e-8)
 
+    # The host places soft steps, so they go to a GPU only if it is asked for.
+    text = text.replace("quadratic", "soft-steps")
+    for backend, used in [("auto", "cpu"), ("cuda", "cuda")]:
+        run(text, "--replications", 2, "--backend", backend, out=f"steps {used}", **EMULATED)
+        assert facts(tmp_path / f"steps {used}")["backend"] == used
+    ours, theirs = (read_csv(tmp_path / f"steps {on}/replications.csv") for on in ("cuda", "cpu"))
+    assert numbers(ours, *names) == pytest.approx(numbers(theirs, *names), abs=1e-5)
+
 
 def test_a_graph_that_is_too_large_for_the_gpu_runs_on_the_cpu(run, tmp_path):
     def formula(theta, z, _):

@@ -96,6 +96,8 @@ class Equations {
       for (std::size_t i = 0; i < beta.size(); ++i) {
         result[i].push_back((above[i] - below[i]) / (2 * step));
       }
+      // A feature that is 0 everywhere has no equation, so its coefficient must stay at 0.
+      if (j < k_ && result[j][j] == 0) result[j][j] = 1;
     }
     return result;
   }

@@ -64,6 +64,22 @@ TEST_CASE_TEMPLATE("nothing is allocated after start-up", Real, float, double) {
   }
 }
 
+TEST_CASE("soft steps that the model places allocate nothing") {
+  cpu::Backend backend(2);
+  const auto x = draw<float>(portable_cpu, "normal-2d", {1, 2}, 100, 2);
+  const Batch<float> batch{
+      .problem = find_problem("normal-2d"), .count = 2, .n = 100, .m = 500, .x = x};
+  std::vector<std::byte> workspace(backend.workspace_size(batch).minimum);
+  Fits fits(batch);
+
+  const std::size_t before = allocation_count;
+  const bool failed = static_cast<bool>(backend.fit(batch, fits.results(), workspace));
+  const std::size_t after = allocation_count;
+  CHECK_FALSE(failed);
+  CHECK(fits.reports[1].status == Status::converged);
+  CHECK(after == before);
+}
+
 TEST_CASE("adapted allocates nothing either") {
   cpu::Backend backend(2);
   const std::vector<double> truth{3, 1, 2, 0.5};
