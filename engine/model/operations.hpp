@@ -89,31 +89,6 @@ ADVEST_INLINE N precise_erf(N a) {
   return select(abs(a) < 0.125, 2 * std::numbers::inv_sqrtpi * a * series, erf(a));
 }
 
-// A pack's own erfc loses digits as it gets small. Laplace's continued fraction keeps them:
-// sqrt(pi) exp(s) erfc(a) / a = 1 / (s + 1/2 - (1 * 1/2) / (s + 5/2 - (2 * 3/2) / ...)), s = a^2.
-template <class N>
-ADVEST_INLINE N precise_erfc(N a) {
-  const N rough = erfc(a);
-  const Condition<N> far = a > 2.2 && a < 28;
-  if (is_single<N> || std::is_same_v<typename N::Mask, bool> || !anywhere(far)) return rough;
-  constexpr int depth = 18;
-  const N s = a * a;
-  N above = s + (2 * depth + 0.5);
-  N below = 1.0;
-  ADVEST_UNROLL
-  for (int k = depth; k > 0; --k) {
-    const N next = (s + (2 * k - 1.5)) * above - k * (k - 0.5) * below;
-    below = above;
-    above = next;
-  }
-  return select(far, std::numbers::inv_sqrtpi * a * exp(-s) * (below / above), rough);
-}
-
-template <class N>
-ADVEST_INLINE N precise_normal_cdf(N z) {
-  return 0.5 * precise_erfc(-1 / std::numbers::sqrt2 * z);
-}
-
 // For probabilities so small that erfc underflows. With w = z^2 and Mills' ratio,
 // w = -2 ln p - ln(2 pi w) + 2 ln(1 - 1/w + 3/w^2 - 15/w^3 + 105/w^4).
 template <class N>
@@ -134,9 +109,6 @@ ADVEST_INLINE N full_normal_quantile(N p) {
   const N q = std::numbers::sqrt2 / std::numbers::inv_sqrtpi * (p - 0.5);
   const N central = q * (1.0 + (q * q) * (1.0 / 6 + 7.0 / 120 * (q * q)));
   N z = select(abs(q) < (is_single<N> ? 0.1 : 0.003), central, normal_quantile(p));
-  // One more Newton step, where normal_quantile has relied on the erfc that loses digits.
-  if (const Condition<N> low = z < -10; !is_single<N> && anywhere(low))
-    z = select(low, z - (precise_normal_cdf(z) - p) / normal_pdf(z), z);
   const Condition<N> far = p < (is_single<N> ? 1e-30 : 1e-290);
   if (anywhere(far)) z = select(far, select(p == 0, -infinity, far_normal_quantile(p)), z);
   return select(p == 1, infinity, z);
@@ -189,8 +161,8 @@ ADVEST_INLINE void with_function(Operation operation, Use use) {
     ADVEST_CASE(tanh, tanh(a));
     ADVEST_CASE(arctan, atan(a));
     ADVEST_CASE(erf, precise_erf(a));
-    ADVEST_CASE(erfc, precise_erfc(a));
-    ADVEST_CASE(ndtr, precise_normal_cdf(a));
+    ADVEST_CASE(erfc, erfc(a));
+    ADVEST_CASE(ndtr, normal_cdf(a));
     ADVEST_CASE(ndtri, full_normal_quantile(a));
     ADVEST_CASE(expit, logistic(a));
     ADVEST_CASE(floor, floor(a));

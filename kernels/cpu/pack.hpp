@@ -81,7 +81,15 @@ struct PackLanes {
   ADVEST_PURE_CALL static Raw cos(Raw a) { return xsimd::cos(a); }
   ADVEST_PURE_CALL static Raw atan(Raw a) { return xsimd::atan(a); }
   ADVEST_PURE_CALL static Raw tanh(Raw a) { return xsimd::tanh(a); }
-  ADVEST_PURE_CALL static Raw erfc(Raw a) { return xsimd::erfc(a); }
+  // xsimd's loses digits in double precision as it gets small.
+  ADVEST_PURE_CALL static Raw erfc(Raw a) {
+    const Raw rough = xsimd::erfc(a);
+    if constexpr (!single) {
+      const Mask far = a > Raw(2.2) && a < Raw(28);
+      if (xsimd::any(far)) return blend(far, far_erfc(a), rough);
+    }
+    return rough;
+  }
   ADVEST_INLINE static Raw copysign(Raw a, Raw b) { return xsimd::copysign(a, b); }
   ADVEST_INLINE static Raw clamp(Raw a, Real low, Real high) {
     return xsimd::min(xsimd::max(a, Raw(low)), Raw(high));
@@ -127,6 +135,21 @@ struct PackLanes {
 
  private:
   ADVEST_INLINE static Bits bits(Raw a) { return std::bit_cast<Bits>(a); }
+
+  // Laplace's continued fraction. With s = a^2,
+  // sqrt(pi) exp(s) erfc(a) / a = 1 / (s + 1/2 - (1 * 1/2) / (s + 5/2 - (2 * 3/2) / ...)).
+  ADVEST_INLINE static Raw far_erfc(Raw a) {
+    constexpr int depth = 18;
+    const Raw s = a * a;
+    Raw above = s + (2 * depth + 0.5);
+    Raw below(1);
+    for (int k = depth; k > 0; --k) {
+      const Raw next = (s + (2 * k - 1.5)) * above - k * (k - 0.5) * below;
+      below = above;
+      above = next;
+    }
+    return std::numbers::inv_sqrtpi * a * exp(-s) * (below / above);
+  }
 
   template <std::array coefficients, std::size_t degree = coefficients.size() - 1>
   ADVEST_INLINE static Raw polynomial(Raw x) {
