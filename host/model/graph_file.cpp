@@ -23,10 +23,17 @@ GraphJson parse_within_limits(std::string_view text) {
     throw BadInput("a saved model may have at most {} MiB", GraphFile::bytes_max >> 20U);
   std::size_t objects = 0;
   std::size_t events = 0;
-  const auto watch = [&](int depth, GraphJson::parse_event_t event, GraphJson&) {
+  std::vector<std::set<std::string>> keys;  // Of each object that is open.
+  const auto watch = [&](int depth, GraphJson::parse_event_t event, GraphJson& found) {
+    using enum GraphJson::parse_event_t;
     if (depth > 8) throw BadInput("its values are nested too deeply for a saved model");
-    if (event == GraphJson::parse_event_t::object_start && ++objects > 256)
+    if (event == object_start && ++objects > 256)
       throw BadInput("it has too many objects for a saved model");
+    if (event == object_start) keys.emplace_back();
+    if (event == object_end) keys.pop_back();
+    // The parser would silently keep only the last.
+    if (event == key && !keys.back().insert(found.get<std::string>()).second)
+      throw BadInput("it has the key {:?} twice", found.get<std::string>().substr(0, 40));
     if (++events > 7 * GraphFile::node_count_max)
       throw BadInput("a saved model may have at most {} nodes", GraphFile::node_count_max);
     return true;

@@ -106,6 +106,7 @@ TEST_CASE("a damaged, huge or newer file is refused, with the place at fault") {
       {line_with("[4]", "[5]"), "results[0] must be a node"},
       {line_with("[4]", "[]"), "results must have an outcome"},
       {line_with("[4]", "[4" + repeated(",4", 64) + "]"), "at most 64 entries"},
+      {line_with("[4]", R"([4], "results": [0])"), R"(the key "results" twice)"},
       {repeated("[", 100'000), "nested too deeply"},
       {"[" + repeated("{},", 100'000) + "{}]", "too many objects"},
       {"[" + repeated("0,", 1'500'000) + "0]", "at most 200000 nodes"},
