@@ -19,9 +19,19 @@ std::vector<std::string> given_or_own(const std::vector<std::string>& given,
   return given.empty() ? std::vector<std::string>(own.begin(), own.end()) : given;
 }
 
-ColumnList find_named(const DataReader& reader, std::string_view option,
-                      const std::vector<std::string>& headings, std::size_t count) {
-  ColumnList columns = reader.find_all(headings);
+// A header takes the columns in the order that they are named.
+ColumnList find_for(const ModelInfo& model, const DataReader& reader,
+                    const std::vector<std::string>& named, std::span<const std::string_view> own) {
+  ColumnList columns = reader.find_all(named);
+  if (model.route == Route::compiled || columns.size() != own.size()) return columns;
+  std::vector<std::string> headings;
+  for (const std::size_t c : columns) headings.push_back(reader.headings()[c]);
+  ColumnList ordered = match_by_name(headings, own);
+  for (std::size_t& place : ordered) place = columns[place];
+  return ordered;
+}
+
+ColumnList as_many_as(std::string_view option, ColumnList columns, std::size_t count) {
   if (columns.empty() || columns.size() == count) return columns;
   throw BadOption(option, fmt::format("the model takes {}, but {} {} named", count, columns.size(),
                                       columns.size() == 1 ? "is" : "are"));
@@ -70,6 +80,23 @@ void refuse_identifiers(const ModelData& data, const DataReader& reader, std::si
 
 }  // namespace
 
+std::vector<std::size_t> match_by_name(std::span<const std::string> given,
+                                       std::span<const std::string_view> own) {
+  enum class Likeness : std::uint8_t { exact, loose, any };
+  const std::size_t none = given.size();
+  ColumnList places(own.size(), none);
+  for (const Likeness likeness : {Likeness::exact, Likeness::loose, Likeness::any}) {
+    for (std::size_t j = 0; j < own.size(); ++j) {
+      for (std::size_t i = 0; i < given.size() && places[j] == none; ++i) {
+        const bool is_like = likeness == Likeness::any || given[i] == own[j] ||
+                             (likeness == Likeness::loose && same_heading(given[i], own[j]));
+        if (is_like && std::ranges::count(places, i) == 0) places[j] = i;
+      }
+    }
+  }
+  return places;
+}
+
 ModelData read_model_data(const Data& data, const ModelInfo& model, const std::string& cluster) {
   if (model.covariates == 0 && !data.covariates.empty())
     throw BadOption("covariates", "the model takes 0, but some are named");
@@ -89,8 +116,11 @@ ModelData read_model_data(const Data& data, const ModelInfo& model, const std::s
     selection.numbers.resize(model.columns());
     std::iota(selection.numbers.begin(), selection.numbers.end(), 0);
   } else {
-    selection.numbers = find_named(*reader, "outcome", outcomes, model.outcomes);
-    for (const std::size_t c : find_named(*reader, "covariates", covariates, model.covariates))
+    selection.numbers = as_many_as(
+        "outcome", find_for(model, *reader, outcomes, model.outcome_names), model.outcomes);
+    for (const std::size_t c :
+         as_many_as("covariates", find_for(model, *reader, covariates, model.covariate_names),
+                    model.covariates))
       selection.numbers.push_back(c);
     if (outcomes.empty()) choose_outcomes(selection, *reader, model.outcomes);
   }
@@ -120,7 +150,10 @@ RealSample read_covariates(const DataSource& source, const std::vector<std::stri
                            const ModelInfo& model) {
   const auto headings = given_or_own(columns, model.covariate_names);
   const std::unique_ptr<DataReader> reader = open_data(source, headings);
-  const ColumnList found = reader->find_all(headings);
+  const bool takes_all =
+      reader->is_array() && columns.empty() && reader->headings().size() == model.covariates;
+  const ColumnList found =
+      find_for(model, *reader, takes_all ? reader->headings() : headings, model.covariate_names);
   if (found.size() == model.covariates) return reader->read({found}).sample;
   throw BadOption("columns", fmt::format("must name one for each covariate: {}",
                                          fmt::join(model.covariate_names, ", ")));

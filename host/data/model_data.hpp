@@ -1,7 +1,9 @@
 // Chooses the columns that a model needs, and reads them.
 #pragma once
 
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "host/data/data.hpp"
@@ -13,6 +15,11 @@ struct ModelData {
   std::vector<std::string> column_names;  // The outcomes', then the covariates'.
   Selected selected;
 };
+
+// The position in `given` of each of a model's `own` columns, of which there are as many. A heading
+// that is one of those names is that column, and the others fill the gaps in order.
+std::vector<std::size_t> match_by_name(std::span<const std::string> given,
+                                       std::span<const std::string_view> own);
 
 // An outcome that nobody named is chosen only if no other column could have been meant. `cluster`
 // names a column of labels, unless it is empty. Every refusal is a BadInput.

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "host/base/digest.hpp"
+#include "host/data/model_data.hpp"
 #include "host/fit/estimate.hpp"
 #include "host/fit/simulation.hpp"
 #include "host/model/loader.hpp"
@@ -37,6 +38,18 @@ Precision suitable_precision(const ModelInfo& truth, const RealSample& reference
     if (!(std::abs(centre) <= 100 * sd && sd > 1e-9 && sd < 1e9)) return Precision::double_;
   }
   return Precision::single;
+}
+
+// A study hands the truth's columns to the model by position, whatever they are called.
+void require_same_order(const ModelInfo& model, const ModelInfo& truth) {
+  if (model.route == Route::compiled && truth.route == Route::compiled) return;
+  for (const auto names : {&ModelInfo::outcome_names, &ModelInfo::covariate_names}) {
+    const TextList given((truth.*names).begin(), (truth.*names).end());
+    if (given.size() != (model.*names).size()) continue;
+    if (std::ranges::is_sorted(match_by_name(given, model.*names))) continue;
+    throw BadOption("model", fmt::format("{} has the columns {}, but the truth {} has the order {}",
+                                         model.name, model.*names, truth.name, given));
+  }
 }
 
 void require_same_columns(const ModelInfo& model, const ModelInfo& truth) {
@@ -104,6 +117,7 @@ class StudyLoader {
   LoadedStudy load_all(const Study& source, const RunOptions& overrides, const Defaults& defaults) {
     check_models_in_memory(source);
     in_memory_ = {source.models.begin(), source.models.end()};
+    tables_ = {source.tables.begin(), source.tables.end()};
     const auto compile = [&](const auto& folder, const std::string& model, const auto& features) {
       return outline_as(model, load(folder, model, features));
     };
@@ -122,6 +136,7 @@ class StudyLoader {
     const auto parameters = all_values("truth.parameters", request.truth_parameters, truth);
     const auto given = covariates(grid.folder, truth, request.simulation);
     require_same_columns(model, truth);
+    require_same_order(model, truth);
     const RealSample reference = reference_sample(truth, parameters, given.get());
 
     Cell cell{specify(request, model, reference, request.n),
@@ -205,7 +220,12 @@ class StudyLoader {
         covariates_[fmt::format("{}\n{}\n{}\n{}", file, fmt::join(simulation.columns, ","),
                                 truth.name, truth.covariate_names)];
     if (rows != nullptr || truth.covariates == 0) return rows;
-    if (!file.empty()) simulation.covariates.file = folder / file;
+    if (const auto table = tables_.find(file); table != tables_.end()) {
+      if (table->second == nullptr) throw BadInput("the table {} is null", file);
+      simulation.covariates = *table->second;
+    } else if (!file.empty()) {
+      simulation.covariates.file = folder / file;
+    }
     rows = covariates_for(truth, simulation);
     const auto bytes = std::as_bytes(std::span(rows->sample().values));
     digests_["the content of " + file] +=
@@ -242,6 +262,7 @@ class StudyLoader {
   LoadedStudy study_;
   Identity digests_;
   std::map<std::string, const ModelInfo*> in_memory_;
+  std::map<std::string, const Table*> tables_;
   std::map<std::string, const ModelInfo*> models_;
   std::map<std::string, std::shared_ptr<const GivenRows>> covariates_;
   std::map<std::string, std::vector<double>> rough_estimates_;  // Cells share them where they can.

@@ -127,6 +127,8 @@ struct Study {
   std::optional<std::string> text{};
   // Models in memory that its `model` and `truth` may name. They come before the built-in ones.
   std::vector<std::pair<std::string, const ModelInfo*>> models{};
+  // Tables that its `truth.covariates` may name. They come before files.
+  std::vector<std::pair<std::string, const Table*>> tables{};
 };
 
 // Part `index`, from 0, of `count` nearly equal parts of the replications.
