@@ -12,11 +12,14 @@
 #include <advest/advest.hpp>
 #include <map>
 #include <mutex>
+#include <stdexcept>
 #include <tuple>
 #include <utility>
 
 #include "host/base/bad_input.hpp"
+#include "host/data/cells.hpp"
 #include "host/data/data.hpp"
+#include "host/data/model_data.hpp"
 #include "host/fit/intervals.hpp"
 #include "host/python/bindings.hpp"
 #include "host/report/report.hpp"
@@ -115,10 +118,18 @@ class Call {
     const ContextScope scope(context_);
     request_.data.source = source_of(data);
     check_fit_report_path(request_.report);
-    const FitResult result = advest::fit(model_or(request_.model), request_.data,
-                                         request_.estimator, request_.inference, context_);
-    write_fit_report(request_.report, result);
-    return result.json();
+    fitted_ = advest::fit(model_or(request_.model), request_.data, request_.estimator,
+                          request_.inference, context_);
+    return fitted_.json();
+  }
+
+  // Adds Python's own notes to the last fit, and only then writes any report of it.
+  std::string conclude(const TextList& notes) {
+    if (fitted_.model == nullptr) throw std::logic_error("there is no fit to conclude");
+    const ContextScope scope(context_);
+    fitted_.notes.insert(fitted_.notes.end(), notes.begin(), notes.end());
+    write_fit_report(request_.report, fitted_);
+    return fitted_.json();
   }
 
   [[nodiscard]] Table simulate() const {
@@ -147,6 +158,7 @@ class Call {
 
   UserRequest request_;
   const ModelInfo* model_ = nullptr;
+  FitResult fitted_{};
   std::vector<Option> options_;
   Context context_;
   std::atomic<bool> stop_ = false;
@@ -179,6 +191,11 @@ NB_MODULE(_core, module) {  // NOLINT
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("percentile_interval", percentile_interval);
+  module.def("same_heading",
+             [](const std::string& a, const std::string& b) { return same_heading(a, b); });
+  module.def("match_by_name", [](const TextList& given, const TextList& own) {
+    return match_by_name(given, std::vector<std::string_view>(own.begin(), own.end()));
+  });
   nb::class_<Table>(module, "Table")
       .def(nb::init<>())
       .def("add_column", add_column)
@@ -186,9 +203,14 @@ NB_MODULE(_core, module) {  // NOLINT
   nb::class_<Study>(module, "Study")
       .def(nb::init<std::string>())
       .def(nb::init<std::string, std::string>())
-      .def("add_model", [](Study& study, const std::string& name, const ModelInfo& model) {
-        study.models.emplace_back(name, &model);
-      });
+      .def("add_model", [](Study& study, const std::string& name,
+                           const ModelInfo& model) { study.models.emplace_back(name, &model); })
+      .def(
+          "add_table",
+          [](Study& study, const std::string& name, const Table& table) {
+            study.tables.emplace_back(name, &table);
+          },
+          nb::keep_alive<1, 3>());
   nb::class_<RealSample>(module, "Sample").def("values", [](const RealSample& sample) {
     return copy_of_columns(sample.values.data(), sample.rows, sample.columns());
   });
@@ -214,6 +236,7 @@ NB_MODULE(_core, module) {  // NOLINT
       .def("open", &Call::open, nb::keep_alive<0, 2>())
       .def("read", &Call::read, without_gil)
       .def("fit", &Call::fit, without_gil)
+      .def("conclude", &Call::conclude, without_gil)
       .def("simulate", &Call::simulate, without_gil)
       .def("run", &Call::run, without_gil)
       .def("theory", &Call::theory, without_gil)

@@ -153,6 +153,7 @@ nb::object copy_of_columns(const double* values, std::size_t rows, std::size_t c
 void bind_models(nb::module_& module) {
   constexpr auto lasting = nb::rv_policy::reference;
   const nb::call_guard<nb::gil_scoped_release> without_gil;
+  module.attr("tile_size") = tile_size;
   nb::class_<ModelInfo>(module, "Model")
       .def("evaluate", evaluate)
       .def_prop_ro("covariates", [](const ModelInfo& model) {

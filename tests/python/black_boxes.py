@@ -12,6 +12,7 @@ from advest import between, positive, real
 NORMAL = {"mean": real(), "sd": positive()}
 AUTOREGRESSION = {"rho": between(-1, 1), "sd": positive()}
 NEAR_THE_EDGE = {"mean": 3.49}  # A start for `bracketed`, from which the first probes fail.
+SHIFT = 0  # A worker does not see a change to it.
 
 
 @advest.model({"shape": positive(), "scale": positive()}, latents=["uniform"])
@@ -23,7 +24,7 @@ def gamma(theta, z):
 def normal(theta, z):
     if folder := os.environ.get("WITNESS"):
         open(f"{folder}/{os.getpid()}-{threading.get_ident()}", "w").close()
-    return theta.mean + theta.sd * z
+    return SHIFT + theta.mean + theta.sd * z
 
 
 @advest.model(NORMAL, latents=1)

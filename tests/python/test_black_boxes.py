@@ -138,6 +138,25 @@ def test_the_papers_methods_refuse_a_black_box():
         advest.fit(SAMPLE, normal, method="age")
 
 
+def test_a_step_gets_its_arrays_column_by_column():
+    layouts = set()
+
+    @advest.series(NORMAL, latents=2, state={"lags": [0, 0]}, trace=False)
+    def step(theta, state, z):
+        layouts.update([z.flags.f_contiguous, state.lags.flags.f_contiguous])
+        return theta.mean + theta.sd * z[:, 0] + state.lags[:, 1] / 2, {"lags": z}
+
+    advest.fit(SERIES[:60], step, lambda_=5)
+    assert layouts == {True}
+
+
+def test_a_report_says_that_it_is_of_a_black_box(tmp_path):
+    found = advest.fit(SAMPLE, normal, lambda_=5, report=tmp_path / "fit.html")
+    assert found.notes[-1].startswith("normal is called as a black box")
+    assert found.summary().count(found.notes[-1]) == 1
+    assert found.notes[-1] in (tmp_path / "fit.html").read_text()
+
+
 def test_a_black_box_cannot_be_saved(tmp_path):
     with pytest.raises(ValueError, match=r"cannot be saved, because .* `return stats\.gamma"):
         gamma.save(tmp_path / "gamma.json")
@@ -187,6 +206,9 @@ def test_processes_change_no_number(without_executor, tmp_path, monkeypatch):
         local = advest.model(NORMAL, 1, trace=False)(lambda theta, z: theta.mean + theta.sd * z)
         with pytest.raises(Exception, match="top level of a module"):
             advest.fit(SAMPLE, local, executor=executor)
+        monkeypatch.setattr(black_boxes, "SHIFT", 10)
+        with pytest.raises(ValueError, match="other results on the executor"):
+            advest.fit(SAMPLE, normal, executor=executor)
     assert {path.name.split("-")[0] for path in tmp_path.iterdir()} > {str(os.getpid())}
 
 

@@ -281,6 +281,15 @@ def test_whole_division_agrees_on_a_grid(divisor):
     assert_numpys_values(divided, z, z)
 
 
+def test_a_choice_that_does_not_exist_has_no_value():
+    def chosen(t, z, x):
+        return np.choose((abs(z[:, 0]) / 10).astype(int), [t.a, t.s])
+
+    z = np.array([[5.0], [15], [25]])
+    found = engine_values(route_of(chosen, PARAMETERS, 1, 1), np.arange(1.0, 6), z, z)
+    np.testing.assert_array_equal(found[:, 0], [1, 5, np.nan])
+
+
 SHAPES = {"lognorm": [0.7], "weibull_min": [1.5], "pareto": [2.5]}
 
 

@@ -138,6 +138,45 @@ def test_a_graph_that_fails_at_the_estimate_gives_way_to_the_function():
     assert abs(found.params["mean"] + 1 - SAMPLE.mean()) < 0.3 * found.bse["mean"]
 
 
+def test_a_break_at_a_late_row_is_named():
+    def broken(theta, z):
+        return theta.mean + theta.sd * z[:, 0] + (np.arange(len(z)) >= 250)
+
+    with pytest.raises(ValueError, match=r"mixes rows.*a row's position"):
+        fit(broken)
+
+
+def test_scaling_by_a_maximum_is_named():
+    def scaled(theta, z, x):
+        return theta.mean * x[:, 0] / x[:, 0].max() + theta.sd * z[:, 0]
+
+    with pytest.raises(ValueError, match="mixes rows"):
+        advest.fit(FRAME, advest.model(NORMAL, 1)(scaled), outcome="y", covariates="income")
+
+
+def test_a_graph_is_checked_on_every_row_of_the_covariates():
+    @advest.model({"b": real()}, latents=1)
+    def by_digits(theta, z, x):
+        return theta.b * np.floor(np.log10(x[:, 0])) + z[:, 0]
+
+    # A graph's log10 is a quotient of logarithms, which falls just short of 3 at 1000.
+    sizes = np.linspace(2.5, 9000.5, 1000)
+    sizes[7] = 1000
+    assert advest.simulate(by_digits, {"b": 100}, covariates=sizes).y[7] == pytest.approx(
+        300, abs=5
+    )
+
+
+def test_a_graph_is_checked_on_as_many_draws_as_the_data_have_rows():
+    def overflows(theta, z):
+        return theta.mean + theta.sd * z + (40 * np.maximum(z, 0)).astype(np.int8) / 100
+
+    model = advest.model(NORMAL, 1)(overflows)
+    assert advest.fit(SAMPLE[:150], model).details["simulator"] == "traced"
+    many = np.random.default_rng(3).normal(3, 2, 5000)
+    assert advest.fit(many, model, lambda_=2).details["simulator"] == "black-box"
+
+
 @pytest.mark.parametrize(
     ("step", "message"),
     [
@@ -175,7 +214,13 @@ def with_x(theta, z, x):
         (lambda: between(1, 0), "no value lies between"),
         (lambda: positive(1.5), "a size is a whole number"),
         (lambda: advest.fit(SAMPLE, "normal", executor=ThreadPoolExecutor()), "executor needs"),
-        (lambda: advest.run({"truth": {"covariates": FRAME}}), "a CSV file's path"),
+        (lambda: fit(plain, executor=ThreadPoolExecutor), r"write ThreadPoolExecutor\(\)"),
+        (lambda: fit(plain, start={"sd": [1, 2]}), "sd must be one number"),
+        (lambda: advest.model(NORMAL, 1)(plain).save("/none/plain.txt"), "the ending .json"),
+        (
+            lambda: advest.model(NORMAL, 1)(with_x).save("/none/m.json", ["u", "u"]),
+            "repeats the name u",
+        ),
         (lambda: fit(plain, executor=4), "executor must be"),
         (lambda: fit(lambda t, z: z[:, 0], latents=200), "to 128 latents"),
         (lambda: fit(plain, start={"sdd": 1}), "did you mean"),

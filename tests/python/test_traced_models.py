@@ -167,7 +167,9 @@ def test_named_outcomes_are_matched_by_name():
     assert_near(advest.fit(data, pair, outcome=["high", "low"]), truth)
     renamed = data.rename(columns={"high": "top"})
     assert_near(advest.fit(renamed, pair, outcome=["top", "low"]), truth)
-    only_low = advest.fit(data, pair, outcome="low", fix={"mean_1": 0})
+    capitals = data.rename(columns=str.upper)
+    assert_near(advest.fit(capitals, pair, outcome=["high", "low"]), truth)
+    only_low = advest.fit(capitals, pair, outcome="low", fix={"mean_1": 0})
     assert abs(only_low.params["mean_0"] - data.low.mean()) < 0.3 * only_low.bse["mean_0"]
 
 
@@ -175,6 +177,11 @@ def test_a_vector_may_be_started_or_fixed_whole(frame):
     found = advest.fit(frame, line, covariates=["educ", "age"], fix={"b": [0.5, -0.25]})
     assert found.params[["b_educ", "b_age"]].tolist() == [0.5, -0.25]
     assert abs(found.params["a"] - 1) < 4 * found.bse["a"] < 0.5
+    by_name = pd.Series({"age": -0.25, "educ": 0.5})
+    again = advest.fit(frame, line, covariates=["educ", "age"], fix={"b": by_name})
+    assert again.params.equals(found.params)
+    with pytest.raises(ValueError, match="and none for 'const'"):
+        advest.fit(frame, line, covariates=["educ", "age"], start={"b": {"const": 1}})
     with pytest.raises(ValueError, match=r"b needs a value for each of \['b_educ', 'b_age'\]"):
         advest.fit(frame, line, covariates=["educ", "age"], start={"b": [1, 2, 3]})
 
@@ -201,6 +208,42 @@ def test_a_saved_graph_gives_the_command_the_same_fit(frame, fitted, tmp_path):
     saved = json.loads((tmp_path / "line.json").read_text())
     assert (saved["format"], saved["version"], saved["outcomes"]) == ("advest-model", 1, ["wage"])
     assert saved["parameters"][-1] == {"name": "s", "lower": 0, "upper": None}
+
+
+def test_a_saved_graph_knows_its_columns_in_any_order(frame, fitted, tmp_path):
+    line.save(path := tmp_path / "line.json", covariates=["educ", "age"])
+    renamed = frame.rename(columns={"educ": "school"})
+    assert advest.fit(renamed, path, covariates=["AGE", "school"]).params.equals(fitted.params)
+    drawn = advest.simulate(path, TRUTH, covariates=frame, columns=["age", "educ"])
+    assert drawn.age.equals(frame.age)
+
+    truth = {"mean_0": -3, "mean_1": 5, "sd": 0.5}
+    pair.save(path := tmp_path / "pair.json", outcome=["high", "low"])
+    assert_near(advest.fit(advest.simulate(pair, truth, 300), path, outcome="low,high"), truth)
+    study = {"n": 100, "replications": 2, "estimator": {"model": pair}}
+    with pytest.raises(ValueError, match=r'has the order \["high", "low"\]'):
+        advest.run(study | {"truth": {"model": path, "parameters": truth}})
+
+
+def test_a_study_takes_covariates_from_memory(frame, tmp_path):
+    def run(covariates, model=line, parameters=TRUTH, out=None, **more):
+        truth = {"model": model, "parameters": parameters, "covariates": covariates, **more}
+        study = {"n": 100, "replications": 2, "truth": truth, "estimator": {"model": model}}
+        return advest.run(study, out).summary["mean"].tolist()
+
+    x = frame[["educ", "age"]]
+    x.to_csv(tmp_path / "x.csv")
+    line.save(tmp_path / "line.json", x)
+    expected = run(tmp_path / "x.csv")
+    assert run(x, out=tmp_path / "run") == run(x, out=tmp_path / "run") == expected
+    assert run(frame, columns=["educ", "age"]) == expected
+    assert run(x.to_numpy(), tmp_path / "line.json") == expected
+    numbered = dict(zip(["a", "b_x0", "b_x1", "s"], TRUTH.values(), strict=True))
+    assert run(frame.to_numpy(), parameters=numbered, columns=[0, 1]) == expected
+    both = run([x, 2 * x])
+    assert both[:4] == expected != both[4:]
+    with pytest.raises(ValueError, match="overwrite"):
+        run(2 * x, out=tmp_path / "run")
 
 
 def test_a_study_and_its_theory_take_functions(frame, tmp_path):

@@ -8,8 +8,9 @@ import hashlib
 import traceback
 import types
 from collections.abc import Callable
-from concurrent.futures import Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from advest import _core
 from advest.outcomes import FATAL
 from advest.route import Route
 from advest.simulator import Array, Inputs, Simulator, add_note, interleaved
+
+Result = TypeVar("Result")
 
 # The paths of a request are split into about this many tasks at most.
 TASK_COUNT_MAX = 128
@@ -107,6 +110,8 @@ class Server:
     def engine_model(self, route: Route) -> _core.Model:
         if route.graph is not None:
             return route.graph
+        if (executor := self._executor) is not None:
+            route.trial.check_elsewhere(lambda work: result_of(executor.submit(work)))
         simulator, model = route.simulator, route.simulator.model
         parameters = zip(simulator.theta.names, simulator.parameters, strict=True)
         declared = self._queue.declare(
@@ -206,10 +211,17 @@ def inputs_of(request: _core.Request) -> Inputs:
     return Inputs(z, x, seed, range(paths))
 
 
-def result_of(task: Future[Array | str]) -> Array | str:
+def result_of(task: Future[Result]) -> Result:
     try:
         return task.result()
     except FATAL:
+        raise
+    except BrokenExecutor as error:
+        add_note(
+            error,
+            "A worker died. The model may have crashed or run out of memory, or the worker could "
+            "not import it from the top level of a module.",
+        )
         raise
     except Exception as error:
         add_note(

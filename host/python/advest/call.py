@@ -58,10 +58,17 @@ def as_plain(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+def as_number(name: object, value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be one number, not {value!r}") from None
+
+
 def as_argument(value: Any) -> object:
     value = as_plain(value)
     if isinstance(value, dict):  # It may have been the `params` of an earlier fit.
-        return [(str(name), float(number)) for name, number in value.items()]
+        return [(str(name), as_number(name, number)) for name, number in value.items()]
     if isinstance(value, list):
         return [str(item) for item in value]
     return value if isinstance(value, int | float) else str(value)

@@ -85,10 +85,7 @@ def try_model(
 
 def in_models_order(given: list[str], own: list[str]) -> list[str]:
     """A column that has an outcome's name is that outcome. The others fill the gaps in order."""
-    if len(given) != len(own):
-        return given
-    others = iter([name for name in given if name not in own])
-    return [name if name in given else next(others, name) for name in own]
+    return [given[i] for i in _core.match_by_name(given, own)] if len(given) == len(own) else given
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,8 @@ def fit(
     else:
         refuse_executor(executor)
         call.set(options | {"model": named(model)})
-        details = json.loads(call.run(lambda core: core.fit(source)))
+        call.run(lambda core: core.fit(source))
+        details = json.loads(call.run(lambda core: core.conclude([])))
     results = FitResults(details)
     if not results.converged:
         warnings.warn(" ".join(results.notes), ConvergenceWarning, stacklevel=2)

@@ -159,6 +159,8 @@ class Model:
         """
         from advest.own_models import graph_to_save
 
+        if Path(path).suffix != ".json":
+            raise ValueError(f"path: a saved model is known by the ending .json, unlike {path}")
         Path(path).write_text(graph_to_save(self, covariates, outcome, start) + "\n")
 
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from advest import _core
+
 OUTCOME_COUNT_MAX = 64
 
 
@@ -37,6 +39,12 @@ def has_names(result: Any) -> bool:
     return is_table and (isinstance(result, dict) or all(isinstance(key, str) for key in result))
 
 
+def keys_called(name: str, keys: Sequence[Any]) -> list[Any]:
+    """The first key that is that name, by the library's rules for headings, if there is one."""
+    alike = [key for key in keys if _core.same_heading(str(key), name)]
+    return [name] if name in keys else alike[:1]
+
+
 @dataclass(frozen=True)
 class Outcomes:
     """The form that the function's first result had, and that all others must have."""
@@ -50,8 +58,9 @@ class Outcomes:
     def of(cls, source: str, result: Any, rows: int, wanted: Sequence[str]) -> Outcomes:
         """If the result has every name that is `wanted`, then those are taken, in that order."""
         keys = tuple(result) if has_names(result) else ()
-        if wanted and set(wanted) <= set(keys):
-            keys = tuple(wanted)
+        chosen = tuple(dict.fromkeys(key for name in wanted for key in keys_called(name, keys)))
+        if wanted and len(chosen) == len(wanted):
+            keys = chosen
         form = cls(source, keys, isinstance(result, list | tuple) and len(result) != rows)
         return replace(form, count=form.read(result, rows).shape[1])
 

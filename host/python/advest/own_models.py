@@ -38,6 +38,8 @@ def values_in(option: object) -> dict[str, Any]:
 
 
 def server_for(call: Call, executor: Any) -> Server:
+    if isinstance(executor, type):
+        raise ValueError(f"executor must be a pool that is running: write {executor.__name__}()")
     if hasattr(executor, "get_executor"):  # It is a client of Dask.
         executor = executor.get_executor()
     if executor is not None and not hasattr(executor, "submit"):
@@ -109,7 +111,8 @@ def fit_model(
 
     details = fit_once()
     estimate = np.array([each["estimate"] for each in details["parameters"]], dtype=float)
-    if np.isfinite(estimate).all() and not route.holds_at(estimate[: len(route.trial.start)]):
+    estimate = estimate[: len(route.trial.start)]
+    if np.isfinite(estimate).all() and not route.holds_at(estimate, details["n"]):
         details = fit_once()
     if server.last_failure and details["status"] in ("not-finite", "no-root"):
         error = server.last_failure.exception()
@@ -118,10 +121,8 @@ def fit_model(
     if details["status"] == "not-finite":
         match.trial.enlarged().check_observed(match.always_observed)
     notes = notes_on(route) + notes_on_failures(server)
-    details["trace_stopped"] = route.obstacle and route.obstacle.details()
-    details["notes"] += notes
-    details["table"] += "".join(f"{note}\n" for note in notes)
-    return details
+    details = dict(json.loads(call.run(lambda core: core.conclude(notes), server)))
+    return details | {"trace_stopped": route.obstacle and route.obstacle.details()}
 
 
 def simulate_model(call: Call, model: Model, options: Mapping[str, object]) -> _core.Table:

@@ -91,6 +91,7 @@ class Layout:
         self.name = name
         self.names: list[str] = []
         self.owners: list[str] = []
+        self._labels: dict[str, list[str]] = {}  # A vector's covariates, or its positions.
         self.places: dict[str, int | slice] = {}
         scalars = [field for field, size in sizes.items() if size is None]
         for field, size in sizes.items():
@@ -99,6 +100,7 @@ class Layout:
                 self.names.append(field)
             else:
                 headings = covariates if size == "covariates" else [""] * size
+                self._labels[field] = [heading or str(j) for j, heading in enumerate(headings)]
                 for j, heading in enumerate(headings):
                     self._add_element(f"{field}_{as_suffix(heading) or j}", j, scalars)
             self.places[field] = first if size is None else slice(first, len(self.names))
@@ -119,15 +121,25 @@ class Layout:
         return record_type(self.name, tuple(self.places))(*parts)
 
     def spread(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Gives each element its own entry, where a list or one number is for a whole vector."""
+        """Gives each element its own entry, where a list, dict or number is for a vector."""
         flat: dict[str, Any] = {}
         for field, value in values.items():
             if not isinstance(place := self.places.get(field), slice):
                 flat[field] = value
                 continue
             names = self.names[place]
+            if isinstance(value, dict):
+                flat = self._by_label(field, names, value) | flat
+                continue
             elements = value if isinstance(value, list) else [value] * len(names)
             if len(elements) != len(names):
                 raise ValueError(f"{field} needs a value for each of {names}, not {value}")
             flat = dict(zip(names, elements, strict=True)) | flat
         return flat
+
+    def _by_label(self, field: str, names: list[str], values: dict[Any, Any]) -> dict[str, Any]:
+        labels = self._labels[field]
+        known = dict(zip(names + labels, names * 2, strict=True))
+        if unknown := [key for key in values if str(key) not in known]:
+            raise ValueError(f"{field} has values for {labels}, and none for {unknown[0]!r}")
+        return {known[str(key)]: value for key, value in values.items()}

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from advest import _core
+from advest.outcomes import FATAL
 from advest.simulator import Array
 from advest.source_lines import SourceLine, line_of
 from advest.tracing.graph import MixesRows, Untraceable
@@ -46,6 +47,8 @@ class Route:
         # A graph that agrees with the function shows that it has neither of these mistakes.
         if self.obstacle:
             trial.check_rows(self._row_tolerance)
+        elif trial.omits_rows:
+            self.holds_at(trial.cases[-1].theta)
 
     def _declared_obstacle(self) -> Obstacle | None:
         model = self.simulator.model
@@ -70,22 +73,31 @@ class Route:
             return Obstacle("calls code that needs actual numbers", line_of(error))
         try:
             graph = _core.load_graph(text, self.simulator.model.name)
-        except ValueError:  # A black box with a bad name or size is refused in the same words.
-            return Obstacle("takes too many operations for a graph")
+        except ValueError as error:  # A black box is refused too, if the fault is not the graph's.
+            fault = str(error).removeprefix(f"{self.simulator.model.name}: ")
+            return Obstacle(f"has a graph that the engine cannot take ({fault})")
         self.trial.add_case(2)
         if not all(self.trial.agrees(graph, case) for case in self.trial.cases):
             return DIFFERS
         self.text, self.graph = text, graph
         return None
 
-    def holds_at(self, theta: Array) -> bool:
-        """Checks any graph once more. If it fails, the model becomes a black box."""
+    def holds_at(self, theta: Array, rows: int = 0) -> bool:
+        """Checks any graph on a whole sample. If it fails, the model becomes a black box.
+
+        One row may be enough to part them, as when floor(log10(x)) meets x = 1000.
+        """
         if self.graph is None:
             return True
+        whole = self.trial.on_every_row(rows)
         try:
-            if self.trial.agrees(self.graph, self.trial.case_at(theta)):
+            whole.cases.append(whole.case_at(theta))
+            if whole.agrees(self.graph, whole.cases[0]):
                 return True
+            whole.check_rows()
             self.obstacle = DIFFERS
+        except FATAL:
+            raise
         except Exception as error:
             self.obstacle = Obstacle("raises an exception where its graph does not", line_of(error))
         self.text, self.graph = "", None

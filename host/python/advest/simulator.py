@@ -115,9 +115,10 @@ class Simulator:
             shape = (count,) if isinstance(place, int) else (count, place.stop - place.start)
             if value.shape != shape:
                 if value.ndim >= len(shape) and value.shape != (*shape, 1):
+                    advice = ", as np.column_stack gives" if value.shape == shape[::-1] else ""
                     raise ModelError(
                         f"{self.model.name} returned the shape {value.shape} for the state's "
-                        f"{name} when it was given {count} rows, but it must be {shape}"
+                        f"{name} when it was given {count} rows, but it must be {shape}{advice}"
                     )
                 value = value if value.ndim > len(shape) else np.broadcast_to(value, shape)
             blocks.append(value.reshape(count, -1))
@@ -152,6 +153,8 @@ class Simulator:
         generator = None if self.model.latents else self.draws(inputs.z, inputs.seed)
         for first in range(0, len(outcomes), width):
             period = slice(first, first + width)
-            step = self.rows(theta.copy(), generator or inputs.z[period], inputs.x[period], state)
+            # Compiled code may rely on the layout that its first calls had.
+            z, x, state = map(np.asfortranarray, (inputs.z[period], inputs.x[period], state))
+            step = self.rows(theta.copy(), generator or z, x, state)
             outcomes[period], state = step[:, :count], step[:, count:]
         return outcomes

@@ -13,8 +13,8 @@ import tomli_w
 
 from advest import _core
 from advest.call import Call, as_plain, refuse_executor
-from advest.columns import Covariates, as_names, covariates_to_simulate, try_model
-from advest.frames import as_frame
+from advest.columns import Covariates, DataColumns, as_names, covariates_to_simulate, try_model
+from advest.frames import as_frame, as_source
 from advest.models import Model, named
 from advest.own_models import (
     THREADS_FOR_AN_EXECUTOR,
@@ -43,18 +43,37 @@ def spelling(name: str) -> str:
     return re.sub(r"[-_ ]", "", name.lower())
 
 
-def refuse_rows_in_memory(study: dict[str, Any]) -> None:
-    truth = study.get("truth")
-    files = as_list(truth.get("covariates")) if isinstance(truth, dict) else []
-    if not all(isinstance(file, str) for file in files):
-        raise ValueError("truth.covariates must be a CSV file's path; write a frame with to_csv")
+def is_whole_source(value: Any) -> bool:
+    """Whether it is a path or a table, and not just a row or a number."""
+    return isinstance(value, str | os.PathLike | Mapping) or getattr(value, "ndim", 0) == 2
+
+
+def with_named_tables(study: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, _core.Table]]:
+    """The study in plain types, with a name in the place of each frame or array of covariates."""
+    truth, tables = study.get("truth"), dict[str, _core.Table]()
+    if not isinstance(truth, Mapping) or (given := truth.get("covariates")) is None:
+        return as_plain(study), tables
+
+    def name_of(rows: Any) -> str:
+        if isinstance(source := as_source(rows), str):
+            return source
+        tables[name := f"table {len(tables) + 1}"] = source
+        return name
+
+    is_axis = isinstance(given, list | tuple) and all(map(is_whole_source, given))
+    truth = {**truth, "covariates": list(map(name_of, given)) if is_axis else name_of(given)}
+    # A function is traced for one set of columns, so a list of them cannot be an axis.
+    if isinstance(truth.get("model"), Model) and truth.get("columns") is not None:
+        truth["columns"] = ",".join(as_names(truth["columns"]))
+    return as_plain({**study, "truth": truth}), tables
 
 
 class StudyModels:
     """Puts a name in the place of each model in a study's dict, and keeps the model's route."""
 
-    def __init__(self, call: Call, study: dict[str, Any]) -> None:
+    def __init__(self, call: Call, study: dict[str, Any], tables: dict[str, _core.Table]) -> None:
         self.routes: dict[str, Route] = {}
+        self._tables = tables
         self._call, self._folder = call, Path(str(study.get("directory", "")))
         self._truth, estimator = (
             section if isinstance(section := study.get(key), dict) else {}
@@ -88,11 +107,13 @@ class StudyModels:
         return name
 
     def _read_covariates(self) -> Covariates:
-        """From the first file, if the study lists several."""
+        """From the first file or table, if the study lists several."""
         if self._covariates is None:
             files = as_list(self._truth.get("covariates"))
-            source = str(self._folder / files[0]) if files else None
-            names = as_names(self._truth.get("columns")) or self._names_in_truth()
+            source = self._tables.get(files[0], str(self._folder / files[0])) if files else None
+            names = as_names(self._truth.get("columns"))
+            if source is not None and not (names or DataColumns(self._call, source, []).is_array):
+                names = self._names_in_truth()
             self._covariates, _ = covariates_to_simulate(self._call, source, names)
         return self._covariates
 
@@ -109,11 +130,12 @@ class PreparedStudy:
         self.server = server_for(call, executor)
         self.routes: dict[str, Route] = {}
         if isinstance(study, Mapping):
-            plain = as_plain(study)
-            refuse_rows_in_memory(plain)
-            self.routes = StudyModels(call, plain).routes
+            plain, tables = with_named_tables(study)
+            self.routes = StudyModels(call, plain, tables).routes
             # A dict becomes TOML, since a run's folder keeps its study in that form.
             self.source = _core.Study("study", tomli_w.dumps(plain))
+            for name, table in tables.items():
+                self.source.add_table(name, table)
         else:
             self.source = _core.Study(os.fspath(study))
         for name, route in self.routes.items():

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,7 @@ from advest.source_lines import line_of
 
 # No model has as many columns of any kind, so a result's axes cannot be mistaken for each other.
 ROW_COUNT = 199
+ROW_COUNT_MAX = 20_000
 # Shares of an outcome's spread. An iterative solver stops a little sooner or later beside other
 # rows, or from a warm start, so only larger changes than these two are mistakes.
 MIXING_TOLERANCE = 1e-2
@@ -48,7 +50,7 @@ class Case:
             return bool((same | (gap <= tolerance * self.spreads + 1e-300)).all())
 
 
-@functools.lru_cache(32)
+@functools.lru_cache(4)
 def trial_latents(families: tuple[str, ...], rows: int) -> Array:
     generator = np.random.default_rng(0)
     z = np.empty((rows, len(families)), order="F")
@@ -64,6 +66,19 @@ def trial_rows(x: Array, count: int) -> Array:
     return np.asfortranarray(x[np.concatenate([spaced, extremes])])
 
 
+def rows_to_cover(x: Array) -> int:
+    """With this many, trial_rows leaves none out."""
+    return len(x) + 2 * int(x.shape[1])
+
+
+def call_once(
+    simulator: Simulator, theta: Array, z: Array, x: Array, state: Array, invalid: Any = "ignore"
+) -> Array:
+    z, x, state = (np.array(each, order="F") for each in (z, x, state))
+    with np.errstate(all="ignore", invalid=invalid):
+        return np.array(simulator.rows(theta.copy(), simulator.draws(z, 0), x, state))
+
+
 class Trial:
     """The function at the start, where any exception reaches the user, and at values near it."""
 
@@ -72,10 +87,7 @@ class Trial:
     ) -> None:
         self.simulator, self._name = simulator, simulator.model.name
         self._given = x, start
-        model = simulator.model
-        count = rows + ((model.burn or 0) if model.makes_paths else 0)
-        self._z = trial_latents(tuple(model.latents), count)
-        self._x = trial_rows(x, count) if x.size else np.empty((count, 0))
+        self._take_rows(rows)
         given = simulator.theta.spread(start)
         self.start = np.array(
             [
@@ -93,9 +105,26 @@ class Trial:
             raise
         self.add_case(1)
 
+    def _take_rows(self, rows: int) -> None:
+        model, x = self.simulator.model, self._given[0]
+        count = rows + ((model.burn or 0) if model.makes_paths else 0)
+        self._z = trial_latents(tuple(model.latents), count)
+        self._x = trial_rows(x, count) if x.size else np.empty((count, 0))
+
+    @property
+    def omits_rows(self) -> bool:
+        return rows_to_cover(self._given[0]) > len(self._x)
+
+    def on_every_row(self, rows: int) -> Trial:
+        """It has at least that many, as far as the limit allows, and no cases yet."""
+        whole = copy.copy(self)
+        whole._take_rows(min(max(rows, rows_to_cover(self._given[0]), ROW_COUNT), ROW_COUNT_MAX))
+        whole.cases = []
+        return whole
+
     def enlarged(self) -> Trial:
         """For a mistake that only a few rows in a large sample show."""
-        return Trial(self.simulator, *self._given, rows=20_000)
+        return Trial(self.simulator, *self._given, rows=ROW_COUNT_MAX)
 
     def explain(self, error: BaseException, theta: Array) -> None:
         add_note(error, f"advest called {self._name} with {self.simulator.describe(theta)}.")
@@ -103,9 +132,7 @@ class Trial:
     def _call(
         self, theta: Array, state: Array, rows: Any = slice(None), invalid: Any = "ignore"
     ) -> Array:
-        z, x, state = (np.array(each[rows], order="F") for each in (self._z, self._x, state))
-        with np.errstate(all="ignore", invalid=invalid):
-            return np.array(self.simulator.rows(theta.copy(), self.simulator.draws(z, 0), x, state))
+        return call_once(self.simulator, theta, self._z[rows], self._x[rows], state[rows], invalid)
 
     def case_at(self, theta: Array) -> Case:
         first = self.simulator.first_state
@@ -144,10 +171,13 @@ class Trial:
         model = self.simulator.model
         # Leaving out the lowest quarter moves any mean, and reordering the rest moves any lag.
         covariates = np.argsort(np.argsort(self._x, axis=0), axis=0) / len(self._x)
-        rows = np.argsort(self._z.sum(axis=1) + 10 * covariates.sum(axis=1))[len(self._z) // 4 :]
+        most = np.argsort(self._z.sum(axis=1) + 10 * covariates.sum(axis=1))[len(self._z) // 4 :]
+        # Only a few rows from the middle are likely to move any maximum.
+        few = most[len(most) // 3 :][:7]
         # A generator's draws do not stay with a row, and a path's rows are meant to mix.
         has_own_rows = bool(model.latents) and not model.makes_paths
-        for case in self.cases[:2]:
+        checks = [(case, most) for case in self.cases[:2]]
+        for case, rows in checks + [(self.cases[-1], few)] * has_own_rows:
             others = self._call(case.theta, case.state, rows) if has_own_rows else None
             if others is not None and case.matches(others, ROUNDING_TOLERANCE, rows):
                 continue
@@ -155,6 +185,19 @@ class Trial:
                 raise ModelError(self._hidden_randomness())
             if others is not None and not case.matches(others, tolerance, rows):
                 raise ModelError(self._mixed_rows())
+
+    def check_elsewhere(self, run: Callable[[Callable[[], Array]], Array]) -> None:
+        """A worker finds a function by its name, and has its own copy of the globals."""
+        case = self.cases[-1]
+        work = functools.partial(
+            call_once, self.simulator, case.theta, self._z, self._x, case.state
+        )
+        if not case.matches(run(work), REPEAT_TOLERANCE):
+            raise ModelError(
+                f"{self._name} gives other results on the executor than here. A worker keeps the "
+                "function and the globals that it began with, so make a new pool after a change, "
+                'and set no global that it needs under `if __name__ == "__main__"`.'
+            )
 
     def _hidden_randomness(self) -> str:
         advice = (
@@ -176,8 +219,8 @@ class Trial:
         )
         return (
             f"{self._name} mixes rows: a row's result changed when other rows were left out or "
-            "reordered. Look for a mean, a sum or a lag that lacks axis=1, or for draws from a "
-            f"fixed seed. {advice}"
+            "reordered. Look for a mean, a maximum or a lag that lacks axis=1, for a use of a "
+            f"row's position, or for draws from a fixed seed. {advice}"
         )
 
     def check_observed(self, outcomes: Mapping[int, str]) -> None:
@@ -199,7 +242,9 @@ class Trial:
             )
 
     def agrees(self, graph: _core.Model, case: Case) -> bool:
-        found = graph.evaluate(
-            case.theta, np.concatenate([self._z, case.state], axis=1), self._x, False
-        )
-        return case.matches(found, ROUNDING_TOLERANCE)
+        z, size = np.concatenate([self._z, case.state], axis=1), _core.tile_size
+        found = [
+            graph.evaluate(case.theta, z[i : i + size], self._x[i : i + size], False)
+            for i in range(0, len(z), size)
+        ]
+        return case.matches(np.concatenate(found), ROUNDING_TOLERANCE)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from advest.tracing.array import BOOL, Traced, is_symbolic, rule_for, traced
+from advest.tracing.array import BOOL, Traced, common_kind, is_symbolic, rule_for, traced
 from advest.tracing.graph import ROW_COUNT, Untraceable, current
 
 # Among more alternatives than this, NumPy's own look-up is much the faster.
@@ -136,8 +136,10 @@ def piecewise(x: Any, condlist: Any, funclist: Any) -> Any:
 
 @rule_for(np.choose)
 def choose(a: Any, choices: Any) -> Any:
-    *others, last = choices
-    return select([traced(a) == j for j in range(len(others))], others, last)
+    parts = [traced(each) for each in choices]
+    # NumPy would raise for any other index.
+    chosen = select([traced(a) == j for j in range(len(parts))], parts, np.nan)
+    return Traced(chosen.cells, common_kind(parts))
 
 
 @rule_for(np.searchsorted)
