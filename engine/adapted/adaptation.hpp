@@ -114,7 +114,9 @@ class Adaptation {
     if (recipe.own) {
       list.list_own(plan().own_features);
     } else {
-      if (list.q > 0 && !sweeper.unaligned) find_sensitivities(eta, recipe);
+      // Unaligned draws give noisy ones, which are worth having only if no test would be left.
+      const bool few = list.lead_count * (1 + list.q) <= plan().p();
+      if (list.q > 0 && (few || !sweeper.unaligned)) find_sensitivities(eta, recipe);
       list.list();
     }
     sweeper.variants.around(eta, probes, recipe.slope);

@@ -97,7 +97,10 @@ class Descent {
   ADVEST_HD bool descend(Column& eta, Limits limits, Evaluate evaluate) {
     trial_.reshape(residual.size());
     hoped_.reshape(residual.size());
-    for (int steps = 0, misses = 0; steps < 12 && misses < 3 && all_finite(residual); ++steps) {
+    // Noise gives a slope to a parameter that has none, and many steps would follow it far.
+    const int steps_max = adaptation_.sweeper.unaligned ? 4 : 12;
+    for (int steps = 0, misses = 0; steps < steps_max && misses < 3 && all_finite(residual);
+         ++steps) {
       spectrum_.find(transposed(jacobian_) * jacobian_);
       step_ = transposed(jacobian_) * residual;
       pull_ = transposed(spectrum_.axes()) * step_;

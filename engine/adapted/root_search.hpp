@@ -53,7 +53,9 @@ class RootSearch {
     swap_count_ = place_count_ = 0;
     point_ = start;
     try_point();
-    if (with_restarts && adaptation_.plan().black_box && is_bad()) approach_after_all(start);
+    if (with_restarts && adaptation_.plan().black_box && (!best.converged() || is_rejected()))
+      approach_after_all(start);
+    if (with_restarts && best.verdict.status == Status::on_bound && is_rejected()) release(start);
     for (std::uint32_t attempt = 1; with_restarts && attempt <= restarts(); ++attempt) {
       choose_start(start, attempt);
       try_point();
@@ -83,8 +85,14 @@ class RootSearch {
     if (gap < 1.2 * least_gap_) finish(gap);
   }
 
-  [[nodiscard]] ADVEST_HD bool is_bad() const {
-    return !best.converged() || normal_deviate(best.misfit) > 3;
+  [[nodiscard]] ADVEST_HD bool is_rejected() const { return normal_deviate(best.misfit) > 3; }
+
+  // A parameter may have run to its bound while the others were far off, and be stuck there.
+  ADVEST_HD void release(const Column& start) {
+    point_ = matrix_of(p_, 1, [&](std::size_t j, std::size_t) {
+      return (best.verdict.parameters >> j & 1) != 0 ? start[j] : best_pilot_[j];
+    });
+    try_point();
   }
 
   ADVEST_HD void approach_after_all(Column& start) {
