@@ -29,6 +29,18 @@ checked_sources = files(
   'validate.cpp',
 )
 
+gpu_architectures = get_option('gpu_architectures')
+if gpu_architectures.length() == 0
+  error('gpu_architectures needs at least one compute capability, such as 90')
+endif
+cuda_code = []
+foreach architecture : gpu_architectures
+  if architecture == '' or architecture.strip('0123456789') != '' or architecture.to_int() < 75
+    error(f'gpu_architectures takes whole numbers from 75 up, such as 80,90, and not "@architecture@"')
+  endif
+  cuda_code += 'sm_' + architecture
+endforeach
+
 cuda_runtime = dependency('', required: false)
 if with_cuda
   cuda_runtime = dependency('cuda', version: '>= 12', modules: ['cudart_static'], static: true)
@@ -39,7 +51,7 @@ if with_cuda
     '--ftz=true',
     '--prec-sqrt=false',
     get_option('optimization') == '0' ? [] : '--generate-line-info',  # -G has it, and conflicts.
-    '--generate-code=arch=compute_75,code=[sm_90,compute_75]',
+    '--generate-code=arch=compute_75,code=[@0@,compute_75]'.format(','.join(cuda_code)),
     language: 'cuda',
   )
 endif
