@@ -19,7 +19,8 @@ embedded_headers = custom_target(
 # It is apart from the rest, so that the tests can put it on an emulated GPU.
 libcuda_runner = static_library(
   'cuda_runner',
-  with_cuda ? 'run/cuda_runner.cpp' : 'run/no_cuda_runner.cpp',
+  with_cuda ? ['run/card.cpp', 'run/cuda_runner.cpp'] : 'run/no_cuda_runner.cpp',
+  cpp_args: '-DADVEST_GPU_ARCHITECTURES=' + ','.join(gpu_architectures),
   dependencies: advest_dep,
   pic: true,
 )
@@ -90,6 +91,8 @@ libhost = static_library(
   'request/specification.cpp',
   'run/cross_check.cpp',
   'run/execution.cpp',
+  'run/find_cublas.cpp',
+  'run/gpu_choice.cpp',
   'run/launch.cpp',
   'run/ranks.cpp',
   'fit/adapted.cpp',

@@ -11,6 +11,8 @@ ROOT = Path(__file__).parent.parent
 BUILD = ROOT / "build"
 PROGRAM = BUILD / "host/advest"
 MODELS = ROOT / "examples/models"
+# Options that plan so much work for one thread that `auto` would take a GPU.
+WORTH_A_GPU = ("--backend", "auto", "--dry-run", "--threads", 1, "--replications", 10**9)
 os.environ["ADVEST_CACHE"] = str(BUILD / "model-cache")
 # A shell starts background jobs with Ctrl-C ignored, and the tests that send it would never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -94,6 +94,7 @@ programs = [
 
 emulator = static_library(
   'emulator',
+  '../host/run/card.cpp',
   'emulator/cublas.cpp',
   'emulator/runtime.cpp',
   'emulator/threads.cpp',

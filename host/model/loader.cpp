@@ -107,6 +107,8 @@ void load_for_cuda(const ModelInfo& model, int compute_capability) {
   }
 }
 
+bool needs_nvcc(const ModelInfo& model) { return recipe_of(model) != nullptr; }
+
 std::string model_digest(const ModelInfo& model) {
   if (!model.digest.empty()) return std::string(model.digest);
   const Recipe* const recipe = recipe_of(model);

@@ -30,6 +30,7 @@ const ModelInfo& load_model(const ModelChoice& choice);
 
 // Gives a loaded model its CUDA kernels. A built-in one has them already.
 void load_for_cuda(const ModelInfo& model, int compute_capability);
+bool needs_nvcc(const ModelInfo& model);
 
 // Equal for the same text of the user's, wherever it is and whatever compiles it. The second also
 // covers a features header.

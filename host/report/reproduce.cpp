@@ -61,7 +61,8 @@ void reproduce(std::span<const std::string> numbers, const UserRequest& request,
   const auto runs = load_tables(numbers, request);
   std::deque<StudyRun> opened;  // All at once, so that none is refused after hours of work.
   for (const auto& [table, study] : runs)
-    opened.emplace_back(study, folder / table->folder(), Shard{});
+    opened.emplace_back(study, folder / table->folder(),
+                        RunOptions{.overwrite = request.run.overwrite}, Ranks(false));
   refuse_to_overwrite(folder, request.run.overwrite);
   for (StudyRun& run : opened) run.open(request.run.overwrite);
   for (const std::string_view name : own_files) fs::remove(folder / name);

@@ -237,7 +237,7 @@ std::vector<Option> options_of(UserRequest& request, unsigned places) {
        "Add paired ratios of mean squared error to the cells with these KEY=VALUE"},
 
       {"backend", in::fit | studies, one_of<BackendChoice>(resources.backend),
-       "With auto, a GPU is used if there is one"},
+       "With auto, a GPU is used if it should be faster"},
       {"threads", in::fit | in::theory | studies, whole_number(resources.threads, 1, 1024),
        "CPU threads (default: all that this process may use)"},
       {"memory", in::fit | studies, Field(bytes, resources.memory),

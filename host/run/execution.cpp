@@ -10,6 +10,7 @@
 #include "host/model/loader.hpp"
 #include "host/run/batch_buffers.hpp"
 #include "host/run/cross_check.hpp"
+#include "host/run/find_cublas.hpp"
 #include "kernels/cpu/address_space.hpp"
 #include "kernels/cpu/whole_samples.hpp"
 #include "kernels/cuda/graph.hpp"
@@ -39,11 +40,13 @@ std::string prepare_gpu(const Work& work, const cuda::Device& device) {
   const auto is_wide = [&](const Cell& cell) {
     return cuda::takes_wide_path(BatchShape{work, cell, 1}.batch<double>());
   };
-  return std::ranges::any_of(work.cells, is_wide) ? cuda::load_cublas().message : "";
+  if (std::ranges::none_of(work.cells, is_wide)) return "";
+  const std::string missing = find_cublas();
+  return missing.empty() ? cuda::load_cublas().message : missing;
 }
 
 // Null if the CPU is to do the work.
-std::unique_ptr<Runner> find_gpu(const Work& work) {
+std::unique_ptr<Runner> find_gpu(const Work& work, const Circumstances& circumstances) {
   if (context().resources.backend == BackendChoice::cpu) return nullptr;
   const auto needs_cpu = [](const Cell& cell) {
     return cell.options.method == Method::adapted || cell.options.stratified();
@@ -55,10 +58,6 @@ std::unique_ptr<Runner> find_gpu(const Work& work) {
         "draws",
         spelled("backend", "cuda"), spelled("backend", "cpu"), spelled("method", "age"));
   }
-  // Placing such features is much of the work, and beside a GPU one thread would do it all.
-  if (context().resources.backend != BackendChoice::cuda &&
-      std::ranges::any_of(work.cells, &Cell::places_by_model))
-    return nullptr;
   const auto draws_on_cpu = [](const Cell& cell) {
     return cell.truth != nullptr && cpu::makes_whole_samples(*cell.truth);
   };
@@ -66,16 +65,37 @@ std::unique_ptr<Runner> find_gpu(const Work& work) {
     if (context().resources.backend != BackendChoice::cuda) return nullptr;
     throw BadInput("{}: a series or a black box runs only on the CPU", spelled("backend", "cuda"));
   }
+  const auto is_wanted = [&](const CardTraits& card) {
+    return context().resources.backend == BackendChoice::cuda ||
+           prefers_gpu(work, circumstances, card);
+  };
+  // Work that is too small for the best of cards need not wait for the driver to start.
+  if (!is_wanted({})) return nullptr;
   choose_gpu(context().resources.gpu);
   cuda::Device device;
   const Error error = cuda::find_device(device);
-  const std::string obstacle = error ? error.message : prepare_gpu(work, device);
-  if (obstacle.empty()) return make_cuda_runner(device);
+  std::string obstacle = error.message;
+  if (!error) {
+    const CardTraits card = card_traits();
+    if (is_wanted(card)) obstacle = prepare_gpu(work, device);
+    // Asked again, since only a compiled header shows whether it has a fused kernel.
+    if (obstacle.empty() && is_wanted(card)) return make_cuda_runner(device);
+    if (obstacle.empty()) obstacle = "it should be faster than this GPU at this work";
+  }
   if (context().resources.backend == BackendChoice::cuda)
     throw BadInput("{}: no usable GPU ({}); use {}", spelled("backend", "cuda"), obstacle,
                    spelled("backend", "cpu"));
   if (!error) tell("Using the CPU: {}.\n", obstacle);
   return nullptr;
+}
+
+void tell_of_compiling(const Runner& gpu) {
+  if (card_traits().has_machine_code) return;
+  const std::string architecture = gpu.hardware().instruction_set;
+  tell(
+      "This build has no machine code for {}, so the driver compiles the kernels unless it has "
+      "them cached. That can take a minute; building with -Dgpu_architectures={} avoids it.\n",
+      architecture, architecture.substr(architecture.find('_') + 1));
 }
 
 }  // namespace
@@ -86,9 +106,9 @@ std::size_t host_bytes(MemoryNeed need, std::size_t budget) {
   return std::clamp(budget, need.minimum, std::max(need.minimum, need.useful));
 }
 
-Execution::Execution(const Work& work, std::string_view subject)
+Execution::Execution(const Work& work, std::string_view subject, const Circumstances& circumstances)
     : cpu_(make_cpu_runner(context().resources.threads, context().resources.widest())),
-      gpu_(find_gpu(work)) {
+      gpu_(find_gpu(work, circumstances)) {
   const MemoryNeed memory = need(runner(), work);
   if (context().resources.memory >= memory.minimum) return;
   const auto largest = std::ranges::max_element(
@@ -102,6 +122,7 @@ double Execution::run(const Work& work, const Consumer& consume) const {
   const bool scores = std::ranges::any_of(work.cells, &Cell::nll_points);
   cpu::Pool pool(scores ? context().resources.threads : 1, context().stop);
   std::optional<CrossCheck> check;
+  if (gpu_) tell_of_compiling(*gpu_);
   if (gpu_) check.emplace(work, *cpu_, context().resources.memory);
   const MemoryNeed memory = need(runner(), work);
   const std::size_t budget = context().resources.memory;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string_view>
 
+#include "host/run/gpu_choice.hpp"
 #include "host/run/runner.hpp"
 #include "kernels/cpu/pool.hpp"
 
@@ -16,7 +17,7 @@ class Execution {
  public:
   // Throws BadInput if the context's resources cannot serve `work`. `subject` names it in that
   // message.
-  Execution(const Work& work, std::string_view subject);
+  Execution(const Work& work, std::string_view subject, const Circumstances& circumstances = {});
 
   [[nodiscard]] bool on_gpu() const { return gpu_ != nullptr; }
   [[nodiscard]] Runner& runner() const { return gpu_ ? *gpu_ : *cpu_; }

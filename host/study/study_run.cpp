@@ -23,14 +23,42 @@ Work whole_work(const LoadedStudy& study) {
   return Work::of(study.cells, study.grid.seed, 0, study.grid.replications);
 }
 
-StudyResult dry_run(const LoadedStudy& study) {
+// Nothing if it is damaged, which opening the folder reports.
+std::optional<RunPlan> earlier_plan(const std::filesystem::path& folder) {
+  try {
+    return read_plan(plan_file(folder));
+  } catch (const BadInput&) {
+    return std::nullopt;
+  }
+}
+
+// A run keeps to the back end that it began on. So other ranks follow the leader, whose plan they
+// find in the folder.
+Circumstances circumstances_of(const LoadedStudy& study, const std::filesystem::path& folder,
+                               const RunOptions& options, const Ranks& ranks) {
+  const std::uint32_t replications = study.grid.replications;
+  Circumstances circumstances{.fits_a_cell = share_of(options.shard, {0, 0, replications}).count,
+                              .ranks = ranks.size()};
+  const std::optional<RunPlan> earlier = earlier_plan(folder);
+  if (!earlier || !study_changes(*earlier, plan_for(study, folder)).empty()) return circumstances;
+  const bool is_replaced = options.overwrite && ranks.leads() &&
+                           (earlier->finished || earlier->replications != replications);
+  for (const BackendChoice backend : {BackendChoice::cpu, BackendChoice::cuda}) {
+    if (!is_replaced && earlier->hardware.backend == name(backend))
+      circumstances.began_on = backend;
+  }
+  return circumstances;
+}
+
+StudyResult dry_run(const LoadedStudy& study, const Circumstances& circumstances) {
   const Work work = whole_work(study);
-  const Execution execution(work, study.grid.name);
+  const Execution execution(work, study.grid.name, circumstances);
   return {.text = plan_view(study, execution.runner(), work, context().resources.memory)};
 }
 
 // Fits one replication of each cell again, and sends each fit's passes as a message.
-StudyResult replay(const LoadedStudy& study, std::uint32_t replication) {
+StudyResult replay(const LoadedStudy& study, std::uint32_t replication,
+                   const Circumstances& circumstances) {
   const StudyGrid& grid = study.grid;
   if (replication >= grid.replications) {
     throw BadOption("only", fmt::format("this study's replications are numbered 0 to {}",
@@ -39,7 +67,7 @@ StudyResult replay(const LoadedStudy& study, std::uint32_t replication) {
   Work work = Work::of(study.cells, grid.seed, replication, 1);
   work.trace_size = traced_passes_max;
   Table rows = replications_table(grid);
-  Execution(work, grid.name).run(work, [&](const FinishedBatch& batch) {
+  Execution(work, grid.name, circumstances).run(work, [&](const FinishedBatch& batch) {
     tell("{}", trace_view(study, batch));
     for_each_row(batch, [&](const Row& row) { add_replication(rows, grid, batch.cell, row); });
   });
@@ -57,11 +85,7 @@ std::filesystem::path folder_for(const Study& source, const RunOptions& options)
 // study is another one, or that run is about to be replaced.
 LoadedStudy load_for_folder(const Study& source, const RunOptions& options,
                             const std::filesystem::path& folder, const Ranks& ranks) {
-  std::optional<RunPlan> earlier;
-  try {
-    earlier = read_plan(plan_file(folder));
-  } catch (const BadInput&) {  // NOLINT(bugprone-empty-catch): opening the folder reports it.
-  }
+  const std::optional<RunPlan> earlier = earlier_plan(folder);
   if (!earlier || (options.overwrite && earlier->finished)) return load_study(source, options);
   LoadedStudy study = load_study(source, options, earlier->defaults);
   if (study.grid.former_defaults.empty()) return study;
@@ -106,12 +130,14 @@ StudyResult run_study(const Study& source, const RunOptions& options, const Rank
   if (options.dry_run || options.only) {
     if (!ranks.leads()) return {};
     const LoadedStudy study = load_for_folder(source, options, folder, ranks);
-    return options.dry_run ? dry_run(study) : replay(study, *options.only);
+    const Circumstances circumstances = circumstances_of(study, folder, options, ranks);
+    return options.dry_run ? dry_run(study, circumstances)
+                           : replay(study, *options.only, circumstances);
   }
   // The leader goes first, so that it alone compiles a model or reports a mistake.
   if (!ranks.leads()) ranks.wait_for_all();
   const LoadedStudy study = load_for_folder(source, options, folder, ranks);
-  StudyRun run(study, folder, options.shard);
+  StudyRun run(study, folder, options, ranks);
   if (ranks.leads()) {
     run.open(options.overwrite);
     ranks.wait_for_all();
@@ -122,13 +148,15 @@ StudyResult run_study(const Study& source, const RunOptions& options, const Rank
   return result;
 }
 
-StudyRun::StudyRun(const LoadedStudy& study, std::filesystem::path folder, Shard shard)
+StudyRun::StudyRun(const LoadedStudy& study, std::filesystem::path folder,
+                   const RunOptions& options, const Ranks& ranks)
     : study_(study),
       path_(std::move(folder)),
-      execution_(whole_work(study), study.grid.name),
+      execution_(whole_work(study), study.grid.name,
+                 circumstances_of(study, path_, options, ranks)),
       plan_(plan_for(study, path_)) {
   plan_.hardware = execution_.runner().hardware();
-  plan_.shard = shard;
+  plan_.shard = options.shard;
 }
 
 void StudyRun::open(bool overwrite) {

@@ -20,7 +20,8 @@ StudyResult run_study(const Study& source, const RunOptions& options, const Rank
 // One rank's part in running a study into a folder. Each step refuses bad input as early as it can.
 class StudyRun {
  public:
-  StudyRun(const LoadedStudy& study, std::filesystem::path folder, Shard shard);
+  StudyRun(const LoadedStudy& study, std::filesystem::path folder, const RunOptions& options,
+           const Ranks& ranks);
 
   // The leading rank calls this, before any rank calls `complete`.
   void open(bool overwrite);

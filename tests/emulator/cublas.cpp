@@ -99,8 +99,11 @@ cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void* workspace, std
 const char* cublasGetStatusString(cublasStatus_t) { return "emulated cuBLAS error"; }
 // NOLINTEND(readability-identifier-naming)
 
-void* emulator::open_library(const char* file, int) {
+void* emulator::open_library(const char* file, int flags) {
   ++card().library_load_count;
+#undef dlopen
+  if (setting("EMULATED_CUBLAS_NEEDS_FILE", 0) != 0 && dlopen(file, flags) == nullptr)
+    return nullptr;
   return std::string_view(file) == "libcublas.so.0" ? &card() : nullptr;
 }
 

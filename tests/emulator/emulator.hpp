@@ -10,9 +10,12 @@ namespace emulator {
 
 inline constexpr unsigned multiprocessor_count = 3;  // Each holds one block.
 
+// A test of the command describes the card in variables that begin with EMULATED_.
+int setting(const char* variable, int usual);
+
 struct Card {
   bool present = true;
-  int major_version = 9;
+  int major_version = setting("EMULATED_MAJOR_VERSION", 9);
   bool runs_fits = true;         // If not, a kernel that has shared memory is empty.
   std::size_t failing_call = 0;  // Counted from 1; 0 for none.
 

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <list>
 #include <map>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -99,6 +100,11 @@ cudaError_t enqueue(cudaStream_t stream, std::function<bool()> work) {
 
 }  // namespace
 
+int setting(const char* variable, int usual) {
+  const char* const value = std::getenv(variable);
+  return value == nullptr ? usual : std::stoi(value);
+}
+
 Card& card() {
   static Card instance;
   return instance;
@@ -176,12 +182,19 @@ cudaError_t cudaSetDevice(int device) {
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) {
-  *properties = {.name = "Emulated GPU", .major = card().major_version, .minor = 0};
+  // The choice of a back end takes it for an H100, though launches are sized for a far smaller
+  // card.
+  *properties = {.name = "Emulated GPU",
+                 .major = card().major_version,
+                 .minor = 0,
+                 .multiProcessorCount = emulator::setting("EMULATED_MULTIPROCESSORS", 132)};
   return call([] { return cudaSuccess; });
 }
 
-cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr, int) {
-  *value = emulator::multiprocessor_count;
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
+  *value = attribute == cudaDevAttrMultiProcessorCount
+               ? static_cast<int>(emulator::multiprocessor_count)
+               : emulator::setting("EMULATED_DOUBLE_SLOWDOWN", 2);
   return call([] { return cudaSuccess; });
 }
 

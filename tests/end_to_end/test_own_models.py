@@ -16,6 +16,7 @@ from conftest import (
     MODELS,
     PROGRAM,
     ROOT,
+    WORTH_A_GPU,
     advest,
     fit,
     needs_cuda_build,
@@ -440,7 +441,7 @@ def test_a_header_compiles_and_loads_for_cuda(run, tmp_path):
         "driver|no CUDA-capable", run(text, "--backend", "cuda", status=1, **gpu).stderr
     )
     gpu["env"]["ADVEST_NVCC"] = "/nonexistent/nvcc"
-    assert "Using the CPU" in run(text, "--backend", "auto", out="other", **gpu).stderr
+    assert "was not found" in run(text, *WORTH_A_GPU, out="other", **gpu).stderr
 
 
 def test_the_cpu_does_the_work_when_nvcc_fails_unless_a_gpu_was_asked_for(run, tmp_path):
@@ -451,8 +452,9 @@ def test_the_cpu_does_the_work_when_nvcc_fails_unless_a_gpu_was_asked_for(run, t
         "ADVEST_CXX": shutil.which("g++"),
     }
     gpu = {"prefix": [BUILD / "tests/emulated_advest"], "env": os.environ | compilers}
-    assert "Using the CPU" in run(text, "--backend", "auto", **gpu).stderr
-    assert json.loads((tmp_path / "out/run.json").read_text())["backend"] == "cpu"
+    planned = run(text, *WORTH_A_GPU, **gpu)
+    assert "Using the CPU: the model could not be compiled" in planned.stderr
+    assert "Emulated GPU" not in planned.stdout
     message = run(text, "--backend", "cuda", out="other", status=1, **gpu).stderr
     assert re.search(f"nvcc fatal: .*-ccbin {re.escape(compilers['ADVEST_CXX'])}", message)
 

@@ -53,7 +53,7 @@ def test_the_command_line_on_an_emulated_gpu(run, tmp_path):
     text = study("replications = 4\nn = 100\nlambda = [2, 25]", 'model = "normal-scale"')
     gpu = {"prefix": [BUILD / "tests/emulated_advest"]}
     run(text, out="cpu")
-    run(text, "--backend", "auto", **gpu)
+    run(text, "--backend", "cuda", **gpu)
     facts = json.loads((tmp_path / "out/run.json").read_text())
     assert (facts["backend"], facts["device"]) == ("cuda", "Emulated GPU")
     rows = [read_csv(tmp_path / folder / "replications.csv") for folder in ("out", "cpu")]

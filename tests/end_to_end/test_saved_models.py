@@ -4,11 +4,23 @@ import csv
 import json
 import math
 import random
+import re
 import statistics
 
 import pytest
 import saved_models
-from conftest import BUILD, MODELS, PROGRAM, ROOT, advest, fit, read_csv, results, write_columns
+from conftest import (
+    BUILD,
+    MODELS,
+    PROGRAM,
+    ROOT,
+    WORTH_A_GPU,
+    advest,
+    fit,
+    read_csv,
+    results,
+    write_columns,
+)
 from run_folders import edit_plan, facts
 from test_resume import MPIRUN, needs_mpi
 
@@ -174,7 +186,7 @@ def test_a_graph_with_covariates_runs_on_the_emulated_gpu_without_nvcc(run, tmp_
     text = study("pair.json", 'features = "quadratic"\nmethod = ["age", "fgan"]', "n = 100")
     text = text.replace("[estimator]", 'covariates = "x.csv"\n[estimator]')
     run(text, "--replications", 2, out="cpu")
-    run(text, "--replications", 2, "--backend", "auto", **EMULATED)
+    run(text, "--replications", 2, "--backend", "cuda", **EMULATED)
     assert facts(tmp_path / "out")["backend"] == "cuda"
     ours, theirs = (read_csv(tmp_path / each / "replications.csv") for each in ("out", "cpu"))
     names = ["mean", "sd", "mean_se", "sd_se"]
@@ -182,6 +194,7 @@ def test_a_graph_with_covariates_runs_on_the_emulated_gpu_without_nvcc(run, tmp_
 
     # The host places soft steps, so they go to a GPU only if it is asked for.
     text = text.replace("quadratic", "soft-steps")
+    assert "Emulated GPU" not in run(text, *WORTH_A_GPU, out="large", **EMULATED).stdout
     for backend, used in [("auto", "cpu"), ("cuda", "cuda")]:
         run(text, "--replications", 2, "--backend", backend, out=f"steps {used}", **EMULATED)
         assert facts(tmp_path / f"steps {used}")["backend"] == used
@@ -200,4 +213,5 @@ def test_a_graph_that_is_too_large_for_the_gpu_runs_on_the_cpu(run, tmp_path):
     saved_models.save(tmp_path / "wide.json", formula, parameters)
     text = study("wide.json", 'features = "quadratic"')
     assert "too large for a GPU" in run(text, "--backend", "cuda", status=2, **EMULATED).stderr
-    assert "Using the CPU" in run(text, "--backend", "auto", **EMULATED).stderr
+    exact = text + '\npath = "exact"'
+    assert re.search("Using the CPU.*too large", run(exact, *WORTH_A_GPU, **EMULATED).stderr)

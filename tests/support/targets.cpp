@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "host/run/find_cublas.hpp"
 #include "tests/support/models.hpp"
 
 #ifndef ADVEST_WITHOUT_CUDA
@@ -73,7 +74,9 @@ bool has_gpu() {
 #ifndef ADVEST_WITHOUT_CUDA
   add_pair_cuda_kernels(pair_model());
 #endif
-  return !cuda::find_device(device);
+  if (cuda::find_device(device)) return false;
+  find_cublas();  // Without it, only the tests of the wide path fail.
+  return true;
 }
 
 std::vector<Target> cpu_targets() {

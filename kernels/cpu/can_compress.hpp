@@ -1,0 +1,26 @@
+// Which fits the CPU makes on compressed samples.
+#pragma once
+
+#include <algorithm>
+
+#include "../../engine/pass/compression.hpp"
+#include "../batch.hpp"
+
+namespace advest::cpu {
+
+// The guard needs a root in theta, with standard errors. The caller's own latents may have any
+// distribution, and stratified ones lack the noise that it allows for, so both are summed as they
+// are.
+template <class Real>
+bool can_compress(const Batch<Real>& batch) {
+  const Options& options = batch.options;
+  const bool has_root = options.goal == Goal::estimate && options.estimand == Estimand::generator &&
+                        options.solver != Algorithm::adam && !uses_likelihood(options.method);
+  const bool one_column =
+      batch.problem.model->columns() == 1 && batch.problem.latents(options.method) == 1;
+  return batch.path == Path::automatic && has_root && one_column && batch.z.empty() &&
+         batch.z2.empty() && !options.stratified() &&
+         std::max(batch.n, batch.m) >= compressed_size_min;
+}
+
+}  // namespace advest::cpu
