@@ -2,11 +2,11 @@
 
 import argparse
 import importlib.util
-import json
 import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 # The fastest settings found for XLA on a CPU. Without fast maths it does not vectorise the sums.
@@ -31,6 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--json", type=Path, help="write every round's figures here")
     parser.add_argument("--markdown", type=Path, help="write the tables here too")
+    parser.add_argument("--append", action="store_true", help="add to what those two files hold")
     return parser.parse_args()
 
 
@@ -41,27 +42,20 @@ def main() -> None:
     if on_cpu:  # One core each. NumPy and JAX size their thread pools when they are imported.
         os.sched_setaffinity(0, {min(processors)})
         os.environ.setdefault("XLA_FLAGS", XLA_CPU_FLAGS)
+    else:  # On a card JAX would otherwise round its factors to TF32, which advest never does.
+        os.environ["JAX_DEFAULT_MATMUL_PRECISION"] = "highest"
     os.environ["JAX_PLATFORMS"] = arguments.backend
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # advest shares the card.
 
     from bench import measures, network, studies, wide
     from bench.command import Advest
+    from bench.record import Record
     from bench.report import Table
     from bench.workload import WORKLOADS
 
     advest = Advest(arguments.advest, arguments.backend, processors)
     hardware = advest.time(WORKLOADS[0].study("newton"), 1).hardware
-    tables: list[Table] = []
-
-    def show(new: list[Table]) -> None:
-        tables.extend(new)
-        print(*(table.markdown() for table in new), sep="\n", flush=True)
-        if arguments.markdown:
-            arguments.markdown.write_text("\n".join(table.markdown() for table in tables))
-        if arguments.json:
-            figures = {table.title: table.json() for table in tables}
-            arguments.json.write_text(json.dumps({"hardware": hardware, **figures}, indent=1))
-
+    record = Record(hardware, arguments.json, arguments.markdown, append=arguments.append)
     print(f"On {hardware}. Medians of {arguments.rounds} rounds, ± half their range.\n", flush=True)
     rounds = arguments.rounds
     plugins = on_cpu or importlib.util.find_spec("jax_plugins") is not None
@@ -70,37 +64,48 @@ def main() -> None:
         print(
             f"JAX for {arguments.backend} is not installed, so it is left out.\n", file=sys.stderr
         )
-    if "studies" in arguments.only and on_cpu:
-        baseline = arguments.baseline and Advest(arguments.baseline, "cpu", processors)
-        show(studies.against_baseline(advest, baseline, rounds))
-    if "scaling" in arguments.only:
-        show(
-            measures.cpu_scaling(advest, arguments.floor, rounds)
-            if on_cpu
-            else measures.one_huge_fit(advest, rounds)
-        )
-    if "ranks" in arguments.only and on_cpu and shutil.which("mpirun"):
-        show(measures.two_ranks(advest, rounds))
-    if "fit" in arguments.only and on_cpu:
-        show(measures.single_fits(advest, rounds))
-    if "wide" in arguments.only and on_cpu:
-        show(wide.many_features(advest, arguments.product, rounds))
-        show(wide.accumulators(advest, rounds))
-    if "network" in arguments.only:
-        show(network.batched_fits(advest, rounds, with_jax=with_jax))
-    try:
-        if "ceilings" in arguments.only:
-            show(measures.gpu_ceilings(advest, rounds))
-    except (FileNotFoundError, subprocess.CalledProcessError):
-        print(
-            "No instruction counts: they need cuobjdump and a build with CUDA.\n", file=sys.stderr
-        )
-    if "peers" in arguments.only:
-        show(measures.against_peers(advest, rounds, with_jax=with_jax))
-    if "python" in arguments.only and on_cpu:
-        from bench import python_models
 
-        show(python_models.against_optimagic(rounds))
+    def many_features() -> Iterator[Table]:
+        yield from wide.many_features(advest, arguments.product, rounds)
+        yield from wide.accumulators(advest, rounds)
+
+    def ceilings() -> list[Table]:
+        try:
+            return measures.gpu_ceilings(advest, rounds)
+        except (FileNotFoundError, subprocess.CalledProcessError):
+            print(
+                "No instruction counts: they need cuobjdump and a build with CUDA.\n",
+                file=sys.stderr,
+            )
+            return []
+
+    def python() -> list[Table]:
+        from bench import python_models  # It needs the package, which a GPU's machine lacks.
+
+        return python_models.against_optimagic(rounds)
+
+    parts: dict[str, Callable[[], Iterable[Table]]] = {
+        "scaling": lambda: measures.one_huge_fit(advest, rounds),
+        "network": lambda: network.batched_fits(advest, rounds, record, with_jax=with_jax),
+        "ceilings": ceilings,
+        "peers": lambda: measures.against_peers(advest, rounds, record, with_jax=with_jax),
+    }
+    if on_cpu:
+        baseline = arguments.baseline and Advest(arguments.baseline, "cpu", processors)
+        parts |= {
+            "studies": lambda: studies.against_baseline(advest, baseline, rounds),
+            "scaling": lambda: measures.cpu_scaling(advest, arguments.floor, rounds),
+            "ranks": lambda: measures.two_ranks(advest, rounds) if shutil.which("mpirun") else [],
+            "fit": lambda: measures.single_fits(advest, rounds),
+            "wide": many_features,
+            "python": python,
+        }
+    for name in PARTS:
+        if name in arguments.only and name in parts:
+            with record.surviving(name):
+                record.keep(parts[name]())
+    if record.failures:
+        raise SystemExit(f"These failed: {'; '.join(record.failures)}")
 
 
 if __name__ == "__main__":

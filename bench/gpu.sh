@@ -1,74 +1,120 @@
 #!/usr/bin/env bash
-# The body of ./dev gpu: bench/gpu.sh BINARIES LOGS. It installs and builds nothing, and its steps'
-# time limits add up to under 10 minutes.
+# The body of ./dev gpu: bench/gpu.sh BINARIES LOGS [SECONDS]. It installs and builds nothing, and
+# ends within SECONDS. Its status is 1 if a step failed, 2 if a program cannot start, 3 if there is
+# no usable card, and 4 if there is no cuBLAS.
 set -uo pipefail
-readonly binaries=$1 logs=$2
+readonly binaries=$1 logs=$2 deadline=${3:-570}
+readonly grace=2  # For a program that ignores the signal to stop.
+export PYTHONUNBUFFERED=1
 mkdir -p "$logs"
-passed=0 failed=0 skipped=0
+rm -f "$logs"/{bench.json,bench.md,fit.ncu-rep}
 : >"$logs/steps.log"
+: >"$logs/output.log"
+passed=0 failed=0 skipped=0
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
 
 note() { echo "$*" | tee -a "$logs/steps.log"; }
 
+# attempt NAME SECONDS COMMAND...: its output goes straight to the log, so a kill loses none.
+attempt() {
+  local left=$((deadline - grace - SECONDS))
+  echo "== $1" >>"$logs/output.log"
+  first_line=$(($(wc -l <"$logs/output.log") + 1))
+  if ((left < 1)); then
+    echo "No time was left for this." >>"$logs/output.log"
+    return 124
+  fi
+  timeout --kill-after "$grace" "$(($2 < left ? $2 : left))" "${@:3}" >>"$logs/output.log" 2>&1
+}
+
+show_output() { tail -n "+$first_line" "$logs/output.log" | tail -n 25; }
+
+# require STATUS COMPLAINT COMMAND...: nothing else is worth trying without this.
+require() {
+  attempt "preflight: ${*:3}" 60 "${@:3}" && return
+  note "STOPPED: $2"
+  show_output
+  exit "$1"
+}
+
 # step NAME SECONDS COMMAND...
 step() {
-  local name=$1 seconds=$2
-  echo "== $name" >>"$logs/output.log"
-  if timeout "$seconds" "${@:3}" >"$logs/last.log" 2>&1; then
-    note "passed: $name"
+  local began=$SECONDS status=0
+  attempt "$@" || status=$?
+  if ((status == 0)); then
+    note "passed in $((SECONDS - began)) s: $1"
     ((++passed))
-  else
-    note "FAILED with status $? (124 is the time limit): $name"
-    tail -n 25 "$logs/last.log"
-    ((++failed))
+    return
   fi
-  cat "$logs/last.log" >>"$logs/output.log"
-  rm "$logs/last.log"
+  note "FAILED in $((SECONDS - began)) s, with status $status (124 is the time limit): $1"
+  show_output
+  ((++failed))
 }
 
 # usable TOOL COMMAND...: a tool may be missing, or refuse this card or this user.
 usable() {
-  timeout 20 "${@:2}" >>"$logs/output.log" 2>&1 && return
+  attempt "trying $1" 20 "${@:2}" && return
   note "skipped: $1 cannot run here; see $logs/output.log"
   ((++skipped))
   return 1
 }
 
-: >"$logs/output.log"
-nvidia-smi --query-gpu=name,driver_version,clocks.max.sm --format=csv,noheader | tee -a "$logs/steps.log"
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-run=("$binaries/advest" run --backend cuda --overwrite --out "$scratch")
+run=("$binaries/advest" run --backend cuda --overwrite --out "$scratch/out")
 demo=("${run[@]}" examples/studies/demo.toml)
+# The last table of the demo is [estimator].
+{ cat examples/studies/demo.toml; echo 'path = "wide"'; } >"$scratch/wide.toml"
 
-step "tests of every regime, and of the wide path on cuBLAS" 90 "$binaries/library_tests" --source-file-exclude='*cpu/*'
+for program in advest library_tests; do
+  require 2 "$program cannot start here, which says nothing of the card. If it lacks a library or \
+a newer glibc, build it on a system no newer than this one" "$binaries/$program" --version
+done
+require 3 "the programs start, but find no usable GPU" "${demo[@]}" --dry-run
+require 4 "the GPU is usable, but cuBLAS is not. Set CUDA_HOME to a toolkit that has it" \
+  "${run[@]}" "$scratch/wide.toml" --dry-run
+if attempt nvidia-smi 10 nvidia-smi --query-gpu=name,driver_version,clocks.max.sm --format=csv,noheader; then
+  note "$(show_output)"
+fi
+
+# Apart, since an error on the card fails all the later tests in its process.
+step "tests of every regime" 30 "$binaries/library_tests" --source-file='*kernels/cuda/*'
+step "tests of the fits, and of the wide path on cuBLAS" 90 "$binaries/library_tests" \
+  --source-file='*kernels/*' --source-file-exclude='*cpu/*,*cuda/*'
 step "the gaussian2 study, checked against the CPU" 30 "${run[@]}" examples/studies/gaussian2.toml
 
 if usable "compiling a model, which needs nvcc and g++," nvcc --version; then
-  "$binaries/advest" simulate --model laplace --parameters location=700,scale=50 --n 500 >"$scratch/x.csv"
-  "$binaries/advest" simulate --model examples/models/engel.hpp --parameters a=0.5,b=0.85,s=0.15 \
-    --covariates "$scratch/x.csv" --columns x >"$scratch/data.csv"
-  step "a header's bootstrap, checked against the CPU" 40 "$binaries/advest" fit "$scratch/data.csv" \
-    --model examples/models/engel.hpp --method age --bootstrap 1000 --backend cuda
+  # shellcheck disable=SC2016  # The inner shell expands these.
+  step "a header's bootstrap, checked against the CPU" 90 bash -ec '
+    "$1" simulate --model laplace --parameters location=700,scale=50 --n 500 >"$2/x.csv"
+    "$1" simulate --model "$3" --parameters a=0.5,b=0.85,s=0.15 --covariates "$2/x.csv" \
+      --columns x >"$2/data.csv"
+    "$1" fit "$2/data.csv" --model "$3" --method age --bootstrap 1000 --backend cuda
+  ' - "$binaries/advest" "$scratch" examples/models/engel.hpp
 fi
 
 # With no error exit code it fails only if it cannot attach to the card.
 if usable compute-sanitizer compute-sanitizer --report-api-errors no "${demo[@]}" --replications 1; then
   for tool in memcheck racecheck synccheck; do
     step "compute-sanitizer $tool" 35 compute-sanitizer --tool "$tool" --error-exitcode 1 \
-      "$binaries/library_tests" --source-file='*cuda/*'
+      "$binaries/library_tests" --source-file='*kernels/cuda/*'
   done
-fi
-
-if usable "the benchmark, which needs Python with NumPy," python3 -c 'import numpy'; then
-  step benchmark 190 python3 -m bench --backend cuda --rounds 3 --advest "$binaries/advest" \
-    --json "$logs/bench.json" --markdown "$logs/bench.md"
-  [[ ! -f $logs/bench.md ]] || cat "$logs/bench.md"
 fi
 
 profile=(ncu --clock-control none --kernel-name regex:fit_replications)
 if usable "Nsight Compute" "${profile[@]}" --launch-count 1 "${demo[@]}" --replications 1; then
-  step "Nsight Compute profile" 60 "${profile[@]}" --set full --launch-count 4 --force-overwrite \
+  step "Nsight Compute profile" 45 "${profile[@]}" --set full --launch-count 4 --force-overwrite \
     --export "$logs/fit" "${demo[@]}"
+fi
+
+# Each part has a process and a share of the time that is left, in case JAX crashes or hangs.
+if usable "the benchmark, which needs Python with NumPy," python3 -c 'import numpy'; then
+  for part_and_percent in scaling:10 ceilings:20 peers:80 network:100; do
+    part=${part_and_percent%:*}
+    step "benchmark: $part" $(((deadline - SECONDS) * ${part_and_percent#*:} / 100 + 1)) \
+      python3 -m bench --backend cuda --rounds 3 --only "$part" --append \
+      --advest "$binaries/advest" --json "$logs/bench.json" --markdown "$logs/bench.md"
+  done
+  [[ ! -f $logs/bench.md ]] || cat "$logs/bench.md"
 fi
 
 echo "Logs are in $logs"

@@ -2,7 +2,7 @@
 
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -13,6 +13,7 @@ from bench import sass
 from bench.command import Advest
 from bench.draws import Floats, samples
 from bench.peers.numpy_peer import NumpyPeer
+from bench.record import Record
 from bench.report import Figure, Table, interleave
 from bench.workload import WORKLOADS, Solver, Workload, exactly
 
@@ -47,35 +48,52 @@ def check_agreement(advest: Advest, workload: Workload, solver: Solver, peer: Pe
             raise SystemExit(f"{workload}, {solver}: {ours}, but a peer has {theirs}")
 
 
-def against_peers(advest: Advest, rounds: int, *, with_jax: bool) -> list[Table]:
+def contestants(
+    advest: Advest, workload: Workload, solver: Solver, record: Record, *, with_jax: bool
+) -> dict[str, Callable[[], float]]:
+    """A peer that fails, or disagrees with advest, is left out."""
+    count = replications(advest, workload, solver)
+    study = workload.study(solver)
+    measures = {f"advest {solver}": advest.timer(study, count)}
+    if advest.backend == "cpu":
+        measures[f"exact {solver}"] = advest.timer(exactly(study), count)
+
+    def add(name: str, peer: Peer) -> None:
+        check_agreement(advest, workload, solver, peer)
+        measures[f"{name} {solver}"] = peer.rate
+
+    if with_jax:
+        with record.surviving(f"JAX's {solver} on {workload}"):
+            from bench.peers.jax_peer import JaxPeer  # JAX is optional on a GPU machine.
+
+            add("JAX", JaxPeer(workload, solver, max(count // 4, 2)))
+    if solver == "descent" and advest.backend == "cpu" and workload.setting != "g-and-k":
+        with record.surviving(f"NumPy on {workload}"):
+            add("NumPy", NumpyPeer(workload, max(count // 100, 1)))
+    return measures
+
+
+def against_peers(
+    advest: Advest, rounds: int, record: Record, *, with_jax: bool
+) -> Iterator[Table]:
+    """Yields its tables again after each workload."""
     rates, ratios = Table("Replications a second"), Table("Times as fast as JAX")
     for workload in WORKLOADS:
-        measures: dict[str, Callable[[], float]] = {}
-        for solver in SOLVERS:
-            count = replications(advest, workload, solver)
-            study = workload.study(solver)
-            measures[f"advest {solver}"] = advest.timer(study, count)
-            if advest.backend == "cpu":
-                measures[f"exact {solver}"] = advest.timer(exactly(study), count)
-            peers: dict[str, Peer] = {}
-            if with_jax:
-                from bench.peers.jax_peer import JaxPeer  # JAX is optional on a GPU machine.
-
-                peers["JAX"] = JaxPeer(workload, solver, max(count // 4, 2))
-            if solver == "descent" and advest.backend == "cpu" and workload.setting != "g-and-k":
-                peers["NumPy"] = NumpyPeer(workload, max(count // 100, 1))
-            for name, peer in peers.items():
-                check_agreement(advest, workload, solver, peer)
-                measures[f"{name} {solver}"] = peer.rate
-        figures = interleave(measures, rounds)
-        rates.rows[str(workload)] = dict(figures)
-        if with_jax:
-            ratios.rows[str(workload)] = {
-                name: figure / figures[f"JAX {name.split()[1]}"]
+        with record.surviving(str(workload)):
+            measures: dict[str, Callable[[], float]] = {}
+            for solver in SOLVERS:
+                measures |= contestants(advest, workload, solver, record, with_jax=with_jax)
+            figures = interleave(measures, rounds)
+            rates.rows[str(workload)] = dict(figures)
+            row: dict[str, Figure | str] = {
+                name: figure / jax
                 for name, figure in figures.items()
                 if name.startswith(("advest", "exact"))
+                and (jax := figures.get(f"JAX {name.split()[1]}"))
             }
-    return [rates, ratios] if with_jax else [rates]
+            if row:
+                ratios.rows[str(workload)] = row
+        yield from (table for table in (rates, ratios) if table.rows)
 
 
 def samples_per_second(advest: Advest, workload: Workload) -> Callable[[], float]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from bench import draws
 from bench.command import Advest
+from bench.record import Record
 from bench.report import Figure, Table, interleave
 
 N, M = 500, 2000
@@ -30,13 +31,14 @@ def jax_rate(advest: Advest, count: int) -> Callable[[], float]:
     return NetworkPeer(N, M, count).rate
 
 
-def batched_fits(advest: Advest, rounds: int, *, with_jax: bool) -> list[Table]:
+def batched_fits(advest: Advest, rounds: int, record: Record, *, with_jax: bool) -> list[Table]:
     count = 8 if advest.backend == "cpu" else 512
     measures: dict[str, Callable[[], float]] = {"advest": lambda: advest.time(STUDY, count).rate}
     if with_jax:
-        measures["JAX"] = jax_rate(advest, count)
+        with record.surviving("JAX's network"):
+            measures["JAX"] = jax_rate(advest, count)
     figures = interleave(measures, rounds)
     row: dict[str, Figure | str] = dict(figures)
-    if with_jax:
+    if "JAX" in figures:
         row["ratio"] = figures["advest"] / figures["JAX"]
     return [Table("Fits a second, with mlp", {f"normal-mean ({N}, {M // N})": row})]
