@@ -25,7 +25,7 @@ struct Findings {
   std::uint32_t m = 0;  // The draws that the estimate was solved on.
   bool exact = false;   // Whether it used derivatives, and not secants.
   bool tested_on_own_features = false;
-  bool unaligned = false;           // Whether a black box's own draws change as theta moves.
+  bool unaligned = false;           // Whether the least move of theta gave other points altogether.
   std::uint64_t inestimable = 0;    // The parameters that the fit's status is about.
   std::uint64_t rounded = 0;        // Outcomes whose simulations are rounded as the data are.
   std::uint32_t outlier_count = 0;  // Values far beyond the model's, which were given no weight.

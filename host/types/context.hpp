@@ -14,7 +14,7 @@
 
 namespace advest {
 
-// `automatic` takes a GPU if there is one that can do the work.
+// `automatic` takes a GPU if it can do the work and should be faster.
 enum class BackendChoice : std::uint8_t { automatic, cpu, cuda };
 
 constexpr Names<3> names(BackendChoice) { return {"auto", "cpu", "cuda"}; }
