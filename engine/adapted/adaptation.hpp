@@ -117,11 +117,12 @@ class Adaptation {
       // Unaligned draws give noisy ones, which are worth having only if no test would be left.
       const bool few = list.lead_count * (1 + list.q) <= plan().p();
       if (list.q > 0 && (few || !sweeper.unaligned)) find_sensitivities(eta, recipe);
+      list.listed_sizes = has_few_paths() ? Summaries::size_count / 2 : Summaries::size_count;
       list.list();
     }
     sweeper.variants.around(eta, probes, recipe.slope);
     moments.find_all(recipe.draws);
-    weigh(std::fmax(recipe.ridge, 0.02 * (scarcity() - 1)));
+    weigh(std::fmax(recipe.ridge, has_few_paths() ? 0.02 : 0.02 * (scarcity() - 1)));
     whiten(gap.reshape(list.count) = moments.gap());
     whiten(jacobian.reshape(list.count, plan().p()) = moments.changes());
     return all_finite(gap) && all_finite(jacobian);
@@ -161,6 +162,12 @@ class Adaptation {
   }
 
  private:
+  // A slow size has few independent values in a path. If few paths are drawn anew for every probe,
+  // its noise would pass for a slope.
+  [[nodiscard]] ADVEST_HD bool has_few_paths() const {
+    return plan().series && sweeper.unaligned && plan().paths(Purpose::adapting, sweeper.n()) < 128;
+  }
+
   template <std::size_t width>
   ADVEST_HD void apply_units(Matrix<dynamic, width>& a) const {
     const double root = std::sqrt(sweeper.n());

@@ -65,7 +65,8 @@ struct FeatureList {
   Feature* features;
   History history;
 
-  bool filters = false;             // Whether a series' outcomes are replaced by their surprises.
+  bool filters = false;  // Whether a series' outcomes are replaced by their surprises.
+  std::uint32_t listed_sizes = Summaries::size_count;  // Of each outcome, from the quickest on.
   std::uint32_t first_summary = 0;  // Among the curves. It is 0 while they are not listed.
   bool own = false;                 // Whether the curves are the model's own features.
   bool takes_covariates = true;     // If not, the sensitivities always stand in for them.
@@ -242,7 +243,9 @@ struct FeatureList {
       const bool own_summary = level
                                    ? i >= history.of_covariate(0) || i / history.first_level(1) == c
                                    : (i - history.level_count()) / Summaries::size_count == c;
-      const bool main_size = !level && (i - history.level_count()) % Summaries::size_count == 2;
+      const std::uint32_t size = (i - history.level_count()) % Summaries::size_count;
+      if (!level && size >= listed_sizes) continue;
+      const bool main_size = !level && size == listed_sizes / 2;
       const bool by_all = in_full ? own_summary || main_size : own_summary && main_size;
       for (std::uint32_t lead = 0; lead < outcome.lead_count(); ++lead) {
         if (by_all || (level && outcome.first_lead + lead == main_lead(c)))

@@ -82,6 +82,7 @@ class RootSearch {
     const double gap = finder_.pilot(point_);
     if (std::isnan(gap) || !is_new()) return;
     ++place_count_;
+    if (best.has_estimate() && lacks_calls(25)) return;
     if (gap < 1.2 * least_gap_) finish(gap);
   }
 
@@ -106,16 +107,16 @@ class RootSearch {
   }
 
   // A black box keeps to about a thousand calls, with enough left to return and find the errors.
-  [[nodiscard]] ADVEST_HD bool is_out_of_calls() const {
+  [[nodiscard]] ADVEST_HD bool lacks_calls(std::size_t per_parameter) const {
     const std::size_t round = (is_local(best_recipe_.slope) ? p_ : 2 * p_) + 1;
     return adaptation_.plan().black_box &&
-           adaptation_.sweeper.calls + 35 * p_ + (10 + 2 * p_) * round > 1000;
+           adaptation_.sweeper.calls + per_parameter * p_ + (10 + 2 * p_) * round > 1000;
   }
 
   // One right model in twenty is rejected by chance, but not by much.
   [[nodiscard]] ADVEST_HD std::uint32_t restarts() const {
     const double deviate = normal_deviate(best.misfit);
-    if (is_out_of_calls()) return 0;
+    if (lacks_calls(35)) return 0;
     if (best.verdict.status == Status::separated && deviate < 5) return 0;
     if (best.converged() && deviate < 1.645) return 0;
     if (best.converged() && deviate < 3) return swap_count_ + 2;

@@ -31,20 +31,32 @@ class Hidden {
   static void simulate(void* context, const CallInputs& inputs, BlackBoxCall* calls,
                        std::uint32_t count) {
     const Hidden& self = *static_cast<Hidden*>(context);
-    if (!self.model_.series) {
-      for (const BlackBoxCall& call : std::span(calls, count)) self.simulate_rows(inputs, call);
-      return;
-    }
-    cpu::WholeSimulator steps(self.model_, cpu::best_instruction_set());
-    steps.black_box().simulate(&steps, inputs, calls, count);
+    for (BlackBoxCall& call : std::span(calls, count))
+      self.model_.series ? self.simulate_paths(inputs, call) : self.simulate_rows(inputs, call);
+  }
+
+  [[nodiscard]] std::uint64_t seed_for(const CallInputs& inputs, const BlackBoxCall& call) const {
+    std::uint64_t seed = inputs.seed;
+    for (std::size_t j = 0; j < model_.parameters.size() && disguise_ == Disguise::unaligned; ++j)
+      seed = Random(seed ^ std::bit_cast<std::uint64_t>(call.theta[j]))();
+    return seed;
+  }
+
+  // Any draws of its own are normal.
+  void simulate_paths(CallInputs inputs, BlackBoxCall& call) const {
+    std::vector<double> drawn(info_.latents.empty() ? model_.latents.size() * inputs.points : 0);
+    Random random(seed_for(inputs, call));
+    std::normal_distribution<double> normal;
+    for (double& value : drawn) value = normal(random);
+    if (!drawn.empty()) inputs.latents = drawn.data();
+    cpu::WholeSimulator steps(model_, cpu::best_instruction_set());
+    steps.black_box().simulate(&steps, inputs, &call, 1);
   }
 
   void simulate_rows(const CallInputs& inputs, const BlackBoxCall& call) const {
     const auto kernels = cpu::Kernels<double>::of(model_, cpu::best_instruction_set());
     std::vector<double> drawn(model_.latents.size() * tile_size);
-    std::uint64_t seed = inputs.seed;
-    for (std::size_t j = 0; j < model_.parameters.size() && disguise_ == Disguise::unaligned; ++j)
-      seed = Random(seed ^ std::bit_cast<std::uint64_t>(call.theta[j]))();
+    const std::uint64_t seed = seed_for(inputs, call);
     for (std::uint32_t at = 0; at < inputs.points; at += tile_size) {
       const auto count =
           static_cast<std::uint32_t>(std::min<std::size_t>(tile_size, inputs.points - at));

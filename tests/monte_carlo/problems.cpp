@@ -184,6 +184,8 @@ std::vector<Problem> black_boxes(const std::vector<Problem>& plain) {
     add("probit", binary, disguise);
     add("tobit", censored, disguise);
   }
+  add("short ar1", {0, 0, 3}, Disguise::unaligned);
+  found.back().lambda = 16;
   for (const char* const name : {"boxed probit", "boxed heckman"}) {
     Problem few = *std::ranges::find(found, name, &Problem::name);
     few.name += ", lambda 10";
