@@ -51,19 +51,19 @@ class RootFinder {
         inverse_(dense(arena, p_, p_)) {}
 
   // Returns the squared gap that is left, or NaN if the simulator fails at the start.
-  ADVEST_HD double pilot(Column& eta) {
+  ADVEST_HD double pilot(Column& eta, double call_limit = infinity) {
     recipe = Recipe::pilot();
     unfold(adaptation.sweeper.list);
     if (!adaptation.plan().series || adaptation.plan().setup.options.resampled)
-      return close_gap(eta);
+      return close_gap(eta, call_limit);
     // A distant model's filter sees nothing in the data, so the data's own comes first. But that
     // can hardly tell whether the model remembers too little, so the model's follows.
     adaptation.sweeper.filters_by_data = true;
-    const double left = close_gap(eta);
+    const double left = close_gap(eta, call_limit);
     adaptation.sweeper.filters_by_data = false;
     if (std::isnan(left)) return left;
     recipe.slope = Slope::central;
-    return close_gap(eta);
+    return close_gap(eta, call_limit);
   }
 
   // After a pilot.
@@ -127,10 +127,10 @@ class RootFinder {
   }
 
  private:
-  ADVEST_HD double close_gap(Column& eta) {
+  ADVEST_HD double close_gap(Column& eta, double call_limit) {
     double left = not_a_number;
     bool grew = false;
-    for (int round = 0; round < 40; ++round) {
+    for (int round = 0; round < 40 && adaptation.sweeper.calls <= call_limit; ++round) {
       const double distortion = adaptation.adapt(eta, recipe);
       if (std::isnan(distortion)) {
         if (round > 0) eta = origin_;

@@ -79,10 +79,10 @@ class RootSearch {
     adaptation_.reset_probes();
     adaptation_.sweeper.needs.smooth = false;
     at_best_ = false;
-    const double gap = finder_.pilot(point_);
+    const double gap = finder_.pilot(point_, best.has_estimate() ? call_limit(25) : infinity);
     if (std::isnan(gap) || !is_new()) return;
     ++place_count_;
-    if (best.has_estimate() && lacks_calls(25)) return;
+    if (best.has_estimate() && adaptation_.sweeper.calls > call_limit(25)) return;
     if (gap < 1.2 * least_gap_) finish(gap);
   }
 
@@ -106,17 +106,18 @@ class RootSearch {
     try_point();
   }
 
-  // A black box keeps to about a thousand calls, with enough left to return and find the errors.
-  [[nodiscard]] ADVEST_HD bool lacks_calls(std::size_t per_parameter) const {
+  // A black box keeps to about a thousand calls. These leave enough to return to the best root and
+  // find its errors, and `spare` more for each parameter.
+  [[nodiscard]] ADVEST_HD double call_limit(std::size_t spare) const {
     const std::size_t round = (is_local(best_recipe_.slope) ? p_ : 2 * p_) + 1;
-    return adaptation_.plan().black_box &&
-           adaptation_.sweeper.calls + per_parameter * p_ + (10 + 2 * p_) * round > 1000;
+    if (!adaptation_.plan().black_box) return infinity;
+    return 1000 - static_cast<double>(spare * p_ + (10 + 2 * p_) * round);
   }
 
   // One right model in twenty is rejected by chance, but not by much.
   [[nodiscard]] ADVEST_HD std::uint32_t restarts() const {
     const double deviate = normal_deviate(best.misfit);
-    if (lacks_calls(35)) return 0;
+    if (adaptation_.sweeper.calls > call_limit(35)) return 0;
     if (best.verdict.status == Status::separated && deviate < 5) return 0;
     if (best.converged() && deviate < 1.645) return 0;
     if (best.converged() && deviate < 3) return swap_count_ + 2;
