@@ -68,14 +68,23 @@ def install_and_use(home, name, *source):
 
 def test_a_wheel(home):
     call(
-        home, sys.executable, "-m", "pip", "wheel", "--no-deps", "-Csetup-args=-Dmpi=disabled", ROOT
+        home,
+        sys.executable,
+        "-m",
+        "pip",
+        "wheel",
+        "--no-deps",
+        "--config-settings=setup-args=-Dmpi=disabled",
+        ROOT,
     )
     install_and_use(home, "from-wheel", *home.glob("advest-*.whl"))
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
 def test_the_repository(home):
-    install_and_use(home, "from-git", "-Csetup-args=-Dmpi=disabled", f"git+file://{ROOT}")
+    install_and_use(
+        home, "from-git", "--config-settings=setup-args=-Dmpi=disabled", f"git+file://{ROOT}"
+    )
 
 
 def test_a_missing_library_is_named_with_its_package(home):

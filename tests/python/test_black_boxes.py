@@ -33,7 +33,7 @@ def assert_near(results, expected, errors=0.5):
     """`expected` are estimates from the same data, so they are much nearer than the truth is."""
     assert results.converged
     assert results.details["simulator"] == "black-box"
-    assert (abs(results.params - expected) < errors * results.bse).all()
+    assert (abs(results.params - np.array(expected)) < errors * results.bse).all()
 
 
 def test_a_quantile_from_scipy_is_near_maximum_likelihood():
