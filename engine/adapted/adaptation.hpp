@@ -110,11 +110,11 @@ class Adaptation {
   // False if the features or their changes are not finite.
   ADVEST_HD bool measure(const Column& eta, const Recipe& recipe) {
     FeatureList& list = sweeper.list;
-    if (!recipe.own) place(eta, recipe.design);
     if (recipe.own) {
       list.list_own(plan().own_features);
     } else {
-      // Unaligned draws give noisy ones, which are worth having only if no test would be left.
+      place(eta, recipe.design);
+      // Unaligned draws give noisy sensitivities, worth having only if no test would be left.
       const bool few = list.lead_count * (1 + list.q) <= plan().p();
       if (list.q > 0 && (few || !sweeper.unaligned)) find_sensitivities(eta, recipe);
       list.listed_sizes = has_few_paths() ? Summaries::size_count / 2 : Summaries::size_count;

@@ -53,12 +53,14 @@ class Errors {
     // It would double a black box's calls, so that needs a stronger hint.
     const double margin = adaptation_.plan().black_box ? 0.5 : 0;
     const double by_test = (normal_deviate(misfit) - 0.84 - margin) / 0.8;  // From p = 0.2 to 0.05.
+    weight_ = std::fmax(by_test, 0);
     // The model gives the scores unit variance, so a much larger one in the data is a hint too.
     // It often arises by chance, which a black box cannot afford, and always does in a series.
-    spectrum_.find(transposed(influences_.units) * influences_.units);
-    weight_ = std::fmax(by_test, 0);
-    for (std::size_t j = 0; j < p_ && !adaptation_.plan().whole(); ++j)
-      weight_ = std::fmax(weight_, (spectrum_.value(j) - 1.5) / 0.5);
+    if (!adaptation_.plan().whole()) {
+      spectrum_.find(transposed(influences_.units) * influences_.units);
+      for (std::size_t j = 0; j < p_; ++j)
+        weight_ = std::fmax(weight_, (spectrum_.value(j) - 1.5) / 0.5);
+    }
     weight_ = std::fmin(weight_, 1);
     for (std::size_t j = 0; j < p_ && weight_ > 0; ++j) {
       double length = 2;

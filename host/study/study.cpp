@@ -11,6 +11,7 @@
 #include "host/fit/estimate.hpp"
 #include "host/fit/simulation.hpp"
 #include "host/model/loader.hpp"
+#include "kernels/cpu/whole_samples.hpp"
 #include "kernels/validate.hpp"
 
 namespace advest {
@@ -64,7 +65,7 @@ void require_same_columns(const ModelInfo& model, const ModelInfo& truth) {
 void require_likelihood(const UserRequest& request, const ModelInfo& model,
                         const ModelInfo& truth) {
   if (request.nll_points == 1) throw BadOption("nll_points", "must be 0, or at least 2");
-  if (truth.series || truth.route == Route::black_box)
+  if (cpu::makes_whole_samples(truth))
     throw BadOption("nll_points", "the truth cannot be a series or a black box");
   if (model.density != Density::normalised) {
     throw BadOption(

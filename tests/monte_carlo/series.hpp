@@ -7,6 +7,7 @@
 #include <cmath>
 #include <utility>
 
+#include "examples/models/garch.hpp"
 #include "likelihoods.hpp"
 
 namespace advest::simulators {
@@ -47,20 +48,6 @@ struct DynamicLine : Autoregression {
   }
 };
 
-struct Garch {
-  static constexpr std::array parameters{positive("omega"), between("alpha", 0, 1),
-                                         between("beta", 0, 1)};
-  static constexpr std::array latents{Latent::normal};
-  static constexpr std::array state{1.0};
-  static constexpr int burn = 200;
-
-  static auto step(const auto& theta, auto& h, const auto& z) {
-    const auto y = sqrt(h[0]) * z[0];
-    h[0] = theta[0] + theta[1] * y * y + theta[2] * h[0];
-    return y;
-  }
-};
-
 // Nothing keeps it from exploding, and it begins far above the variance of daily returns.
 struct LooseGarch : Garch {
   static constexpr std::array parameters{positive("omega"), positive("alpha"), positive("beta"),
@@ -68,7 +55,7 @@ struct LooseGarch : Garch {
   static constexpr int burn = 500;
 
   static auto step(const auto& theta, auto& h, const auto& z) {
-    return theta[3] + Garch::step(theta, h, z);
+    return theta[3] + Garch::step(std::array{theta[0], theta[1], theta[2]}, h, z);
   }
 };
 
