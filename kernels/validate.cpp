@@ -57,7 +57,8 @@ Error validate_options(const Options& options) {
         "updates"},
        {above_zero.admits(options.discriminator_rate), "discriminator_rate must be positive",
         "discriminator_rate"},
-       {options.noise.latent != Latent::uniform, "the noise cannot be uniform", "noise"},
+       {options.noise.latent < Latent::uniform, "the noise must be normal, laplace or logistic",
+        "noise"},
        {std::isfinite(options.noise.location) && above_zero.admits(options.noise.scale),
         "the noise needs a finite location and a positive scale; give both if the data have none",
         "noise_parameters"}});

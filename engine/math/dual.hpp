@@ -173,6 +173,11 @@ using Derived =
     std::conditional_t<order == 0, N,
                        std::conditional_t<order == 1, Dual<N, count>, Dual<Dual<N, count>, count>>>;
 
+template <class T>
+inline constexpr int dual_depth = 0;
+template <class T, std::size_t... i>
+inline constexpr int dual_depth<DualOf<T, i...>> = 1 + dual_depth<T>;
+
 // Without its derivatives.
 template <class N, class T>
 ADVEST_INLINE N plain(const T& number) {

@@ -2,6 +2,7 @@
 // be a plain literal, provided that another is not.
 #pragma once
 
+#include <limits>
 #include <numbers>
 #include <type_traits>
 
@@ -15,7 +16,16 @@ concept Numeric = requires { typename T::Plain; };
 
 template <class A, class B>
   requires(Numeric<A> || Numeric<B>)
-using Common = std::conditional_t<Numeric<A>, A, B>;
+using Common = std::conditional_t<Numeric<A> && !(is_unknown<A> && Numeric<B>), A, B>;
+
+template <class N>
+inline constexpr bool is_single = sizeof(typename N::Real) == sizeof(float);
+
+// These two are constants, which device code may use.
+template <class N>
+inline constexpr double epsilon_of = std::numeric_limits<typename N::Real>::epsilon();
+template <class N>
+inline constexpr double smallest_of = std::numeric_limits<typename N::Real>::min();
 
 // The result of a comparison, for each sample in a T.
 template <class T>
@@ -36,6 +46,16 @@ struct Condition {
     return false;
   }
 };
+
+// Whether it holds for any sample. A sample's result must not depend on the answer.
+template <class T>
+ADVEST_INLINE bool anywhere(Condition<T> condition) {
+  if constexpr (std::is_same_v<typename T::Mask, bool>) {
+    return condition.holds;
+  } else {
+    return any(condition.holds);
+  }
+}
 
 template <class T>
 ADVEST_INLINE auto raw_value(const T& number) {
@@ -101,6 +121,19 @@ ADVEST_INLINE T pow(A base, B exponent) {
     return exp(T(exponent) * log(T(base)));
   }
 }
+
+// What the special functions are built from, apart from the names that a model's header sees.
+namespace special {
+
+// The highest power's coefficient comes first.
+template <Numeric T, class First, class... Others>
+ADVEST_INLINE T polynomial(const T& x, First first, Others... others) {
+  T sum = first;
+  ((sum = sum * x + T(others)), ...);
+  return sum;
+}
+
+}  // namespace special
 
 template <Numeric T>
 ADVEST_INLINE T logistic(const T& a) {

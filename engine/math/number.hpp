@@ -2,10 +2,18 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 
 #include "portability.hpp"
 
 namespace advest {
+
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+// True of the number that `solve` tries a formula on, only to learn its type.
+template <class T>
+inline constexpr bool is_unknown = false;
 
 // `Lanes` holds a back end's storage and elementary functions; ScalarLanes shows what it needs.
 // A literal narrows on the way in, so `0.8 * z` cannot turn a float formula into a double one.
@@ -19,6 +27,10 @@ struct Number {
 
   Number() = default;
   ADVEST_INLINE Number(double literal) : raw(static_cast<Real>(literal)) {}
+  // An unknown gives way to any other number that it meets. This never runs.
+  template <class Other>
+    requires(is_unknown<Other> != is_unknown<Number> && requires { typename Other::Plain; })
+  ADVEST_INLINE explicit(is_unknown<Number>) Number(const Other&) : Number(0.0) {}
   ADVEST_INLINE static Number wrap(Raw value) {
     Number number;
     number.raw = value;
@@ -118,5 +130,9 @@ struct ScalarLanes {
 
 template <class Real>
 using Scalar = Number<ScalarLanes<Real>>;
+
+struct UnknownLanes : ScalarLanes<double> {};
+template <>
+inline constexpr bool is_unknown<Number<UnknownLanes>> = true;
 
 }  // namespace advest

@@ -3,17 +3,20 @@
 
 // ADVEST_HOST_OR_DEVICE comes before a function template whose callees are for the host alone or
 // the device alone, depending on its arguments. ADVEST_FLATTEN inlines a model's formula into its
-// caller, which lets the compiler drop derivatives that are zero.
+// caller, which lets the compiler drop derivatives that are zero. ADVEST_PURE_CALL is for a long
+// function of its arguments' values alone, whose call is dropped if its result is not used.
 #ifdef __CUDACC__
 #define ADVEST_HD __host__ __device__
 #define ADVEST_INLINE __host__ __device__ __forceinline__
 #define ADVEST_OUTLINE __host__ __device__ __noinline__
+#define ADVEST_PURE_CALL __host__ __device__ __noinline__ __attribute__((const))
 #define ADVEST_HOST_OR_DEVICE _Pragma("nv_exec_check_disable")
 #define ADVEST_FLATTEN
 #else
 #define ADVEST_HD
 #define ADVEST_INLINE [[gnu::always_inline]] inline
 #define ADVEST_OUTLINE [[gnu::noinline]]
+#define ADVEST_PURE_CALL [[gnu::noinline, gnu::flatten, gnu::const]]
 #define ADVEST_HOST_OR_DEVICE
 #define ADVEST_FLATTEN __attribute__((always_inline, flatten))
 #endif

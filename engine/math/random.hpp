@@ -6,14 +6,18 @@
 #include <limits>
 #include <numbers>
 
+#include "functions.hpp"
 #include "names.hpp"
 #include "portability.hpp"
 
 namespace advest {
 
-// The standard distribution that a latent is drawn from.
-enum class Latent : std::uint8_t { normal, laplace, logistic, uniform };
-constexpr Names<4> names(Latent) { return {"normal", "laplace", "logistic", "uniform"}; }
+// The standard distribution that a latent is drawn from. Those before `uniform` are symmetric
+// about 0, and those after it are skewed.
+enum class Latent : std::uint8_t { normal, laplace, logistic, uniform, exponential, gumbel };
+constexpr Names<6> names(Latent) {
+  return {"normal", "laplace", "logistic", "uniform", "exponential", "gumbel"};
+}
 
 // The samples of one replication. `second` serves the generator in the two-sample scheme.
 enum class Role : std::uint8_t { real, fake, second };
@@ -91,6 +95,15 @@ ADVEST_INLINE Real signed_uniform(std::int32_t word) {
   return static_cast<Real>(word) * Real(0x1p-31) + Real(0x1p-32);
 }
 
+// The exponential or Gumbel value that cuts off an upper or a lower tail of this probability. If E
+// is exponential, -ln E is Gumbel.
+template <class N>
+ADVEST_INLINE N skewed_quantile(Latent latent, N tail, Condition<N> upper) {
+  const N far = -log_probability(tail);
+  const N near = -log1p(-tail);
+  return latent == Latent::exponential ? select(upper, far, near) : -log(select(upper, near, far));
+}
+
 // Turns a group of signed uniforms into draws. Tails come from values near 0, where floating
 // point is finest.
 template <class N>
@@ -105,6 +118,11 @@ ADVEST_INLINE void shape_draws(Latent latent, std::array<N, group_size>& draws) 
       draws[slot] = radius * cosine;
       draws[slot + 1] = radius * sine;
     }
+    return;
+  }
+  if (latent > Latent::uniform) {
+    ADVEST_UNROLL
+    for (N& draw : draws) draw = skewed_quantile(latent, 0.5 * abs(draw), draw > 0);
     return;
   }
   ADVEST_UNROLL

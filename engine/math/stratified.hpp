@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "functions.hpp"
+#include "normal_quantile.hpp"
 #include "random.hpp"
 
 namespace advest {
@@ -105,33 +106,12 @@ ADVEST_INLINE std::uint32_t stratified_word(const std::array<std::uint32_t, 32>&
   return scrambled(word, scrambling.values);
 }
 
-// Minus the normal quantile of a tail probability, by Acklam's rational functions. They are within
-// 1.2e-9 of it, which is enough for a draw, and take a fifth of the time of `normal_quantile`.
-template <class N>
-ADVEST_INLINE N normal_size(N tail) {
-  const auto polynomial = [](N x, auto... coefficients) ADVEST_FLATTEN {
-    N sum = 0.0;
-    ((sum = sum * x + coefficients), ...);
-    return sum;
-  };
-  const N u = 0.5 - tail;
-  const N t = sqrt(-2.0 * log_probability(tail));
-  const N inner = u * polynomial(u * u, -39.69683028665376, 220.9460984245205, -275.9285104469687,
-                                 138.3577518672690, -30.66479806614716, 2.506628277459239);
-  const N inner_below = polynomial(u * u, -54.47609879822406, 161.5858368580409, -155.6989798598866,
-                                   66.80131188771972, -13.28068155288572, 1.0);
-  const N outer = polynomial(t, 0.007784894002430293, 0.3223964580411365, 2.400758277161838,
-                             2.549732539343734, -4.374664141464968, -2.938163982698783);
-  const N outer_below = polynomial(t, 0.007784695709041462, 0.3224671290700398, 2.445134137142996,
-                                   3.754408661907416, 1.0);
-  return select(tail < 0.02425, outer, inner) / select(tail < 0.02425, outer_below, inner_below);
-}
-
 template <class N>
 ADVEST_INLINE N latent_quantile(Latent latent, N probability) {
   if (latent == Latent::uniform) return probability;
   const N tail = min(probability, 1.0 - probability);
   if (latent == Latent::normal) return copysign(normal_size(tail), probability - 0.5);
+  if (latent > Latent::uniform) return skewed_quantile(latent, tail, probability > 0.5);
   const N size = log_probability(latent == Latent::laplace ? 2.0 * tail : tail / (1.0 - tail));
   return copysign(size, probability - 0.5);
 }

@@ -6,13 +6,12 @@
 #include <cstddef>
 #include <numbers>
 
+#include "../math/log_gamma.hpp"
 #include "model.hpp"
 
 namespace advest {
 
-inline constexpr double half_log_two_pi = 0.91893853320467274178;
-
-// Of any but the uniform.
+// Of one that is symmetric about 0.
 template <class T>
 ADVEST_INLINE T latent_log_density(Latent latent, const T& z) {
   if (latent == Latent::normal) return -0.5 * (z * z) - half_log_two_pi;

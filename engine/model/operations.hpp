@@ -3,10 +3,10 @@
 
 #include <cstdint>
 #include <numbers>
-#include <type_traits>
 
 #include "../math/functions.hpp"
 #include "../math/names.hpp"
+#include "../math/normal_quantile.hpp"
 #include "parameter.hpp"
 
 namespace advest::traced {
@@ -42,36 +42,51 @@ enum class Operation : std::uint8_t {
   less_equal,
   equal,
   where,
-  // No file has these. A power is split into them, so that its derivatives share its logarithm.
+  stdtrit,
+  gammaincinv,
+  // No file has the rest. A power is split into these, so that its derivatives share its logarithm.
   log_magnitude,
   power_from_log,
+  // The ends of a root-finder's loop: trial(low, high) is the point at which f is wanted next, and
+  // root(trial, f) goes round again until it has the root.
+  trial,
+  root,
+  // A quantile's derivatives in its probability p and its shape a, in the order of QuantileTerms.
+  // Their operands are a, p and the quantile.
+  stdtrit_p,
+  stdtrit_a,
+  stdtrit_pp,
+  stdtrit_pa,
+  stdtrit_aa,
+  gammaincinv_p,
+  gammaincinv_a,
+  gammaincinv_pp,
+  gammaincinv_pa,
+  gammaincinv_aa,
 };
 
-constexpr Names<30> names(Operation) {
-  return {"negative", "abs",     "sign", "sqrt",       "exp",      "expm1",    "log",    "log1p",
-          "sin",      "cos",     "tanh", "arctan",     "erf",      "erfc",     "ndtr",   "ndtri",
-          "expit",    "floor",   "rint", "add",        "subtract", "multiply", "divide", "power",
-          "maximum",  "minimum", "less", "less_equal", "equal",    "where"};
+constexpr Names<32> names(Operation) {
+  return {"negative", "abs",    "sign",    "sqrt",       "exp",     "expm1", "log",
+          "log1p",    "sin",    "cos",     "tanh",       "arctan",  "erf",   "erfc",
+          "ndtr",     "ndtri",  "expit",   "floor",      "rint",    "add",   "subtract",
+          "multiply", "divide", "power",   "maximum",    "minimum", "less",  "less_equal",
+          "equal",    "where",  "stdtrit", "gammaincinv"};
 }
 
 constexpr std::uint32_t operand_count(Operation operation) {
   if (operation < Operation::add || operation == Operation::log_magnitude) return 1;
-  return operation < Operation::where ? 2 : 3;
+  const bool takes_three = operation == Operation::where ||
+                           operation == Operation::power_from_log || operation > Operation::root;
+  return takes_three ? 3 : 2;
+}
+
+// These are long, so they are compiled only for rows: a graph neither folds nor hoists them.
+constexpr bool is_quantile(Operation operation) {
+  return operation == Operation::stdtrit || operation == Operation::gammaincinv ||
+         operation >= Operation::stdtrit_p;
 }
 
 namespace operations {
-
-template <class N>
-inline constexpr bool is_single = sizeof(typename N::Real) == sizeof(float);
-
-template <class N>
-ADVEST_INLINE bool anywhere(Condition<N> condition) {
-  if constexpr (std::is_same_v<typename N::Mask, bool>) {
-    return condition.holds;
-  } else {
-    return any(condition.holds);
-  }
-}
 
 // Halves go to the even neighbour.
 template <class N>
@@ -87,31 +102,6 @@ ADVEST_INLINE N precise_erf(N a) {
   ADVEST_UNROLL
   for (int n = 6; n > 0; --n) series = 1.0 - (2.0 * n - 1) / (n * (2 * n + 1)) * (a * a) * series;
   return select(abs(a) < 0.125, 2 * std::numbers::inv_sqrtpi * a * series, erf(a));
-}
-
-// For probabilities so small that erfc underflows. With w = z^2 and Mills' ratio,
-// w = -2 ln p - ln(2 pi w) + 2 ln(1 - 1/w + 3/w^2 - 15/w^3 + 105/w^4).
-template <class N>
-ADVEST_INLINE N far_normal_quantile(N p) {
-  const N level = -2.0 * (log(0x1p64 * p) - 64 * std::numbers::ln2);
-  N w = level;
-  ADVEST_ROLLED_EVERYWHERE
-  for (int step = 0; step < 5; ++step) {
-    const N ratio = 1.0 - (1.0 - (3.0 - (15.0 - 105.0 / w) / w) / w) / w;
-    w = level - log(2 * std::numbers::pi * w / (ratio * ratio));
-  }
-  return -sqrt(w);
-}
-
-// For all of [0, 1], and to full relative precision beside the median.
-template <class N>
-ADVEST_INLINE N full_normal_quantile(N p) {
-  const N q = std::numbers::sqrt2 / std::numbers::inv_sqrtpi * (p - 0.5);
-  const N central = q * (1.0 + (q * q) * (1.0 / 6 + 7.0 / 120 * (q * q)));
-  N z = select(abs(q) < (is_single<N> ? 0.1 : 0.003), central, normal_quantile(p));
-  const Condition<N> far = p < (is_single<N> ? 1e-30 : 1e-290);
-  if (anywhere(far)) z = select(far, select(p == 0, -infinity, far_normal_quantile(p)), z);
-  return select(p == 1, infinity, z);
 }
 
 // ln |a|, but 0 at 0, where a power does not move with its exponent.
@@ -139,7 +129,8 @@ ADVEST_INLINE N power_from_log(N a, N b, N logarithm) {
 }  // namespace operations
 
 // Hands `use` the operation as a function of three numbers, of which it ignores any that it does
-// not take. A graph has rewritten negative, subtract and power as other operations.
+// not take. A graph has rewritten negative, subtract and power as other operations, and the
+// interpreter itself sees to quantiles and roots.
 ADVEST_HOST_OR_DEVICE
 template <class N, class Use>
 ADVEST_INLINE void with_function(Operation operation, Use use) {
@@ -178,9 +169,7 @@ ADVEST_INLINE void with_function(Operation operation, Use use) {
     ADVEST_CASE(where, select(a == 0, c, b));
     ADVEST_CASE(log_magnitude, log_magnitude(a));
     ADVEST_CASE(power_from_log, power_from_log(a, b, c));
-    case Operation::negative:
-    case Operation::subtract:
-    case Operation::power:
+    default:
       return;
   }
 #undef ADVEST_CASE

@@ -3,15 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <string_view>
 
+#include "../math/number.hpp"
 #include "../math/random.hpp"
 
 namespace advest {
-
-inline constexpr double infinity = std::numeric_limits<double>::infinity();
-inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 inline constexpr std::size_t parameter_count_max = 64;
 inline constexpr std::uint32_t latent_count_max = 128;

@@ -6,6 +6,8 @@
 #include <cooperative_groups.h>
 #endif
 
+#include "engine/math/quantiles.hpp"
+#include "engine/math/solve.hpp"
 #include "engine/model/density.hpp"
 #include "engine/model/model.hpp"
 #include "engine/model/series.hpp"

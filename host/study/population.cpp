@@ -5,6 +5,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "engine/math/stratified.hpp"
 #include "engine/solve/driver.hpp"
 #include "host/model/points.hpp"
 #include "host/study/quadrature.hpp"
@@ -14,13 +15,6 @@
 
 namespace advest {
 namespace {
-
-double latent_quantile(Latent latent, double probability) {
-  if (latent == Latent::normal) return normal_quantile(Scalar<double>(probability)).raw;
-  if (latent == Latent::logistic) return std::log(probability / (1 - probability));
-  if (latent == Latent::uniform) return probability;
-  return std::copysign(std::log(1 - std::abs(2 * probability - 1)), probability - 0.5);
-}
 
 struct PopulationBuffers {
   cpu::Accumulator<double>::Buffers accumulator;
@@ -106,7 +100,7 @@ class Population {
                               std::fmod((at + 0.5) * std::numbers::phi, 1)};
       Node& node = nodes.emplace_back();
       for (std::size_t c = 0; c < cell_.truth->latents.size(); ++c) {
-        node.latents[c] = latent_quantile(cell_.truth->latents[c], shares[c]);
+        node.latents[c] = latent_quantile(cell_.truth->latents[c], Scalar<double>(shares[c])).raw;
       }
       if (nodes.size() < Points::capacity && i + 1 < size) continue;
       simulate_truth(nodes);

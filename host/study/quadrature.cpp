@@ -19,16 +19,19 @@ void add_times(Values& sum, double factor, const Values& values) {
   for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += factor * values[i];
 }
 
-// One latent as a coordinate z. A uniform one is the logistic function of its z.
+// One latent as a coordinate z. A uniform or a skewed one is a function of a logistic z.
 struct Coordinate {
   Latent latent;
   double edge_depth;
 
   [[nodiscard]] double value(double z) const {
-    return latent == Latent::uniform ? 1 / (1 + std::exp(-z)) : z;
+    if (latent < Latent::uniform) return z;
+    const Scalar<double> at = z;
+    if (latent == Latent::uniform) return logistic(at).raw;
+    return skewed_quantile(latent, logistic(-abs(at)), at > 0).raw;
   }
   [[nodiscard]] double log_density(double z) const {
-    return latent_log_density(latent == Latent::uniform ? Latent::logistic : latent,
+    return latent_log_density(latent < Latent::uniform ? latent : Latent::logistic,
                               Scalar<double>(z))
         .raw;
   }

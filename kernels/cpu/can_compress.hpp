@@ -10,7 +10,7 @@ namespace advest::cpu {
 
 // The guard needs a root in theta, with standard errors. The caller's own latents may have any
 // distribution, and stratified ones lack the noise that it allows for, so both are summed as they
-// are.
+// are. So are exponential ones, whose logarithms and powers are too steep near 0 for equal bins.
 template <class Real>
 bool can_compress(const Batch<Real>& batch) {
   const Options& options = batch.options;
@@ -18,7 +18,9 @@ bool can_compress(const Batch<Real>& batch) {
                         options.solver != Algorithm::adam && !uses_likelihood(options.method);
   const bool one_column =
       batch.problem.model->columns() == 1 && batch.problem.latents(options.method) == 1;
-  return batch.path == Path::automatic && has_root && one_column && batch.z.empty() &&
+  const bool suits_bins =
+      std::ranges::count(batch.problem.model->latents, Latent::exponential) == 0;
+  return batch.path == Path::automatic && has_root && one_column && suits_bins && batch.z.empty() &&
          batch.z2.empty() && !options.stratified() &&
          std::max(batch.n, batch.m) >= compressed_size_min;
 }

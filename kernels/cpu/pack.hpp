@@ -12,8 +12,6 @@
 #include "../../engine/math/number.hpp"
 #include "../../engine/math/random.hpp"
 
-#define ADVEST_PURE_CALL [[gnu::noinline, gnu::flatten, gnu::const]]
-
 namespace advest::cpu {
 
 // 2^f on [-1/2, 1/2], highest power first, from interpolation at Chebyshev nodes. The relative

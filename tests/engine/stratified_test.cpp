@@ -55,6 +55,8 @@ TEST_CASE("a latent's quantile inverts its distribution function") {
     CHECK_RELATIVE(laplace < 0 ? std::exp(laplace) / 2 : 1 - std::exp(-laplace) / 2, probability,
                    1e-12);
     CHECK(at(Latent::uniform) == probability);
+    CHECK_RELATIVE(-std::expm1(-at(Latent::exponential)), probability, 1e-12);
+    CHECK_RELATIVE(std::exp(-std::exp(-at(Latent::gumbel))), probability, 1e-12);
   }
 }
 
