@@ -72,6 +72,7 @@ programs = [
     'host/api_test.cpp',
     'host/cross_check_test.cpp',
     'host/data_test.cpp',
+    'host/implicit_functions_test.cpp',
     'host/interpreter_test.cpp',
     'host/saved_model_test.cpp',
     'host/study_test.cpp',

@@ -47,6 +47,8 @@ struct Program {
   // These bound the interpreter's use of the stack.
   static constexpr std::uint32_t row_count_max = 4096;
   static constexpr std::uint32_t scalar_count_max = 32'768;
+  // A root-finder keeps its bracket in the last rows of scratch.
+  static constexpr std::uint32_t bracket_row_count = 4;
 
   // The scalars are theta, then the constants, and then the result of each hoisted instruction.
   std::uint32_t parameter_count = 0;

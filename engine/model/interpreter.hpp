@@ -6,8 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "../math/solve.hpp"
 #include "bytecode.hpp"
 #include "operations.hpp"
+#include "quantile_term.hpp"
 #include "simulator.hpp"
 
 namespace advest::traced {
@@ -48,12 +50,25 @@ class Interpreter {
 
   ADVEST_INLINE void run(const Program& program) const {
     const Term* terms = program.terms.data();
-    for (const Instruction& instruction : program.instructions) {
+    struct {
+      std::size_t start = 0;
+      const Term* terms = nullptr;
+      int pass = 0;
+    } loop;  // A root-finder's. They do not nest.
+    for (std::size_t i = 0; i < program.instructions.size(); ++i) {
+      const Instruction& instruction = program.instructions[i];
       if (instruction.operation == Operation::add) {
         sum(instruction, terms);
         terms += instruction.term_count;
-      } else {
+      } else if (instruction.operation == Operation::trial) {
+        open_brackets(program, instruction);
+        loop = {i, terms, 0};
+      } else if (instruction.operation != Operation::root) {
         apply(instruction);
+      } else if (advance_brackets(program, program.instructions[loop.start], instruction,
+                                  loop.pass++)) {
+        i = loop.start;
+        terms = loop.terms;
       }
     }
   }
@@ -94,10 +109,65 @@ class Interpreter {
     const Source c = source(instruction.operands[2], room[2]);
     Real* const out = target(instruction);
     const std::size_t size = size_;
-    with_function<N>(instruction.operation, [&](auto function) {
+    const auto fill = [&](auto function) {
       for (std::size_t at = 0; at < size; at += width)
         function(a[at], b[at], c[at]).store(out + at);
-    });
+    };
+    if (is_quantile(instruction.operation)) return fill(QuantileTerm(instruction.operation));
+    with_function<N>(instruction.operation, fill);
+  }
+
+  // The rows of the points' brackets. Their trial points are the instruction's own.
+  struct Brackets {
+    Real* trials;
+    Columns<Real> ends;
+
+    [[nodiscard]] ADVEST_INLINE Bracket<N> load(std::size_t at) const {
+      return {N::load(trials + at), N::load(ends[0] + at), N::load(ends[1] + at),
+              N::load(ends[2] + at), N::load(ends[3] + at)};
+    }
+    ADVEST_INLINE void store(const Bracket<N>& bracket, std::size_t at) const {
+      bracket.x.store(trials + at);
+      bracket.a.store(ends[0] + at);
+      bracket.b.store(ends[1] + at);
+      bracket.f_a.store(ends[2] + at);
+      bracket.f_b.store(ends[3] + at);
+    }
+  };
+
+  [[nodiscard]] ADVEST_INLINE Brackets brackets_of(const Program& program,
+                                                   const Instruction& trial) const {
+    const Columns<Real> scratch = targets_[static_cast<std::size_t>(Bank::scratch)];
+    return {target(trial),
+            {scratch[program.row_count - Program::bracket_row_count], scratch.stride}};
+  }
+
+  ADVEST_INLINE void open_brackets(const Program& program, const Instruction& trial) const {
+    alignas(N) Real room[2][width];
+    const Source low = source(trial.operands[0], room[0]);
+    const Source high = source(trial.operands[1], room[1]);
+    const Brackets brackets = brackets_of(program, trial);
+    for (std::size_t at = 0; at < size_; at += width)
+      brackets.store(Bracket<N>::between(low[at], high[at]), at);
+  }
+
+  // True if any point needs another pass. The roots' row may be one that the loop reads, so it is
+  // written only after the last.
+  ADVEST_INLINE bool advance_brackets(const Program& program, const Instruction& trial,
+                                      const Instruction& root, int pass) const {
+    alignas(N) Real room[width];
+    const Source f = source(root.operands[1], room);
+    const Brackets brackets = brackets_of(program, trial);
+    bool goes_on = false;
+    for (std::size_t at = 0; at < size_; at += width) {
+      Bracket<N> bracket = brackets.load(at);
+      goes_on |= bracket.advance(pass, f[at]);
+      brackets.store(bracket, at);
+    }
+    if (goes_on) return true;
+    for (std::size_t at = 0; at < size_; at += width)
+      N::load(brackets.trials + at).store(target(root) + at);
+    return false;
   }
 
   ADVEST_INLINE void sum(const Instruction& instruction, const Term* terms) const {

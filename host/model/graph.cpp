@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <set>
 #include <string_view>
 #include <utility>
 
@@ -29,6 +30,7 @@ NodeId Graph::find_or_add(const Key& key, Node node) {
   if (nodes_.size() >= size_max_) throw GraphTooLarge("has too many nodes");
   const NodeId id = size();
   node.origin = origin_ == zero ? id : origin_;
+  if (node.kind == NodeKind::unknown || node.is(Operation::trial)) node.argument = id;
   nodes_.push_back(node);
   ids_.emplace(key, id);
   return id;
@@ -72,6 +74,36 @@ NodeId Graph::apply(Operation operation, NodeId a, NodeId b, NodeId c) {
   return operation_node(operation, a, b, c);
 }
 
+// The trial point's third operand only makes it this function's own, so no two loops share a step.
+NodeId Graph::solve(NodeId f, NodeId low, NodeId high) {
+  const NodeId trial = operation_node(Operation::trial, low, high, constant(f));
+  return operation_node(Operation::root, trial, substitute(f, trial));
+}
+
+NodeId Graph::substitute(NodeId f, NodeId value) {
+  std::unordered_map<NodeId, NodeId> copies;
+  const auto copy_of = [&](NodeId id) { return nodes_[id].argument == zero ? id : copies.at(id); };
+  for (const NodeId id : body_of(f)) {
+    const Node node = nodes_[id];
+    const auto [a, b, c] = node.operands;
+    copies.emplace(id, id == node.argument
+                           ? value
+                           : apply(node.operation, copy_of(a), copy_of(b), copy_of(c)));
+  }
+  return copy_of(f);
+}
+
+std::vector<NodeId> Graph::body_of(NodeId f) const {
+  std::set<NodeId> found;
+  for (std::vector<NodeId> waiting{f}; !waiting.empty();) {
+    const NodeId id = waiting.back();
+    waiting.pop_back();
+    if (nodes_[id].argument == zero || !found.insert(id).second) continue;
+    waiting.insert(waiting.end(), nodes_[id].used().begin(), nodes_[id].used().end());
+  }
+  return {found.begin(), found.end()};
+}
+
 NodeId Graph::product(NodeId a, NodeId b) {
   if (a == one || b == one) return a == one ? b : a;
   if (b == minus_one) std::swap(a, b);
@@ -100,9 +132,12 @@ NodeId Graph::operation_node(Operation operation, NodeId a, NodeId b, NodeId c) 
   if (commutes && std::pair(varies(b), b) < std::pair(varies(a), a)) std::swap(a, b);
 
   Node node{.kind = NodeKind::operation, .operation = operation, .operands = {a, b, c}};
-  node.varies = varies(a) || varies(b) || varies(c);
+  node.varies = varies(a) || varies(b) || varies(c) || operation == Operation::trial ||
+                is_quantile(operation);
+  if (operation != Operation::root)
+    node.argument = std::max({nodes_[a].argument, nodes_[b].argument, nodes_[c].argument});
   const auto is_constant = [&](NodeId id) { return nodes_[id].kind == NodeKind::constant; };
-  if (std::ranges::all_of(node.operands, is_constant))
+  if (!node.varies && std::ranges::all_of(node.operands, is_constant))
     return constant(evaluate(operation, nodes_[a].value, nodes_[b].value, nodes_[c].value));
   const auto tag = static_cast<std::uint64_t>(node.kind) | static_cast<std::uint64_t>(operation)
                                                                << 8U;

@@ -16,12 +16,14 @@ namespace advest::traced {
 // A node's operands have lower ids than it has.
 using NodeId = std::uint32_t;
 
-// What a node is. An `outcome_weight` multiplies one outcome's curvature.
+// What a node is. An `outcome_weight` multiplies one outcome's curvature, and the `unknown` is the
+// argument of a function whose root is wanted.
 enum class NodeKind : std::uint8_t {
   theta,
   latent,
   covariate,
   outcome_weight,
+  unknown,
   constant,
   operation
 };
@@ -35,6 +37,7 @@ struct Node {
 
   bool varies = false;  // From point to point.
   NodeId origin = 0;    // The node that it helps to differentiate, or else itself.
+  NodeId argument = 0;  // The unknown or trial point that it is a function of, if any.
 
   [[nodiscard]] bool is(Operation wanted) const {
     return kind == NodeKind::operation && operation == wanted;
@@ -62,6 +65,13 @@ class Graph {
   NodeId constant(double value);
   NodeId input(NodeKind kind, std::uint32_t index);
   NodeId apply(Operation operation, NodeId a, NodeId b = zero, NodeId c = zero);
+
+  // The value of the unknown, between low and high, at which f is 0.
+  NodeId solve(NodeId f, NodeId low, NodeId high);
+  // A copy of f, with `value` for its argument.
+  NodeId substitute(NodeId f, NodeId value);
+  // The nodes behind f that depend on its argument, in order: the argument first, and f last.
+  [[nodiscard]] std::vector<NodeId> body_of(NodeId f) const;
 
   // By value, since adding a node moves the others.
   [[nodiscard]] Node operator[](NodeId id) const { return nodes_[id]; }

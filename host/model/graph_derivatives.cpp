@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <numbers>
+#include <unordered_map>
 #include <utility>
+
+#include "engine/model/quantile_term.hpp"
 
 namespace advest::traced {
 namespace {
@@ -38,12 +41,46 @@ class ChainRule {
         return where(graph_.apply(Operation::less, a, b), da, db);
       case Operation::where:
         return where(a, db, dc);
+      case Operation::stdtrit:
+      case Operation::gammaincinv:
+        return through_quantile(node, y, da, db);
+      case Operation::stdtrit_p:
+      case Operation::stdtrit_a:
+      case Operation::gammaincinv_p:
+      case Operation::gammaincinv_a:
+        return through_quantile(node, c, da, db);
+      case Operation::trial:
+        return Graph::zero;
+      case Operation::root: {  // -df / f', with both taken at the root.
+        if (db == Graph::zero) return Graph::zero;
+        const NodeId run = reciprocal(graph_.substitute(slope_in_argument(b), y));
+        return scaled(-1, times(graph_.substitute(db, y), run));
+      }
       default:
         return times(slope(node.operation, a, y), da);
     }
   }
 
  private:
+  NodeId through_quantile(const Node& node, NodeId quantile, NodeId d_shape, NodeId d_p) {
+    const auto term = [&](bool in_shape) {
+      return graph_.apply(QuantileTerm(node.operation).derivative(in_shape), node.operands[0],
+                          node.operands[1], quantile);
+    };
+    const NodeId through_shape = times(term(true), d_shape);
+    return plus(through_shape, times(term(false), d_p));
+  }
+
+  NodeId slope_in_argument(NodeId f) {
+    std::unordered_map<NodeId, NodeId> slopes;  // Any other node's is Graph::zero.
+    for (const NodeId id : graph_.body_of(f)) {
+      const auto [a, b, c] = graph_[id].operands;
+      slopes[id] =
+          id == graph_[id].argument ? Graph::one : tangent(id, {slopes[a], slopes[b], slopes[c]});
+    }
+    return slopes[f];
+  }
+
   // dy/da, for y = operation(a).
   NodeId slope(Operation operation, NodeId a, NodeId y) {
     using std::numbers::inv_sqrtpi, std::numbers::sqrt2;

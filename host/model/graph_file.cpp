@@ -138,7 +138,7 @@ void check_format(const JsonPlace& file) {
     throw BadInput("the model has version {}, and this advest reads up to {}; use a newer advest",
                    version.number(), GraphFile::version);
   }
-  if (version.number() != GraphFile::version) version.refuse("must be 1");
+  if (version.number() != 1 && version.number() != 2) version.refuse("must be 1 or 2");
   file.expect_keys({"format", "version", "name", "parameters", "latents", "covariates", "outcomes",
                     "series", "nodes", "results"});
 }
@@ -194,6 +194,11 @@ struct WrittenNode {
   NodeId id;
 };
 
+void require_known(const JsonPlace& place, const GraphFile& file, NodeId id) {
+  if (file.graph[id].argument != Graph::zero)
+    place.refuse("depends on the unknown, as only the function of a solve may");
+}
+
 WrittenNode read_node(const JsonPlace& node, const std::vector<WrittenNode>& earlier,
                       GraphFile& file) {
   if (node.list_size(4) < 2) node.refuse("must have a kind, and then its operands");
@@ -217,10 +222,26 @@ WrittenNode read_node(const JsonPlace& node, const std::vector<WrittenNode>& ear
     return input(NodeKind::covariate, 0, model.covariate_names.size(), "a covariate");
   if (kind == "state")
     return input(NodeKind::latent, model.latents.size(), model.state.size(), "a state variable");
+  if (kind == "unknown") return input(NodeKind::unknown, 0, 1, "the one unknown");
   if (kind == "constant") {
     expect_operands(1);
     const double value = read_constant(node.item(1));
     return {fmt::format("constant {}", bits_of(value)), {}, file.graph.constant(value)};
+  }
+
+  std::vector<std::uint32_t> operands;
+  std::array<NodeId, 3> ids{};
+  const auto read_operands = [&](std::size_t count) {
+    expect_operands(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      operands.push_back(node.item(1 + i).below(earlier.size(), "an earlier node"));
+      ids[i] = earlier[operands.back()].id;
+    }
+  };
+  if (kind == "solve") {
+    read_operands(3);
+    for (const std::size_t bound : {1, 2}) require_known(node.item(1 + bound), file, ids[bound]);
+    return {kind, std::move(operands), file.graph.solve(ids[0], ids[1], ids[2])};
   }
 
   static const TextList known = names_as_list<Operation>();
@@ -228,13 +249,7 @@ WrittenNode read_node(const JsonPlace& node, const std::vector<WrittenNode>& ear
   if (found == known.end())
     node.refuse(fmt::format("has the unknown operation {:?}{}", kind, suggestion(kind, known)));
   const auto operation = static_cast<Operation>(found - known.begin());
-  expect_operands(operand_count(operation));
-  std::vector<std::uint32_t> operands;
-  std::array<NodeId, 3> ids{};
-  for (std::size_t i = 0; i < operand_count(operation); ++i) {
-    operands.push_back(node.item(1 + i).below(earlier.size(), "an earlier node"));
-    ids[i] = earlier[operands.back()].id;
-  }
+  read_operands(operand_count(operation));
   return {kind, std::move(operands), file.graph.apply(operation, ids[0], ids[1], ids[2])};
 }
 
@@ -269,15 +284,19 @@ GraphFile read_graph(std::string_view json, const std::string& source) try {
   check_format(whole);
   GraphFile file{read_declaration(whole), {}, {}};
 
+  // A written node adds fewer than ten, apart from the copy that a solve makes of its function.
+  file.graph.allow(10 * GraphFile::node_count_max);
   std::vector<WrittenNode> nodes;
   whole.at("nodes").for_each(GraphFile::node_count_max, [&](const JsonPlace& node) {
     nodes.push_back(read_node(node, nodes, file));
   });
+  file.graph.allow(UINT32_MAX);
   const std::size_t state_count = file.declaration.state.size();
   std::vector<std::uint32_t> results;
   whole.at("results").for_each(column_count_max + state_count, [&](const JsonPlace& result) {
     results.push_back(result.below(nodes.size(), "a node"));
     file.results.push_back(nodes[results.back()].id);
+    require_known(result, file, file.results.back());
   });
   if (results.size() <= state_count)
     throw BadInput("results must have an outcome, and then a node for each state variable");
@@ -286,6 +305,8 @@ GraphFile read_graph(std::string_view json, const std::string& source) try {
   return file;
 } catch (const BadInput& error) {
   throw BadInput("{}: {}", source, error.what());
+} catch (const GraphTooLarge& error) {
+  throw BadInput("{}: the model is too large: its graph {}", source, error.what());
 }
 
 }  // namespace advest::traced

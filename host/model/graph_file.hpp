@@ -12,7 +12,7 @@
 namespace advest::traced {
 
 struct GraphFile {
-  static constexpr int version = 1;
+  static constexpr int version = 2;
   static constexpr std::size_t bytes_max = std::size_t{16} << 20;
   static constexpr std::size_t node_count_max = 200'000;
 

@@ -91,7 +91,9 @@ StoredProgram write_program(Graph& graph, std::span<const GraphOutput> outputs,
   std::vector<NodeId> roots(outputs.size());
   std::ranges::transform(outputs, roots.begin(), &GraphOutput::node);
   std::vector<GraphStep> steps = fuse_steps(graph, roots, outcomes);
-  const Schedule schedule = schedule_steps(graph, steps, roots);
+  Schedule schedule = schedule_steps(graph, steps, roots);
+  if (std::ranges::count(steps, Operation::root, &GraphStep::operation) > 0)
+    schedule.row_count += Program::bracket_row_count;
   if (schedule.row_count > Program::row_count_max) {
     throw GraphTooLarge(fmt::format("needs {} values at once for each point, and may need {}",
                                     schedule.row_count, Program::row_count_max));

@@ -77,6 +77,10 @@ Schedule schedule_steps(const Graph& graph, std::span<const GraphStep> steps,
 
   StepList by_origin(steps.size());
   std::iota(by_origin.begin(), by_origin.end(), 0U);
+  // A loop's steps are reached only from its root, which keeps them together.
+  std::erase_if(by_origin, [&](std::uint32_t step) {
+    return graph[steps[step].node].argument != Graph::zero;
+  });
   std::ranges::sort(by_origin, {}, [&](std::uint32_t step) {
     return std::pair(graph[steps[step].node].origin, step);
   });

@@ -1,6 +1,7 @@
 #include "host/model/graph_steps.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 namespace advest::traced {
@@ -90,6 +91,22 @@ class Fuser {
   std::vector<std::uint32_t> value_uses_;
 };
 
+void hold_rows_for_loops(const Graph& graph, std::span<GraphStep> steps) {
+  std::unordered_map<NodeId, std::vector<NodeId>> held;  // By trial point.
+  for (const GraphStep& step : steps) {
+    const NodeId trial =
+        step.operation == Operation::root ? step.operands[0] : graph[step.node].argument;
+    if (trial == Graph::zero || trial == step.node) continue;
+    for (const NodeId row : step.rows(graph)) {
+      if (graph[row].argument == Graph::zero) held[trial].push_back(row);
+    }
+  }
+  for (GraphStep& step : steps) {
+    if (step.operation == Operation::trial) step.held = held[step.node];
+    if (step.operation == Operation::root) step.held = held[step.operands[0]];
+  }
+}
+
 }  // namespace
 
 std::vector<NodeId> GraphStep::rows(const Graph& graph) const {
@@ -99,6 +116,7 @@ std::vector<NodeId> GraphStep::rows(const Graph& graph) const {
   }
   for (const StepTerm& term : terms)
     found.insert(found.end(), term.factors.begin(), term.factors.begin() + term.factor_count);
+  found.insert(found.end(), held.begin(), held.end());
   return found;
 }
 
@@ -114,6 +132,7 @@ std::vector<GraphStep> fuse_steps(Graph& graph, std::span<const NodeId> roots,
     for (const NodeId row : steps.back().rows(graph)) needed[row] = true;
   }
   std::ranges::reverse(steps);
+  hold_rows_for_loops(graph, steps);
   return steps;
 }
 

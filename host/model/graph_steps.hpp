@@ -21,8 +21,11 @@ struct GraphStep {
   Operation operation;
   std::array<NodeId, 3> operands{};
   std::vector<StepTerm> terms{};
+  // At both ends of a root-finder's loop, the rows from outside that it reads. So they are ready
+  // before its first pass, and are kept until its last.
+  std::vector<NodeId> held{};
 
-  // Its operands and factors that vary.
+  // Its operands and factors that vary, and then the rows that it holds.
   [[nodiscard]] std::vector<NodeId> rows(const Graph& graph) const;
 };
 

@@ -17,6 +17,10 @@ namespace {
 
 using ParameterValues = std::array<double, parameter_count_max>;
 
+// This holds a thread to 64 registers. The quantiles would take three times as many, and so slow
+// every graph that has none.
+constexpr int resident_blocks = 4;
+
 // A block's shared memory, laid out as in GraphPlan.
 template <class Real>
 class SharedRows {
@@ -49,7 +53,7 @@ class SharedRows {
 
 // A block for each tile.
 template <class Real>
-__global__ void __launch_bounds__(tile_size)
+__global__ void __launch_bounds__(tile_size, resident_blocks)
     interpret_tiles(const traced::Program program, const int order, const Tile<Real>* const tiles) {
   const Tile<Real>& tile = tiles[blockIdx.x];
   if (order == 2 && !tile.fit.curved) return;  // A block leaves whole.
@@ -74,7 +78,7 @@ struct GraphDraw {
 };
 
 template <class Real>
-__global__ void __launch_bounds__(tile_size)
+__global__ void __launch_bounds__(tile_size, resident_blocks)
     interpret_draws(const traced::Program program, const GraphDraw<Real> job) {
   const SharedRows<Real> shared(program, job.theta.data());
   const Columns<Real> latents = shared.own_rows();

@@ -11,6 +11,9 @@ namespace {
 
 using GraphPoints = Simulated<double>::Points;
 
+// The rest are quantiles, which the C library lacks.
+constexpr std::size_t elementary_count = static_cast<std::size_t>(traced::Operation::stdtrit);
+
 template <class Real>
 bool matches(Real actual, long double expected) {
   constexpr bool single = sizeof(Real) == sizeof(float);
@@ -27,11 +30,10 @@ TEST_CASE_TEMPLATE("each operation has NumPy's value, at the edges too", Real, f
     edges.insert(edges.end(), {size, -size});
   for (double& edge : edges) edge = static_cast<Real>(edge);
 
-  for (const std::string_view kind : names(traced::Operation{})) {
+  for (std::size_t number = 0; number < elementary_count; ++number) {
+    const std::string_view kind = names(traced::Operation{})[number];
     CAPTURE(kind);
-    const auto known = names(traced::Operation{});
-    const std::size_t count = operand_count(
-        static_cast<traced::Operation>(std::ranges::find(known, kind) - known.begin()));
+    const std::size_t count = operand_count(static_cast<traced::Operation>(number));
     // The same operation on rows, and then hoisted.
     WrittenGraph graph(3, 3);
     for (const char* const input : {"latent", "theta"}) {
@@ -151,7 +153,7 @@ WrittenGraph random_graph(std::mt19937& random) {
 
   constexpr auto kinds = names(traced::Operation{});
   for (int left = 5 + below(40); left > 0; --left) {
-    const std::string kind(below(2) == 0 ? kinds[below(kinds.size())]
+    const std::string kind(below(2) == 0 ? kinds[below(elementary_count)]
                                          : std::array{"add", "subtract", "multiply"}[below(3)]);
     const auto among = [&](std::string_view list) {
       return list.find(" " + kind + " ") != std::string_view::npos;
