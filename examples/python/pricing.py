@@ -1,8 +1,7 @@
-"""A monopolist's price under logit demand. A root-finder cannot be traced, so it is a black box."""
+"""A monopolist's price under logit demand, which is the root of a first-order condition."""
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import newton
 
 import advest
 
@@ -14,12 +13,11 @@ import advest
 def pricing(theta, z, x):
     cost, quality = np.exp(theta.cost + theta.sd * z[:, 0]), x[:, 0]
 
-    # The best price p has alpha (p - cost) = 1 + exp(quality - alpha p). Call that 1 + exp(u).
-    def condition(u):
-        return u + np.exp(u) + 1 + theta.alpha * cost - quality
+    # The best markup m has alpha m = 1 + exp(quality - alpha (cost + m)).
+    def condition(m):
+        return theta.alpha * m - 1 - np.exp(quality - theta.alpha * (cost + m))
 
-    u = newton(condition, np.log1p(np.abs(quality)), lambda u: 1 + np.exp(u), tol=1e-10)
-    return {"price": cost + (1 + np.exp(u)) / theta.alpha}
+    return {"price": cost + advest.solve(condition, 0, (2 + np.abs(quality)) / theta.alpha)}
 
 
 truth = {"cost": 0, "sd": 0.3, "alpha": 1.2}

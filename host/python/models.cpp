@@ -12,6 +12,7 @@
 #include <tuple>
 #include <vector>
 
+#include "engine/math/solve.hpp"
 #include "host/model/declared_model.hpp"
 #include "host/model/graph_model.hpp"
 #include "host/model/loader.hpp"
@@ -94,6 +95,37 @@ void answer(const SimulationRequest& request, std::size_t call, const Matrix& ou
   request.calls[call].failed = false;
 }
 
+// The root-finder's brackets for a function of whole arrays. Every matrix has a row for each.
+class Brackets {
+ public:
+  using Bounds = Matrix;
+
+  explicit Brackets(const Bounds& bounds) {
+    require_shape(bounds, bounds.shape(0), 2);
+    for (std::size_t i = 0; i < bounds.shape(0); ++i)
+      brackets_.push_back(Bracket<Scalar<double>>::between(bounds(i, 0), bounds(i, 1)));
+  }
+
+  [[nodiscard]] nb::object points() const {
+    std::vector<double> points(brackets_.size());
+    std::ranges::transform(brackets_, points.begin(), [](const auto& each) { return each.x.raw; });
+    return copy_of_columns(points.data(), points.size(), 1);
+  }
+
+  bool advance(const Matrix& values) {
+    require_shape(values, brackets_.size(), 1);
+    bool goes_on = false;
+    for (std::size_t i = 0; i < brackets_.size(); ++i)
+      goes_on |= brackets_[i].advance(pass_, values(i, 0));
+    ++pass_;
+    return goes_on;
+  }
+
+ private:
+  std::vector<Bracket<Scalar<double>>> brackets_;
+  int pass_ = 0;
+};
+
 // The black boxes of one call of the library, which share a queue.
 class BlackBoxes : public RequestQueue {
  public:
@@ -166,6 +198,10 @@ void bind_models(nb::module_& module) {
   module.def(
       "load_model", [](const std::string& path) { return &load_model({path}); }, lasting,
       without_gil);
+  nb::class_<Brackets>(module, "Brackets")
+      .def(nb::init<const Brackets::Bounds&>())
+      .def("points", &Brackets::points)
+      .def("advance", &Brackets::advance);
   nb::class_<SimulationRequest>(module, "Request")
       .def_prop_ro(
           "model", [](const SimulationRequest& request) { return request.model; }, lasting)

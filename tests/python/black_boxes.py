@@ -17,7 +17,7 @@ SHIFT = 0  # A worker does not see a change to it.
 
 @advest.model({"shape": positive(), "scale": positive()}, latents=["uniform"])
 def gamma(theta, z):
-    return stats.gamma.ppf(z[:, 0], theta.shape, scale=theta.scale)
+    return stats.gengamma.ppf(z[:, 0], theta.shape, 1, scale=theta.scale)
 
 
 @advest.model(NORMAL, latents=1, trace=False)

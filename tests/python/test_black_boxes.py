@@ -43,7 +43,7 @@ def test_a_quantile_from_scipy_is_near_maximum_likelihood():
     stopped = found.details["trace_stopped"]
     assert stopped["file"] == black_boxes.__file__
     assert stopped["line"] == gamma.function.__code__.co_firstlineno + 2
-    assert stopped["code"].startswith("return stats.gamma.ppf")
+    assert stopped["code"].startswith("return stats.gengamma.ppf")
     assert found.notes[-1].startswith("gamma is called as a black box, because")
     assert f"line {stopped['line']} of black_boxes.py" in found.summary()
 
@@ -158,7 +158,7 @@ def test_a_report_says_that_it_is_of_a_black_box(tmp_path):
 
 
 def test_a_black_box_cannot_be_saved(tmp_path):
-    with pytest.raises(ValueError, match=r"cannot be saved, because .* `return stats\.gamma"):
+    with pytest.raises(ValueError, match=r"cannot be saved, because .* `return stats\.gengamma"):
         gamma.save(tmp_path / "gamma.json")
     assert not list(tmp_path.iterdir())
 

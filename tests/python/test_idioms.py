@@ -322,8 +322,9 @@ def knows_it_is_traced(t, z, x):
 
 
 BLACK_BOXES = {
-    "gamma": (lambda t, z, x: stats.gamma.ppf(ndtr(z[:, 0]), t.s), "actual numbers", "gamma.ppf"),
-    "t": (lambda t, z, x: special.stdtrit(t.s, ndtr(z[:, 0])), "calls stdtrit", "stdtrit"),
+    "beta": (lambda t, z, x: stats.beta.ppf(ndtr(z[:, 0]), t.s, 2), "actual numbers", "beta.ppf"),
+    "t": (lambda t, z, x: special.stdtr(t.s, z[:, 0]), "calls stdtr", "stdtr"),
+    "a cdf": (lambda t, z, x: stats.gamma.cdf(z[:, 0], t.s), "calls gamma.cdf", "gamma.cdf"),
     "if": (swallows_exceptions, "branches on a value", "if t.a < 100"),
     "while": (until_it_settles, "branches on a value", "while np.max"),
     "brentq": (lambda t, z, x: optimize.brentq(lambda v: v - t.a, -9, 9) + z, "value", "brentq"),

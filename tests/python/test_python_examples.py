@@ -13,7 +13,7 @@ EXPECTED = {
     "roy": ("traced", 0.07),
     "negative_binomial": ("black-box", 0.07),
     "income_panel": ("traced", 0.03),
-    "pricing": ("black-box", 0.1),
+    "pricing": ("traced", 0.1),
     "garch": ("traced", 0.03),
     "stochastic_volatility": ("traced", 0.1),
 }

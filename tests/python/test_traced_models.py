@@ -206,7 +206,7 @@ def test_a_saved_graph_gives_the_command_the_same_fit(frame, fitted, tmp_path):
     found = conftest.fit(tmp_path / "data.csv", tmp_path / "line.json")
     assert [found[name]["estimate"] for name in TRUTH] == fitted.params.tolist()
     saved = json.loads((tmp_path / "line.json").read_text())
-    assert (saved["format"], saved["version"], saved["outcomes"]) == ("advest-model", 1, ["wage"])
+    assert (saved["format"], saved["version"], saved["outcomes"]) == ("advest-model", 2, ["wage"])
     assert saved["parameters"][-1] == {"name": "s", "lower": 0, "upper": None}
 
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 Function = Callable[..., Any]
 Latents = int | Sequence[str] | Literal["rng"]
-FAMILIES = ("normal", "uniform", "logistic", "laplace")
+FAMILIES = ("normal", "uniform", "logistic", "laplace", "exponential", "gumbel")
 
 
 def check_names(what: str, names: Mapping[str, Any]) -> None:

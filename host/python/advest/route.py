@@ -41,6 +41,7 @@ class Route:
         self.trial, self.simulator = trial, trial.simulator
         self.outcome_names = list(outcome_names) or self.simulator.outcomes.names
         self.text = ""
+        self._traced = trial  # It differs if the function takes a generator.
         self.graph: _core.Model | None = None
         self._row_tolerance = MIXING_TOLERANCE
         self.obstacle = self._declared_obstacle() or self._trace()
@@ -52,15 +53,15 @@ class Route:
 
     def _declared_obstacle(self) -> Obstacle | None:
         model = self.simulator.model
-        if not model.latents:
-            return Obstacle("draws its own numbers")
         if model.makes_paths:
             return Obstacle("makes a whole path at a time")
         return None if model.trace else Obstacle("was declared with trace=False")
 
     def _trace(self) -> Obstacle | None:
         try:
-            text = trace(self.simulator, self.outcome_names)
+            if not self.simulator.model.latents:
+                self._traced = self.trial.inverted()
+            text = trace(self._traced.simulator, self.outcome_names)
         except MixesRows as error:
             # With no branch there is no solver's tolerance, so only rounding can be innocent.
             self._row_tolerance = ROUNDING_TOLERANCE
@@ -76,8 +77,8 @@ class Route:
         except ValueError as error:  # A black box is refused too, if the fault is not the graph's.
             fault = str(error).removeprefix(f"{self.simulator.model.name}: ")
             return Obstacle(f"has a graph that the engine cannot take ({fault})")
-        self.trial.add_case(2)
-        if not all(self.trial.agrees(graph, case) for case in self.trial.cases):
+        self._traced.add_case(2)
+        if not all(self._traced.agrees(graph, case) for case in self._traced.cases):
             return DIFFERS
         self.text, self.graph = text, graph
         return None
@@ -89,7 +90,7 @@ class Route:
         """
         if self.graph is None:
             return True
-        whole = self.trial.on_every_row(rows)
+        whole = self._traced.on_every_row(rows)
         try:
             whole.cases.append(whole.case_at(theta))
             if whole.agrees(self.graph, whole.cases[0]):
@@ -98,7 +99,7 @@ class Route:
             self.obstacle = DIFFERS
         except FATAL:
             raise
-        except Exception as error:
+        except (Exception, Untraceable) as error:
             self.obstacle = Obstacle("raises an exception where its graph does not", line_of(error))
         self.text, self.graph = "", None
         return False

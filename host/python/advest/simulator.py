@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,9 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from advest.inversion import Inverter, Plan
 from advest.models import Function, Model
 from advest.outcomes import ModelError, Outcomes, as_floats
 from advest.parameters import Layout
+from advest.tracing.graph import Untraceable
 
 Array = NDArray[np.float64]
 
@@ -65,6 +68,18 @@ class Simulator:
         first_values = self.state.spread(state)
         self.first_state = np.array([first_values[name] for name in self.state.names], float)
         self.outcomes = Outcomes(model.name)  # The first call completes it.
+        self._plan: Plan | None = None
+
+    def inverted(self, theta: Array, x: Array, state: Array) -> Simulator:
+        """For a function that takes a generator: the same model, with a latent for each draw."""
+        plan = Plan()
+        self.rows(theta.copy(), Inverter(plan, len(x)), x.copy("F"), state.copy("F"))
+        if not plan.families:
+            raise Untraceable("draws nothing")
+        inverted = copy.copy(self)
+        inverted.model, inverted._plan = copy.copy(self.model), plan
+        inverted.model.latents = plan.families
+        return inverted
 
     def describe(self, theta: Array) -> str:
         return ", ".join(f"{n} = {v:.6g}" for n, v in zip(self.theta.names, theta, strict=True))
@@ -80,6 +95,8 @@ class Simulator:
     ) -> Any:
         """One call, which may change its arguments. Any next state follows the outcomes."""
         model, count = self.model, len(x)
+        if self._plan:
+            draws = Inverter(self._plan, count, draws)
         arguments = [self.theta.record(theta), draws]
         if model.state is not None:
             arguments.insert(1, self.state.record(state))

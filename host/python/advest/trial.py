@@ -15,6 +15,7 @@ from advest import _core
 from advest.outcomes import FATAL, ModelError
 from advest.simulator import Array, Simulator, add_note
 from advest.source_lines import line_of
+from advest.tracing.graph import Untraceable
 
 # No model has as many columns of any kind, so a result's axes cannot be mistaken for each other.
 ROW_COUNT = 199
@@ -126,6 +127,12 @@ class Trial:
         """For a mistake that only a few rows in a large sample show."""
         return Trial(self.simulator, *self._given, rows=ROW_COUNT_MAX)
 
+    def inverted(self) -> Trial:
+        """Of Simulator.inverted. It raises whatever the function does with that generator."""
+        with np.errstate(all="ignore"):
+            simulator = self.simulator.inverted(self.start, self._x, self.cases[0].state)
+        return Trial(simulator, *self._given, rows=len(self._x))
+
     def explain(self, error: BaseException, theta: Array) -> None:
         add_note(error, f"advest called {self._name} with {self.simulator.describe(theta)}.")
 
@@ -148,7 +155,7 @@ class Trial:
             self.cases.append(self.case_at(self._moved_start(seed)))
         except FATAL:
             raise
-        except Exception:
+        except (Exception, Untraceable):
             return
 
     def _moved_start(self, seed: int) -> Array:

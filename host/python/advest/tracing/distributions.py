@@ -1,4 +1,4 @@
-"""Stands in for those distributions of scipy.stats whose functions have closed forms."""
+"""Stands in for those distributions of scipy.stats whose functions a graph can express."""
 
 from __future__ import annotations
 
@@ -11,7 +11,18 @@ from typing import Any
 import numpy as np
 
 from advest.tracing.array import is_symbolic, on_numbers, traced
-from advest.tracing.elementwise import LOG_ROOT_TWO_PI, expit, log_ndtr, ndtr, ndtri
+from advest.tracing.elementwise import (
+    LOG_ROOT_TWO_PI,
+    expit,
+    gammaincinv,
+    gammaln,
+    log_ndtr,
+    ndtr,
+    ndtri,
+    stdtrit,
+    xlogy,
+)
+from advest.tracing.graph import Untraceable
 
 Formula = Callable[..., Any]
 
@@ -21,12 +32,21 @@ class Family:
     """At location 0 and scale 1. Each formula takes the shapes, all positive, after its point."""
 
     ppf: Formula
-    cdf: Formula
-    sf: Formula
+    cdf: Formula | None
+    sf: Formula | None
     logpdf: Formula
     lower: float = -math.inf
     upper: float = math.inf
     shapes: tuple[str, ...] = ()
+
+
+def gamma_logpdf(x: Any, a: Any) -> Any:
+    return xlogy(a - 1, x) - x - gammaln(a)
+
+
+def t_logpdf(x: Any, df: Any) -> Any:
+    peak = gammaln((df + 1) / 2) - gammaln(df / 2) - np.log(np.pi * df) / 2
+    return peak - (df + 1) / 2 * np.log1p(x * x / df)
 
 
 FAMILIES = {
@@ -85,6 +105,18 @@ FAMILIES = {
         lambda x: 0.5 - np.arctan(x) / np.pi,
         lambda x: -np.log1p(x * x) - math.log(math.pi),
     ),
+    "t": Family(lambda u, df: stdtrit(df, u), None, None, t_logpdf, shapes=("df",)),
+    "gamma": Family(
+        lambda u, a: gammaincinv(a, u), None, None, gamma_logpdf, lower=0, shapes=("a",)
+    ),
+    "chi2": Family(
+        lambda u, df: 2 * gammaincinv(df / 2, u),
+        None,
+        None,
+        lambda x, df: gamma_logpdf(x / 2, df / 2) - math.log(2),
+        lower=0,
+        shapes=("df",),
+    ),
 }
 METHODS = ("ppf", "isf", "cdf", "sf", "pdf", "logpdf", "logcdf", "logsf")
 
@@ -92,9 +124,10 @@ METHODS = ("ppf", "isf", "cdf", "sf", "pdf", "logpdf", "logcdf", "logsf")
 def evaluate(name: str, method: str, point: Any, *shapes: Any, loc: Any, scale: Any) -> Any:
     family = FAMILIES[name]
     if method in ("ppf", "isf"):
-        u = point if method == "ppf" else 1 - point
-        # By symmetry, the normal's upper tail keeps its precision.
-        x = -ndtri(point) if (name, method) == ("norm", "isf") else family.ppf(u, *shapes)
+        if method == "isf" and name in ("norm", "t"):  # By symmetry, this tail keeps its precision.
+            x = -family.ppf(point, *shapes)
+        else:
+            x = family.ppf(point if method == "ppf" else 1 - point, *shapes)
         return np.where((point < 0) | (point > 1), np.nan, loc + scale * x)
     x = (point - loc) / scale
     if method.endswith("pdf"):
@@ -105,7 +138,10 @@ def evaluate(name: str, method: str, point: Any, *shapes: Any, loc: Any, scale: 
         return log_ndtr(x if method == "logcdf" else -x)
     if math.isfinite(family.lower):
         x = np.clip(x, family.lower, family.upper)
-    probability = (family.cdf if method.endswith("cdf") else family.sf)(x, *shapes)
+    formula = family.cdf if method.endswith("cdf") else family.sf
+    if formula is None:
+        raise Untraceable(f"calls {name}.{method}")
+    probability = formula(x, *shapes)
     return np.log(probability) if method.startswith("log") else probability
 
 

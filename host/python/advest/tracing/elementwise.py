@@ -12,13 +12,15 @@ from advest.tracing.array import UFUNCS, Traced, primitive, rule_for, traced
 
 PRIMITIVES = (
     "negative sign sqrt exp expm1 log log1p sin cos tanh arctan erf erfc ndtr ndtri expit floor "
-    "rint add subtract multiply divide maximum minimum less less_equal equal"
+    "rint add subtract multiply divide maximum minimum less less_equal equal stdtrit gammaincinv"
 ).split()
 LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 
 ndtr = functools.partial(primitive, "ndtr")
 ndtri = functools.partial(primitive, "ndtri")
 expit = functools.partial(primitive, "expit")
+stdtrit = functools.partial(primitive, "stdtrit")
+gammaincinv = functools.partial(primitive, "gammaincinv")
 
 
 def negation(a: Any) -> Any:
@@ -69,6 +71,10 @@ def logaddexp(a: Any, b: Any) -> Any:
 def exprel(a: Any) -> Any:
     """(e^a - 1) / a, with the right slope at 0."""
     return np.where(abs(a) < 1e-5, 1 + a / 2 + a * a / 6, np.expm1(a) / a)
+
+
+def xlogy(a: Any, b: Any) -> Any:
+    return np.where((a == 0) & (b == b), 0.0, a * np.log(b))
 
 
 def boxcox(a: Any, exponent: Any) -> Any:
@@ -211,7 +217,7 @@ UFUNCS.update(
     erfcinv=lambda a: -ndtri(a / 2) / math.sqrt(2),
     exp10=lambda a: np.exp(a * math.log(10)),
     exprel=exprel,
-    xlogy=lambda a, b: np.where((a == 0) & (b == b), 0.0, a * np.log(b)),
+    xlogy=xlogy,
     boxcox=boxcox,
     inv_boxcox=lambda a, exponent: np.exp(a / exprel(np.log1p(exponent * a))),
     gammaln=gammaln,

@@ -20,7 +20,7 @@ WORK_PER_ARRAY = 15
 Cells = NDArray[np.complex128]
 # An operation and the numbers of its operands, an input with its column and row, or a constant.
 Node = tuple[Any, ...]
-INPUTS = ("theta", "latent", "covariate", "state")
+INPUTS = ("theta", "latent", "covariate", "state", "unknown")
 
 
 class Untraceable(BaseException):
@@ -34,7 +34,9 @@ class MixesRows(Untraceable):
 class Graph:
     def __init__(self) -> None:
         self._numbers: dict[Node, int] = {}
-        self._rows = [0]  # For each node, a bit for every row whose inputs it depends on.
+        # For each node, a bit for every row whose inputs it depends on, and then for every unknown.
+        self._rows = [0]
+        self._unknown_count = 0
         self._work = 0
 
     def spend(self, elements: int) -> None:
@@ -68,6 +70,28 @@ class Graph:
                 rows |= self._rows[number]
             results.append(1j * self._add((operation, *numbers), rows))
         return np.array(results, dtype=np.complex128).reshape(shape)
+
+    def unknowns(self, shape: tuple[int, ...]) -> Cells:
+        """The argument of a function whose roots are wanted."""
+        first = self._unknown_count
+        self._unknown_count += math.prod(shape)
+        self.spend(math.prod(shape))
+        numbers = [
+            self._add(("unknown", 0, each), 1 << ROW_COUNT + each)
+            for each in range(first, self._unknown_count)
+        ]
+        return np.array([1j * number for number in numbers], dtype=np.complex128).reshape(shape)
+
+    def solve(self, unknowns: Cells, values: Cells, low: Cells, high: Cells) -> Cells:
+        roots = []
+        for cells in np.broadcast(unknowns, values, low, high):
+            unknown, *operands = (self._number(complex(cell)) for cell in cells)
+            rows = self._rows[operands[0]] & ~self._rows[unknown]
+            rows |= self._rows[operands[1]] | self._rows[operands[2]]
+            if rows >> ROW_COUNT:
+                raise Untraceable("solves an equation that has the unknown of another")
+            roots.append(1j * self._add(("solve", *operands), rows))
+        return np.array(roots, dtype=np.complex128).reshape(unknowns.shape)
 
     def rows_behind(self, cells: Cells) -> set[int]:
         """The rows whose inputs any of these depend on."""

@@ -37,7 +37,7 @@ def trace(simulator: Simulator, outcome_names: Sequence[str]) -> str:
     nodes, wanted = graph.export(traced(results).cells)
     file: dict[str, object] = {
         "format": "advest-model",
-        "version": 1,
+        "version": 2,
         "name": model.name,
         "parameters": [
             {"name": name, "lower": bound(each.lower), "upper": bound(each.upper)}
