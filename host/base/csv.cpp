@@ -4,10 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cerrno>
 #include <cmath>
 #include <fstream>
-#include <new>
 #include <sstream>
 #include <utility>
 
@@ -39,9 +39,19 @@ std::string csv_field(std::string text) {
   // A spreadsheet would take it for a formula.
   if (text.find_first_of("=+-@\t\r") == 0 && !read_number(text).is_number()) text.insert(0, "'");
   if (text.find_first_of(",\"\n\r") == std::string::npos) return text;
-  std::string quoted(2 * text.size() + 2, '\0');
-  quoted.resize(csv_write(quoted.data(), quoted.size(), text.data(), text.size()));
-  return quoted;
+  return '"' + boost::replace_all_copy(text, "\"", "\"\"") + '"';
+}
+
+// Appends a quoted field's text, from `at`. Returns the place after its closing mark, or npos.
+std::size_t unquote(std::string_view line, std::size_t at, std::string& text) {
+  for (;;) {
+    const std::size_t mark = line.find('"', at);
+    text += line.substr(at, mark - at);
+    if (mark == std::string::npos) return mark;
+    if (line[mark + 1] != '"') return mark + 1;
+    text += '"';
+    at = mark + 2;
+  }
 }
 
 }  // namespace
@@ -59,20 +69,6 @@ CsvReader::CsvReader(std::string name, std::unique_ptr<std::istream> stream)
     unread_.remove_prefix(byte_order_mark.size());
     position_.offset = byte_order_mark.size();
   }
-  start_parser();
-}
-
-void CsvReader::start_parser() {
-  csv_free(&parser_);
-  csv_init(&parser_, CSV_REPALL_NL | CSV_STRICT);
-  // By default a tab is a space too, but it may be the separator.
-  csv_set_space_func(&parser_, [](unsigned char letter) { return letter == ' ' ? 1 : 0; });
-  set_separator(separator_);
-}
-
-void CsvReader::set_separator(char separator) {
-  separator_ = separator;
-  csv_set_delim(&parser_, static_cast<unsigned char>(separator));
 }
 
 std::string_view CsvReader::peek(std::size_t size) {
@@ -94,7 +90,6 @@ bool CsvReader::next() {
   return false;
 }
 
-// libcsv is given one line at a time, so that we know where each record ends.
 bool CsvReader::next_or_blank() {
   std::vector<std::string>& fields = record_.fields;
   fields.clear();
@@ -102,8 +97,7 @@ bool CsvReader::next_or_blank() {
   const std::streamoff begin = position_.offset;
   record_.line = position_.lines + 1;
   record_.starts_quoted = record_.has_stray_quote = record_.spans_lines = false;
-  in_quoted_field_ = record_ended_ = false;
-  for (std::string last_line; !record_ended_; record_.spans_lines |= !record_ended_) {
+  for (std::string last_line;; record_.spans_lines = true) {
     std::string_view line = take_line();
     if (line.empty() && !record_.spans_lines) return false;
     if (line.empty())
@@ -118,11 +112,7 @@ bool CsvReader::next_or_blank() {
           name_);
     }
     if (!is_line_end(line.back())) line = last_line.assign(line) += '\n';
-    if (record_.spans_lines || line.find('"') != std::string::npos) {
-      parse_quoted_line(line);
-    } else {
-      feed(line);
-    }
+    if (split(line)) break;
   }
   record_.width = fields.size();
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
@@ -153,56 +143,48 @@ std::string_view CsvReader::take_line() {
   return line;
 }
 
-// Returns false at a quotation mark that is out of place.
-bool CsvReader::feed(std::string_view text) {
-  if (csv_parse(&parser_, text.data(), text.size(), end_field, end_record, this) == text.size())
-    return true;
-  if (csv_error(&parser_) != CSV_EPARSE) throw std::bad_alloc();
-  return false;
-}
-
-// After a stray mark, libcsv's lenient mode would read on to the next one, and swallow the rows
-// between. So each field is parsed strictly, and one that fails is parsed again without quoting.
-void CsvReader::parse_quoted_line(std::string_view line) {
-  const auto up_to_separator = [&](std::size_t from) {
-    return line.substr(from, std::min(line.find(separator_, from), line.size()) + 1 - from);
+// Adds the fields of a line, which has its ending. Returns false if the last one's quotation is
+// open. A field with a stray mark is read as plain text, so that it cannot swallow the rows that
+// follow.
+bool CsvReader::split(std::string_view line) {
+  std::vector<std::string>& fields = record_.fields;
+  const std::size_t end = line.size() - 1;
+  const auto after_spaces = [&](std::size_t at) {
+    while (separator_ != ' ' && line[at] == ' ') ++at;
+    return at;
   };
-  std::size_t field_start = record_.spans_lines ? std::string::npos : 0;
-  for (std::size_t at = 0; at < line.size();) {
-    std::string_view piece = up_to_separator(at);
-    const std::size_t ended_before = ended_fields_;
-    if (at == field_start) {
-      in_quoted_field_ = trimmed(piece).starts_with('"');
-      if (record_.fields.empty()) record_.starts_quoted = in_quoted_field_;
-    }
-    if (!feed(piece)) {
-      if (field_start == std::string::npos) {
+  const auto ends_field = [&](std::size_t at) { return at == end || line[at] == separator_; };
+  const bool has_marks = line.find('"') != std::string::npos;
+  bool goes_on = record_.spans_lines;
+  if (!goes_on && after_spaces(0) == end) return true;
+
+  for (std::size_t at = 0; at <= end; ++at, goes_on = false) {
+    const std::size_t start = after_spaces(at);
+    if (goes_on || line[start] == '"') {
+      if (!goes_on) quoted_.clear();
+      record_.starts_quoted |= fields.empty();
+      const std::size_t closed = unquote(line, goes_on ? 0 : start + 1, quoted_);
+      if (closed == std::string::npos) return false;
+      if (at = after_spaces(closed); ends_field(at)) {
+        fields.emplace_back(trimmed(quoted_));
+        continue;
+      }
+      if (goes_on) {
         throw BadInput("{}: a quotation mark on line {} is never closed, or not before line {}",
                        name_, record_.line, position_.lines);
       }
-      record_.has_stray_quote = true;
-      start_parser();
-      csv_set_quote(&parser_, '\0');
-      at = field_start;
-      piece = up_to_separator(at);
-      feed(piece);
-      csv_set_quote(&parser_, '"');
     }
-    at += piece.size();
-    if (ended_fields_ > ended_before) field_start = at;
+    for (at = start; !ends_field(at);) ++at;
+    if (at == start && separator_ == ' ') continue;
+    const std::string_view field = trimmed(line.substr(start, at - start));
+    if (has_marks && field.find('"') != std::string::npos) {
+      record_.has_stray_quote = true;
+      record_.starts_quoted |= fields.empty() && field.starts_with('"');
+    }
+    fields.emplace_back(field);
   }
+  return true;
 }
-
-void CsvReader::end_field(void* text, std::size_t size, void* self) {
-  CsvReader& reader = *static_cast<CsvReader*>(self);
-  ++reader.ended_fields_;
-  const bool was_quoted = std::exchange(reader.in_quoted_field_, false);
-  if (size == 0 && reader.separator_ == ' ' && !was_quoted) return;
-  const std::string_view field(size == 0 ? "" : static_cast<const char*>(text), size);
-  reader.record_.fields.emplace_back(trimmed(field));
-}
-
-void CsvReader::end_record(int, void* self) { static_cast<CsvReader*>(self)->record_ended_ = true; }
 
 std::string csv_header(const Table& table) {
   TextList fields = names_of(table.columns);

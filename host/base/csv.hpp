@@ -1,7 +1,5 @@
-// Reads and writes CSV, by libcsv, and reads the numbers in its fields.
+// Reads and writes CSV, and reads the numbers in its fields.
 #pragma once
-
-#include <csv.h>
 
 #include <charconv>
 #include <cstddef>
@@ -45,11 +43,10 @@ class CsvReader {
 
   explicit CsvReader(const std::filesystem::path& path);
   CsvReader(std::string name, std::string_view text);
-  ~CsvReader() { csv_free(&parser_); }
 
   [[nodiscard]] const std::string& name() const { return name_; }
   // It is a comma until this is called. If it is a space, a run of spaces is one separator.
-  void set_separator(char separator);
+  void set_separator(char separator) { separator_ = separator; }
   // The next `size` bytes, or all that are left. They stay unread, so this works on a pipe too.
   std::string_view peek(std::size_t size);
 
@@ -66,24 +63,17 @@ class CsvReader {
  private:
   CsvReader(std::string name, std::unique_ptr<std::istream> stream);
 
-  void start_parser();
   std::string_view take_line();
-  bool feed(std::string_view text);
-  void parse_quoted_line(std::string_view line);
-  static void end_field(void* text, std::size_t size, void* self);
-  static void end_record(int terminator, void* self);
+  bool split(std::string_view line);
 
   std::string name_;
   std::unique_ptr<std::istream> stream_;
   std::string buffer_;
   std::string_view unread_;  // The end of `buffer_`.
   Position position_;
-  csv_parser parser_{};
   char separator_ = ',';
   Record record_;
-  std::size_t ended_fields_ = 0;
-  bool in_quoted_field_ = false;
-  bool record_ended_ = false;
+  std::string quoted_;  // The text so far of a quoted field, which may span lines.
 };
 
 // Numbers read back exactly, in any locale, and text stays text in a spreadsheet. The rows are

@@ -3,9 +3,11 @@
 
 #include <cmath>
 #include <filesystem>
+#include <random>
 #include <string>
 
 #include "host/base/bad_input.hpp"
+#include "host/base/csv.hpp"
 #include "host/base/file.hpp"
 #include "host/data/model_data.hpp"
 
@@ -40,6 +42,24 @@ TEST_CASE("an unobserved outcome is kept as NaN, while other missing values are 
     CHECK(read.bytes() == 9 * sizeof(double));
   }
   std::filesystem::remove(path);
+}
+
+TEST_CASE("any text that is written as CSV is read back as it was") {
+  constexpr std::string_view letters = "a\",\n\r ";
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 1000; ++trial) {
+    Table table;
+    std::vector<std::string> names(1 + random() % 4, "<");
+    for (std::string& name : names) {
+      for (auto length = random() % 6; length > 0; --length)
+        name += letters[random() % letters.size()];
+      table.columns.push_back({.name = name += '>'});
+    }
+    CsvReader reader("text", csv_header(table));
+    REQUIRE(reader.next());
+    CHECK(reader.record().fields == names);
+    CHECK_FALSE(reader.next());
+  }
 }
 
 }  // namespace
