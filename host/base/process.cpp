@@ -45,14 +45,15 @@ class MemoryFile {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
 };
 
-bool wait_for_success(pid_t child) {
+// The exit status, or -1 if a signal ended it.
+int wait_for(pid_t child) {
   int status = -1;
   while (waitpid(child, &status, WNOHANG) == 0) {
     if (stop_requested()) kill(child, SIGTERM);
     usleep(1000);
   }
   check_interrupt();
-  return status == 0;
+  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
 }  // namespace
@@ -67,18 +68,24 @@ std::optional<Ran> run_program(std::vector<std::string> command, std::string_vie
   posix_spawn_file_actions_adddup2(&actions, given.descriptor(), STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output.descriptor(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, messages.descriptor(), STDERR_FILENO);
-  if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  const std::string program = command[0];
+  // Before glibc 2.29, posix_spawn cannot start a program in another folder.
+  if (!folder.empty()) {
+    command.insert(command.begin(), {"/bin/sh", "-c", R"(cd -P "$1" && shift && exec "$@")", "sh",
+                                     std::filesystem::absolute(folder)});
+  }
   std::vector<char*> arguments(command.size() + 1);
   for (std::size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
   pid_t child = 0;
-  const int error =
-      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
+  const int status = error == 0 ? wait_for(child) : -1;
+  // These are the shell's statuses for a program that it cannot find, or may not run.
+  if (!folder.empty() && status == 127) error = ENOENT;
+  if (!folder.empty() && status == 126) error = EACCES;
   if (error == ENOENT) return std::nullopt;
-  if (error != 0)
-    throw std::system_error(error, std::generic_category(), "cannot run " + command[0]);
-  const bool succeeded = wait_for_success(child);
-  return Ran{succeeded, output.text(), messages.text()};
+  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + program);
+  return Ran{status == 0, output.text(), messages.text()};
 }
 
 }  // namespace advest
