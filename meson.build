@@ -1,7 +1,8 @@
 project(
   'advest',
   'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
+  license: 'MIT',
   meson_version: '>= 1.12',
   default_options: [
     'buildtype=release',
@@ -9,6 +10,7 @@ project(
     'cpp_std=c++20',
     'cuda_std=c++20',
     'libdir=lib',
+    'python.allow_limited_api=false',
     'warning_level=2',
   ],
 )
@@ -16,21 +18,23 @@ project(
 cpp = meson.get_compiler('cpp')
 wheel = get_option('wheel')
 
-missing = []
-foreach header, package : {
+# A header of each library, and its package in Debian.
+libraries = {
   'boost/math/quadrature/gauss_kronrod.hpp': 'libboost-dev',
   'CLI/CLI.hpp': 'libcli11-dev',
-  'csv.h': 'libcsv-dev',
   'fmt/format.h': 'libfmt-dev',
   'nlohmann/json.hpp': 'nlohmann-json3-dev',
   'toml++/toml.h': 'libtomlplusplus-dev',
   'xsimd/xsimd.hpp': 'libxsimd-dev',
   'zlib.h': 'zlib1g-dev',
 }
+missing = []
+foreach header, package : libraries
   missing += cpp.has_header(header) ? [] : package
 endforeach
 if missing.length() > 0
-  error('System libraries are missing. On Debian or Ubuntu: apt install', ' '.join(missing))
+  error('System libraries are missing. On Debian or Ubuntu: apt install', ' '.join(missing),
+        '\nWithout root, use the conda environment in environment.yml. See docs/install.md.')
 endif
 
 add_project_arguments(
@@ -49,6 +53,7 @@ includes = include_directories('.', 'host')
 
 subdir('kernels')
 subdir('host')
+subdir('package')
 if wheel
   subdir_done()
 endif
@@ -65,9 +70,6 @@ install_subdir('engine', install_dir: headers)
 install_subdir('kernels', install_dir: headers, exclude_files: 'meson.build')
 import('pkgconfig').generate(
   name: 'advest',
-  libraries: [
-    '-L${libdir}', '-ladvest_estimator', libadvest, '-l:libcsv.a', '-l:libz.a', '-ldl',
-    threads, cuda_runtime,
-  ],
+  libraries: ['-L${libdir}', '-ladvest_estimator', libadvest, '-l:libz.a', '-ldl', threads, cuda_runtime],
   description: 'Adversarial estimation: AGE and f-GAN',
 )

@@ -1,7 +1,7 @@
 # Header-only or static throughout, so the program runs where none of these is installed.
 host_libraries = declare_dependency(
   compile_args: ['-DFMT_HEADER_ONLY', '-DTOML_FLOAT_CHARCONV=1'],
-  dependencies: [cpp.find_library('csv', static: true), cpp.find_library('z', static: true)],
+  dependencies: [cpp.find_library('z', static: true), dependency('dl')],
 )
 # By file name, because with CUDA in the link Meson adds a plain -lstdc++.
 static_runtime = ['-l:libstdc++.a', '-static-libstdc++', '-static-libgcc']
@@ -23,6 +23,16 @@ libcuda_runner = static_library(
   cpp_args: '-DADVEST_GPU_ARCHITECTURES=' + ','.join(gpu_architectures),
   dependencies: advest_dep,
   pic: true,
+)
+# It is apart too, so that a build with MPI and one without share every other object.
+libhost_ranks = static_library(
+  'host_ranks',
+  'run/ranks.cpp',
+  include_directories: includes,
+  cpp_args: mpi.found() ? [] : '-DADVEST_WITHOUT_MPI',
+  dependencies: [host_libraries, mpi.partial_dependency(compile_args: true).as_system()],
+  pic: true,
+  override_options: ['optimization=0'],
 )
 # The files that touch every row or every fit. Optimising the rest further only slows the build.
 libhost_loops = static_library(
@@ -94,7 +104,6 @@ libhost = static_library(
   'run/find_cublas.cpp',
   'run/gpu_choice.cpp',
   'run/launch.cpp',
-  'run/ranks.cpp',
   'fit/adapted.cpp',
   'fit/bootstrap.cpp',
   'fit/budget.cpp',
@@ -126,9 +135,8 @@ libhost = static_library(
   'advest/advest.cpp',
   embedded_headers,
   include_directories: includes,
-  cpp_args: mpi.found() ? [] : '-DADVEST_WITHOUT_MPI',
-  dependencies: [host_libraries, mpi.partial_dependency(compile_args: true).as_system()],
-  link_whole: [libhost_loops, libhost_graphs],
+  dependencies: host_libraries,
+  link_whole: [libhost_loops, libhost_graphs, libhost_ranks],
   pic: true,
   override_options: ['optimization=1', 'unity=on', 'unity_size=20'],
 )

@@ -15,10 +15,13 @@ core = python.extension_module(
   link_args: static_runtime + ['-Wl,--exclude-libs,ALL', '-s'],
   link_language: 'cpp',
   override_options: ['optimization=1'],
+  limited_api: python.language_version().version_compare('>= 3.12') ? '3.12' : '',  # nanobind's oldest.
   subdir: 'advest',
   build_by_default: wheel,
   install: wheel,
 )
 if wheel
   install_subdir('advest', install_dir: python.get_install_dir(), exclude_directories: ['__pycache__', 'tracing/__pycache__'], install_tag: 'python-runtime')
+  # From outside the package, the command starts without importing NumPy and pandas.
+  install_data('advest/__main__.py', rename: '_advest_command.py', install_dir: python.get_install_dir(), install_tag: 'python-runtime')
 endif

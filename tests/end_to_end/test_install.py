@@ -62,6 +62,12 @@ def install_and_use(home, name, *source):
     )
     (core,) = (home / name).rglob("advest/_core.*.so")
     assert (core.parent / "py.typed").exists()
+    notices = (core.parent / "NOTICES.txt").read_text()
+    assert "NO LICENCE" not in notices
+    for author in ("Victor Zverovich", "Niels Lohmann", "Mark Adler", "Wenzel Jakob", "Thibaut"):
+        assert author in notices  # Of fmt, JSON, zlib, nanobind and robin-map.
+    (licence,) = core.parents[1].glob("advest-*.dist-info/**/LICENSE")
+    assert "the advest authors" in licence.read_text()
     needed = re.findall(r"NEEDED +(\w+)", call(home, "objdump", "-p", core))
     assert set(needed) <= {"libc", "libm", "ld"}
 
@@ -74,6 +80,7 @@ def test_a_wheel(home):
         "pip",
         "wheel",
         "--no-deps",
+        "--no-build-isolation",  # The module's objects are then the ones already compiled.
         "--config-settings=setup-args=-Dmpi=disabled",
         ROOT,
     )

@@ -20,20 +20,23 @@ def output(*command, **options):
 
 
 @pytest.fixture(scope="module")
-def flags(tmp_path_factory):
-    """From pkg-config, for a copy installed outside the tree."""
+def prefix(tmp_path_factory):
+    """A copy installed outside the tree, and not where it was configured to go."""
     root = tmp_path_factory.mktemp("installed")
     output("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", root)
-    (description,) = root.rglob("advest.pc")
-    prefix = description.parents[2]
-    assert (prefix / "lib/libadvest.a").exists()
-    assert output(prefix / "bin/advest", "--version").startswith("advest ")
+    (library,) = root.rglob("lib/libadvest.a")
+    assert output(library.parents[1] / "bin/advest", "--version").startswith("advest ")
+    return library.parents[1]
+
+
+@pytest.fixture(scope="module")
+def flags(prefix):
     command = [
         "pkg-config",
         f"--define-variable=prefix={prefix}",
         "--cflags",
         "--libs",
-        description,
+        prefix / "lib/pkgconfig/advest.pc",
     ]
     return shlex.split(output(*command))
 
@@ -65,8 +68,26 @@ def test_the_example_builds_with_plain_gcc_and_fits(flags, tmp_path):
         assert abs(estimate - truth) < 4 * error
 
 
-def test_the_whole_estimator_is_one_call_that_prints_nothing(flags, tmp_path):
-    program = compile_example("estimator.cpp", tmp_path, *flags)
+def build_with_cmake(prefix, folder):
+    shutil.copytree(ROOT / "examples/library", folder / "project")
+    output("cmake", "-S", "project", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=folder)
+    output("cmake", "--build", "build", cwd=folder)
+    return folder / "build/estimator"
+
+
+def test_the_installed_copy_has_its_licences(prefix):
+    assert "the advest authors" in (prefix / "share/doc/advest/LICENSE").read_text()
+    notices = (prefix / "share/doc/advest/NOTICES.txt").read_text()
+    assert "Boost Software License" in notices
+    assert "NO LICENCE" not in notices
+
+
+@pytest.mark.parametrize("finder", ["pkg-config", "CMake"])
+def test_the_whole_estimator_is_one_call_that_prints_nothing(prefix, flags, tmp_path, finder):
+    if finder == "CMake":
+        program = build_with_cmake(prefix, tmp_path)
+    else:
+        program = compile_example("estimator.cpp", tmp_path, *flags)
     status, mean, sd = output(program, stderr=subprocess.STDOUT).splitlines()
     assert status == "converged"
     # The features match two moments of the 200 distinct observations. So each estimate is the

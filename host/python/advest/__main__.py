@@ -1,11 +1,21 @@
 """The `advest` command."""
 
 import ctypes
+import importlib.machinery
+import importlib.util
 import os
 import signal
 import sys
 
-from advest import _core
+
+def engine_path() -> str | None:
+    """Finds the extension module without importing the package, which takes far longer."""
+    package = importlib.util.find_spec("advest")
+    folders = package.submodule_search_locations if package else None
+    core = importlib.machinery.PathFinder.find_spec("_core", folders or [])
+    if core is None:
+        sys.exit("advest: the package's extension module is missing; install it again")
+    return core.origin
 
 
 def main() -> None:
@@ -14,7 +24,7 @@ def main() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     words = (ctypes.c_char_p * len(sys.argv))(*map(os.fsencode, sys.argv))
     # The program is linked into the extension module, so the wheel holds the engine only once.
-    sys.exit(ctypes.CDLL(_core.__file__).advest_main(len(words), words))
+    sys.exit(ctypes.CDLL(engine_path()).advest_main(len(words), words))
 
 
 if __name__ == "__main__":
