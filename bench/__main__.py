@@ -15,7 +15,9 @@ XLA_CPU_FLAGS = (
     " --xla_cpu_fast_math_honor_infs=true --xla_cpu_prefer_vector_width=512"
     " --xla_cpu_multi_thread_eigen=false"
 )
-PARTS = ("studies", "scaling", "ranks", "fit", "wide", "network", "ceilings", "peers", "python")
+PARTS = tuple(
+    "features releases studies scaling ranks fit wide network ceilings peers python".split()
+)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -24,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--baseline", type=Path, help="an earlier build, to time beside it")
     parser.add_argument("--floor", type=Path, help="bench/floor.cpp, built for this machine")
     parser.add_argument("--product", type=Path, help="bench/product.cpp, likewise")
+    parser.add_argument("--library", type=Path, help="bench/library.cpp, likewise")
     parser.add_argument(
         "--only", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help=", ".join(PARTS)
     )
@@ -47,7 +50,7 @@ def main() -> None:
     os.environ["JAX_PLATFORMS"] = arguments.backend
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # advest shares the card.
 
-    from bench import measures, network, studies, wide
+    from bench import features, measures, network, releases, studies, wide
     from bench.command import Advest
     from bench.record import Record
     from bench.report import Table
@@ -92,7 +95,10 @@ def main() -> None:
     }
     if on_cpu:
         baseline = arguments.baseline and Advest(arguments.baseline, "cpu", processors)
+        if baseline:
+            parts["releases"] = lambda: releases.against_baseline(advest, baseline, rounds, record)
         parts |= {
+            "features": lambda: features.every_feature(advest, arguments.library, rounds, record),
             "studies": lambda: studies.against_baseline(advest, baseline, rounds),
             "scaling": lambda: measures.cpu_scaling(advest, arguments.floor, rounds),
             "ranks": lambda: measures.two_ranks(advest, rounds) if shutil.which("mpirun") else [],

@@ -5,3 +5,4 @@ executable(
   build_by_default: false,
 )
 executable('product', 'product.cpp', dependencies: advest_dep, build_by_default: false)
+executable('library', 'library.cpp', dependencies: host_dep, build_by_default: false)

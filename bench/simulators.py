@@ -23,8 +23,8 @@ class Problem:
     parameters: dict[str, Parameter]
     latents: int
     covariates: int
-    truth: tuple[float, ...]
     start: tuple[float, ...]
+    truth: tuple[float, ...] = ()  # For `draw`.
     may_be_unobserved: bool = False
 
     def draw(self, generator: np.random.Generator) -> tuple[Array, Array]:

@@ -4,7 +4,7 @@ import estimagic
 import numpy as np
 import optimagic
 
-from bench.simulators import COPIES, ROWS, Array, Problem
+from bench.simulators import COPIES, Array, Problem
 
 # A simulator that jumps has no derivative at the default step, which would spoil the errors.
 JACOBIAN_STEP = 0.1
@@ -17,25 +17,26 @@ TUNED = {
 
 def fit(problem: Problem, y: Array, x: Array, seed: int, *, tuned: bool) -> tuple[Array, Array]:
     """The estimates and their standard errors."""
-    z = np.random.default_rng([1, seed]).standard_normal((problem.latents, COPIES * ROWS)).T
+    n = len(y)
+    z = np.random.default_rng([1, seed]).standard_normal((problem.latents, COPIES * n)).T
     copies = np.asfortranarray(np.tile(x, (COPIES, 1)))
-    instruments = np.column_stack([np.ones(ROWS), x])
+    instruments = np.column_stack([np.ones(n), x])
 
     def simulate_moments(theta: Array) -> Array:
         terms = problem.terms(problem.simulate(theta, z, copies))
-        by_row = terms.reshape(len(terms), COPIES, ROWS).mean(axis=1)
-        return np.asarray(by_row @ instruments / ROWS).ravel()
+        by_row = terms.reshape(len(terms), COPIES, n).mean(axis=1)
+        return np.asarray(by_row @ instruments / n).ravel()
 
     # This formula is far quicker than the bootstrap that estimagic offers. Both samples have the
     # same covariates, so what those explain is no part of the noise.
     terms = problem.terms(y)
     explained = instruments @ np.linalg.lstsq(instruments, terms.T, rcond=None)[0]
-    noise = ((terms.T - explained)[:, :, None] * instruments[:, None, :]).reshape(ROWS, -1)
+    noise = ((terms.T - explained)[:, :, None] * instruments[:, None, :]).reshape(n, -1)
     ranges = np.array([[each.lower, each.upper] for each in problem.parameters.values()])
     result = estimagic.estimate_msm(
         simulate_moments,
-        (terms @ instruments / ROWS).ravel(),
-        np.cov(noise.T) * (1 + 1 / COPIES) / ROWS,
+        (terms @ instruments / n).ravel(),
+        np.cov(noise.T) * (1 + 1 / COPIES) / n,
         np.array(problem.start, dtype=float),
         {"algorithm": "nag_dfols", "algo_options": TUNED if tuned else {}},
         bounds=optimagic.Bounds(lower=ranges[:, 0] + 0.01, upper=ranges[:, 1] - 0.01),
