@@ -123,6 +123,7 @@ PROBLEMS = {
             latents=1,
             covariates=0,
             start=(0.2, 0.2, 0.6),
+            reach=0.05,
         ),
     )
 }

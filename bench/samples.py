@@ -54,7 +54,7 @@ class Example:
         ]
         if groups:
             names.append("group")
-            columns.append(np.arange(n)[:, None] // 10)
+            columns.append(np.floor(np.arange(n)[:, None] / 10))
         save(path, names, np.hstack(columns))
 
 

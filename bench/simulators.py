@@ -26,6 +26,7 @@ class Problem:
     start: tuple[float, ...]
     truth: tuple[float, ...] = ()  # For `draw`.
     may_be_unobserved: bool = False
+    reach: float = 0.5  # A long step in any parameter.
 
     def draw(self, generator: np.random.Generator) -> tuple[Array, Array]:
         """The covariates are a normal one, a correlated one, a binary one and a skewed one."""

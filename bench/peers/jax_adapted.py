@@ -6,8 +6,9 @@ of the derivatives, restarts and the allowances for a wrong model, and it takes 
 Arrays are indexed by tile, quantity, copy and row. The solver works on the log of the scale.
 """
 
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -19,11 +20,11 @@ from numpy.linalg import cholesky, eigh, inv, norm, qr, solve
 from bench.draws import Floats
 
 TILE = 250  # Rows. It keeps the features in the cache.
-COPIES, DESIGN, PILOT_ROWS, PROBE = 10, 32, 4000, 3.0
+COPIES, DESIGN, PILOT_ROWS, PROBE = 10, 32, 1000, 3.0
 FINE = 1.6 * np.asarray(ndtri((np.arange(11) + 0.5) / 11))
-COARSE = np.float32([-2.5, 0, 2.5])
-CENTRES = np.float32([*FINE, *COARSE])
-WIDTHS = np.float32([*np.gradient(FINE), 2.5, 2.5, 2.5])
+COARSE = (-2.5, 0, 2.5)
+CENTRES = np.array([*FINE, *COARSE], np.float32)
+WIDTHS = np.array([*np.gradient(FINE), 2.5, 2.5, 2.5], np.float32)
 
 
 class Rows(NamedTuple):
@@ -47,36 +48,47 @@ class Scores(NamedTuple):
     probes: Floats
 
 
+def each_tile(work: Callable[..., Any], *arrays: Any) -> Any:
+    return lax.map(lambda tiles: work(*tiles), arrays)
+
+
+def over_copies(*terms: Array) -> list[Array]:
+    """Their means. XLA fuses a reduction of several arrays into one loop with all that feeds it."""
+    zeros = (np.float32(0),) * len(terms)
+    sums = lax.reduce(terms, zeros, lambda a, b: tuple(map(jnp.add, a, b)), (1,))
+    return [each / terms[0].shape[1] for each in sums]
+
+
 def generate(eta: Array, z: Array, x: Array) -> Array:
     return eta[0] + eta[1:-1] @ x + jnp.exp(eta[-1]) * z
 
 
-def tangents(eta: Array, z: Array, x: Array) -> Array:
-    shifts = jnp.broadcast_to(x[:, None], (len(x), *z.shape))
-    return jnp.concatenate([jnp.ones_like(z)[None], shifts, jnp.exp(eta[-1]) * z[None]])
-
-
-def steps(y: Array, knots: Array, first: int = 0) -> tuple[Array, Array]:
-    """Soft steps of the normal score, which is piecewise linear in y, and their slopes in y."""
+def normal_score(y: Array, knots: Array) -> tuple[Array, Array]:
+    """It is piecewise linear in y. Also returns its slope."""
     score, slope = jnp.full_like(y, -2), jnp.zeros_like(y)
     for j, (low, high) in enumerate(((-np.inf, 1), (0, 1), (0, 1), (0, np.inf))):
         scale = 1 / (knots[j + 1] - knots[j])
         part = (y - knots[j]) * scale
         score += part.clip(low, high)
         slope += jnp.where((part >= low) & (part < high), scale, 0)
+    return score, slope
+
+
+def steps(score: Array, first: int = 0) -> tuple[Array, Array]:
+    """Soft steps from the one numbered `first`, and their slopes."""
     u, squares = score - CENTRES[first:, None, None], WIDTHS[first:, None, None] ** 2
     root = lax.rsqrt(u * u + squares)
-    return u * root, squares * root**3 * slope
+    return u * root, squares * root * root * root
 
 
 def expand(curves: Array, weights: Array) -> Array:
-    crossed = curves[len(FINE) :, None] * weights[:, None]
-    return jnp.concatenate([curves[: len(FINE)], crossed.reshape(-1, *curves.shape[1:])])
+    """From each row's value for each step to its value for each feature."""
+    crossed = curves[len(FINE) :, None] * weights
+    return jnp.concatenate([curves[: len(FINE)], crossed.reshape(-1, TILE)])
 
 
-def row_means(y: Array, placed: Placed) -> Array:
-    curves = steps(y, placed.knots)[0].mean(1, keepdims=True)
-    return expand(curves.at[len(FINE) :].add(-placed.levels[:, None]), placed.weights)[:, 0]
+def features(curves: Array, placed: Placed) -> Array:
+    return expand(curves.at[len(FINE) :].add(-placed.levels), placed.weights)
 
 
 @partial(jax.jit, static_argnums=1)
@@ -93,11 +105,13 @@ def place(eta: Array, probes: Array, rows: Rows) -> tuple[Placed, Array, Array, 
 
     def tile(x: Array) -> tuple[Array, Array, Array]:
         knots = generate(eta, jnp.arange(-2.0, 3)[:, None], x)
-        values, slopes = steps(generate(eta, z, x), knots, len(FINE))
-        shifts = slopes.mean(1)[:, None] * jnp.concatenate([jnp.ones((1, TILE)), x])
-        stretch = (slopes * z).mean(1)[:, None] * jnp.exp(eta[-1])
+        score, slope = normal_score(generate(eta, z, x), knots)
+        values, slopes = steps(score, len(FINE))
+        levels, shifts, stretch = over_copies(values, slopes * slope, slopes * (slope * z))
+        shifts = shifts[:, None] * jnp.concatenate([jnp.ones((1, TILE)), x])
+        stretch = stretch[:, None] * jnp.exp(eta[-1])
         moves = probes.T @ jnp.concatenate([shifts, stretch], 1)
-        return knots, values.mean(1), moves.reshape(-1, TILE)
+        return knots, levels, moves.reshape(-1, TILE)
 
     knots, levels, moves = lax.map(tile, rows.x)
     moves, basis = (a.swapaxes(0, 1).reshape(a.shape[1], -1) for a in (moves, rows.basis))
@@ -108,26 +122,42 @@ def place(eta: Array, probes: Array, rows: Rows) -> tuple[Placed, Array, Array, 
 @jax.jit
 def generated_means(eta: Array, z: Array, x: Array, placed: Placed) -> Array:
     def tile(z: Array, x: Array, placed: Placed) -> Array:
-        return row_means(generate(eta, z, x), placed).mean(1)
+        score, _ = normal_score(generate(eta, z, x), placed.knots)
+        return features(steps(score)[0].mean(1), placed).mean(1)
 
-    return jnp.mean(lax.map(lambda each: tile(*each), (z, x, placed)), 0)
+    return jnp.mean(each_tile(tile, z, x, placed), 0)
 
 
 @jax.jit
 def measure(eta: Array, z: Array, rows: Rows, placed: Placed) -> tuple[Array, ...]:
-    """The real features' mean, each row's gap, V, and J in eta."""
+    """The real features' mean, each row's gap, V, and J in eta. A row's copies are summed over the
+    steps, and only then multiplied by its weights. Each loop keeps XLA from fusing one stage into
+    the next, where it would be repeated."""
+    score, slope = jax.vmap(normal_score)(jax.vmap(partial(generate, eta))(z, rows.x), placed.knots)
+    real_score, _ = jax.vmap(normal_score)(rows.y, placed.knots)
 
-    def tile(z: Array, rows: Rows, placed: Placed) -> tuple[Array, ...]:
-        values, slopes = steps(generate(eta, z, rows.x), placed.knots)
-        means, real = values.mean(1, keepdims=True), row_means(rows.y, placed)
-        spread = expand(values - means, placed.weights).reshape(-1, z.size)
-        slopes = expand(slopes, placed.weights).reshape(-1, z.size)
-        fake = expand(means.at[len(FINE) :].add(-placed.levels[:, None]), placed.weights)[:, 0]
-        moves = tangents(eta, z, rows.x).reshape(-1, z.size)
-        return real.mean(1), fake - real, spread @ spread.T / z.size, slopes @ moves.T / z.size
+    def sum_copies(score: Array, slope: Array, z: Array, real: Array) -> tuple[Array, ...]:
+        values, slopes = steps(score)
+        means = over_copies(values, slopes * slope, slopes * (slope * z))
+        return *means, steps(real)[0][:, 0]
 
-    real, gaps, v, jacobian = lax.map(lambda each: tile(*each), (z, rows, placed))
-    return real.mean(0), gaps, v.mean(0), jacobian.mean(0)
+    means, shifts, stretch, real = each_tile(sum_copies, score, slope, z, real_score)
+
+    def covariance(score: Array, means: Array, weights: Array) -> Array:
+        spread = steps(score)[0] - means[:, None]
+        crossed = (spread[len(FINE) :, None] * weights[:, None]).reshape(-1, score.size)
+        spread = spread.reshape(-1, score.size)
+        mixed = (spread @ crossed.T)[: len(FINE)]
+        fine = (spread @ spread.T)[: len(FINE), : len(FINE)]
+        return jnp.block([[fine, mixed], [mixed.T, crossed @ crossed.T]]) / score.size
+
+    v = each_tile(covariance, score, means, placed.weights)
+    real, fake = (jax.vmap(features)(each, placed) for each in (real, means))
+    shifts, stretch = (jax.vmap(expand)(each, placed.weights) for each in (shifts, stretch))
+    in_slopes = (shifts @ rows.x.swapaxes(1, 2)).mean(0) / TILE
+    in_scale = stretch.mean((0, 2)) * jnp.exp(eta[-1])
+    jacobian = jnp.column_stack([shifts.mean((0, 2)), in_slopes, in_scale])
+    return real.mean((0, 2)), fake - real, v.mean(0), jacobian
 
 
 def in_tiles(columns: Floats) -> Array:

@@ -6,14 +6,6 @@ import optimagic
 
 from bench.simulators import COPIES, Array, Problem
 
-# A simulator that jumps has no derivative at the default step, which would spoil the errors.
-JACOBIAN_STEP = 0.1
-# By default DFO-LS goes on to a radius of 1e-8. These settings save calls and lose no accuracy.
-TUNED = {
-    "trustregion_initial_radius": 0.5,
-    "convergence_minimal_trustregion_radius_tolerance": 1e-3,
-}
-
 
 def fit(problem: Problem, y: Array, x: Array, seed: int, *, tuned: bool) -> tuple[Array, Array]:
     """The estimates and their standard errors."""
@@ -33,14 +25,20 @@ def fit(problem: Problem, y: Array, x: Array, seed: int, *, tuned: bool) -> tupl
     explained = instruments @ np.linalg.lstsq(instruments, terms.T, rcond=None)[0]
     noise = ((terms.T - explained)[:, :, None] * instruments[:, None, :]).reshape(n, -1)
     ranges = np.array([[each.lower, each.upper] for each in problem.parameters.values()])
+    # By default DFO-LS goes on to a radius of 1e-8. These settings save calls and lose no accuracy.
+    settings = {
+        "trustregion_initial_radius": problem.reach,
+        "convergence_minimal_trustregion_radius_tolerance": problem.reach / 500,
+    }
     result = estimagic.estimate_msm(
         simulate_moments,
         (terms @ instruments / n).ravel(),
         np.cov(noise.T) * (1 + 1 / COPIES) / n,
         np.array(problem.start, dtype=float),
-        {"algorithm": "nag_dfols", "algo_options": TUNED if tuned else {}},
+        {"algorithm": "nag_dfols", "algo_options": settings if tuned else {}},
         bounds=optimagic.Bounds(lower=ranges[:, 0] + 0.01, upper=ranges[:, 1] - 0.01),
         weights="optimal",  # The default, diagonal, makes Heckman's error a fifth larger.
-        jacobian_numdiff_options=optimagic.NumdiffOptions(step_size=JACOBIAN_STEP),
+        # A simulator that jumps has no derivative at the default step, which spoils the errors.
+        jacobian_numdiff_options=optimagic.NumdiffOptions(step_size=problem.reach / 5),
     )
     return result.params, result.se()
