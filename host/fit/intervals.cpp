@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/math/distributions/chi_squared.hpp>
+#include <boost/math/distributions/fisher_f.hpp>
 #include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
@@ -55,11 +56,15 @@ std::pair<double, double> percentile_interval(std::vector<double> values, double
   return {percentile(alpha / 2), percentile(1 - alpha / 2)};
 }
 
+double wald_p_value(double statistic, double restrictions, std::optional<double> degrees) {
+  if (std::isnan(statistic)) return not_a_number;
+  if (std::isinf(statistic)) return 0;
+  if (!degrees) return cdf(complement(boost::math::chi_squared(restrictions), statistic));
+  return cdf(complement(boost::math::fisher_f(restrictions, *degrees), statistic / restrictions));
+}
+
 double p_value_of(const Misfit& misfit) {
-  if (std::isnan(misfit.statistic)) return not_a_number;
-  if (std::isinf(misfit.statistic)) return 0;
-  return cdf(complement(boost::math::chi_squared(misfit.degrees_of_freedom),
-                        std::max(misfit.statistic, 0.0)));
+  return wald_p_value(std::max(misfit.statistic, 0.0), misfit.degrees_of_freedom, std::nullopt);
 }
 
 }  // namespace advest

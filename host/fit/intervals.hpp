@@ -31,6 +31,10 @@ struct Interval {
 // NaN with fewer than two values.
 std::pair<double, double> percentile_interval(std::vector<double> values, double alpha);
 
+// Of Wald's statistic. With `degrees` of freedom, it is taken over the count of restrictions as an
+// F.
+double wald_p_value(double statistic, double restrictions, std::optional<double> degrees);
+
 // NaN if there is no test.
 double p_value_of(const Misfit& misfit);
 

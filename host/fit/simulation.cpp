@@ -32,6 +32,16 @@ std::shared_ptr<const GivenRows> covariates_for(const ModelInfo& model,
       read_covariates(simulation.covariates, simulation.columns, model));
 }
 
+std::vector<std::string> simulated_headings(const ModelInfo& model) {
+  std::vector<std::string> headings(model.outcome_names.begin(), model.outcome_names.end());
+  while (headings.size() < model.outcomes) {
+    headings.push_back(fmt::format("{}{}", model.covariates > 0 ? "y" : "x",
+                                   model.outcomes > 1 ? std::to_string(headings.size() + 1) : ""));
+  }
+  headings.insert(headings.end(), model.covariate_names.begin(), model.covariate_names.end());
+  return headings;
+}
+
 Table simulate_table(const UserRequest& request, const ModelInfo& model) {
   const SimulationOptions& simulation = request.simulation;
   const std::vector<double> parameters = all_values("parameters", request.truth_parameters, model);
@@ -43,12 +53,7 @@ Table simulate_table(const UserRequest& request, const ModelInfo& model) {
   const RealSample sample = draw_sample(model, parameters, n, simulation.seed, covariates.get(),
                                         context().resources.widest());
 
-  std::vector<std::string> headings(model.outcome_names.begin(), model.outcome_names.end());
-  while (headings.size() < model.outcomes) {
-    headings.push_back(fmt::format("{}{}", model.covariates > 0 ? "y" : "x",
-                                   model.outcomes > 1 ? std::to_string(headings.size() + 1) : ""));
-  }
-  headings.insert(headings.end(), model.covariate_names.begin(), model.covariate_names.end());
+  const std::vector<std::string> headings = simulated_headings(model);
   Table table;
   for (std::size_t c = 0; c < headings.size(); ++c)
     table.columns.push_back({headings[c], {sample.column(c).begin(), sample.column(c).end()}});

@@ -18,6 +18,9 @@ RealSample draw_sample(const ModelInfo& model, std::span<const double> parameter
 std::shared_ptr<const GivenRows> covariates_for(const ModelInfo& model,
                                                 const SimulationOptions& simulation);
 
+// The model's own names for its outcomes, or made-up ones, and then those of its covariates.
+std::vector<std::string> simulated_headings(const ModelInfo& model);
+
 // The whole of `simulate`: the outcomes, and then any covariates.
 Table simulate_table(const UserRequest& request, const ModelInfo& model);
 

@@ -1,4 +1,5 @@
-// A fit as a table of text, and as JSON.
+#include "host/fit/views.hpp"
+
 #include <fmt/ranges.h>
 
 #include <cmath>
@@ -7,28 +8,45 @@
 #include "host/fit/result.hpp"
 
 namespace advest {
+namespace {
+
+// To the error's third significant digit.
+std::string text_to_error(double value, double se) {
+  if (std::isnan(value)) return "-";
+  if (!(se > 0 && std::isfinite(se) && std::isfinite(value))) return fmt::format("{:.6g}", value);
+  const int last_digit = static_cast<int>(std::floor(std::log10(se))) - 2;
+  if (last_digit >= -9 && last_digit <= 5)
+    return fmt::format("{:.{}f}", value, std::max(-last_digit, 0));
+  const int first_digit = static_cast<int>(std::floor(std::log10(std::max(std::abs(value), se))));
+  return fmt::format("{:.{}e}", value, first_digit - last_digit);
+}
+
+}  // namespace
+
+std::vector<std::string> estimate_texts(double estimate, double se, double p_value, double lower,
+                                        double upper) {
+  const double t = estimate / se;
+  std::string p = std::isnan(p_value) ? "-" : fmt::format("{:.3f}", p_value);
+  if (p_value < 0.001) p = "<0.001";
+  return {text_to_error(estimate, se),
+          text_to_error(se, se),
+          std::isfinite(t) ? fmt::format("{:.2f}", t) : "-",
+          p,
+          text_to_error(lower, se),
+          text_to_error(upper, se)};
+}
 
 page::Table parameter_table(const FitResult& result) {
-  page::Table table{"Estimates, with standard errors and 95% intervals.", {{"parameter"}}};
-  for (const char* const heading : {"estimate", "std. error", "2.5%", "97.5%"})
+  page::Table table{"Estimates, with standard errors, tests of the value 0, and 95% intervals.",
+                    {{"parameter"}}};
+  for (const char* const heading : estimate_headings)
     table.columns.push_back({heading, page::Content::number});
   table.columns.emplace_back();
   for (const ParameterResult& each : result.parameters) {
-    // All to the error's third significant digit.
-    const auto shown = [&](double value) -> std::string {
-      if (std::isnan(value)) return "-";
-      if (!(each.se > 0 && std::isfinite(each.se))) return fmt::format("{:.6g}", value);
-      const int last_digit = static_cast<int>(std::floor(std::log10(each.se))) - 2;
-      if (last_digit >= -9 && last_digit <= 5)
-        return fmt::format("{:.{}f}", value, std::max(-last_digit, 0));
-      return fmt::format(
-          "{:.{}e}", value,
-          static_cast<int>(std::floor(std::log10(std::max(std::abs(value), each.se)))) -
-              last_digit);
-    };
     page::Row& row = table.rows.emplace_back(1, page::Entry{each.name});
-    for (const double value : {each.estimate, each.se, each.lower, each.upper})
-      row.push_back({shown(value)});
+    for (const std::string& text :
+         estimate_texts(each.estimate, each.se, each.p_value, each.lower, each.upper))
+      row.push_back({text});
     row.push_back({std::string(each.standing == Standing::estimated ? "" : name(each.standing))});
   }
   return table;

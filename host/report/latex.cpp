@@ -6,22 +6,7 @@
 #include "host/study/folder_files.hpp"
 
 namespace advest::page {
-namespace {
 
-constexpr std::string_view latex_head =
-    R"(% Written by `advest report`, which will replace it. A table needs booktabs and longtable.
-\documentclass{article}
-\usepackage[T1]{fontenc}
-\usepackage[a4paper, landscape, margin=15mm]{geometry}
-\usepackage{booktabs, longtable}
-\setlength{\parindent}{0pt}
-\setlength{\tabcolsep}{4pt}
-\setlength{\LTcapwidth}{0.8\textwidth}
-\begin{document}
-)";
-static_assert(latex_head.starts_with(latex_mark));
-
-// A letter that pdflatex could not set without another font becomes its code.
 std::string latex_text(std::string_view text) {
   static const std::map<char32_t, std::string_view> commands{{U'\\', R"(\textbackslash{})"},
                                                              {U'^', R"(\textasciicircum{})"},
@@ -54,6 +39,21 @@ std::string latex_text(std::string_view text) {
     return latin ? bytes : fmt::format("{{[}}U+{:04X}]", static_cast<std::uint32_t>(letter));
   });
 }
+
+namespace {
+
+constexpr std::string_view latex_head =
+    R"(% Written by `advest report`, which will replace it. A table needs booktabs and longtable.
+\documentclass{article}
+\usepackage[T1]{fontenc}
+\usepackage[a4paper, landscape, margin=15mm]{geometry}
+\usepackage{booktabs, longtable}
+\setlength{\parindent}{0pt}
+\setlength{\tabcolsep}{4pt}
+\setlength{\LTcapwidth}{0.8\textwidth}
+\begin{document}
+)";
+static_assert(latex_head.starts_with(latex_mark));
 
 std::string latex_row(const std::vector<std::string>& fields) {
   return fmt::format("{} \\\\\n", fmt::join(fields, " & "));

@@ -116,6 +116,9 @@ inline std::vector<Group> groups(const Table& table) {
   return result;
 }
 
+// A letter that pdflatex could not set without another font becomes its code.
+std::string latex_text(std::string_view text);
+
 // Escapes text of any origin: it joins `spell(letter, its UTF-8)` over the letters. Bytes that are
 // not UTF-8 are dropped, and so is every control character but the line feed.
 std::string respell(std::string_view text, const auto& spell) {
