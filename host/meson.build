@@ -81,6 +81,7 @@ libhost_graphs = static_library(
 libhost = static_library(
   'host',
   'base/current_context.cpp',
+  'base/expression.cpp',
   'base/process.cpp',
   'base/progress.cpp',
   'base/spelling.cpp',
@@ -100,6 +101,7 @@ libhost = static_library(
   'request/options.cpp',
   'request/specification.cpp',
   'run/cross_check.cpp',
+  'run/derived.cpp',
   'run/execution.cpp',
   'run/find_cublas.cpp',
   'run/gpu_choice.cpp',

@@ -129,7 +129,8 @@ double Execution::run(const Work& work, const Consumer& consume) const {
   const std::size_t bytes = gpu_ ? std::min(budget, memory.useful) : host_bytes(memory, budget);
   return runner().run(work, bytes, [&](const FinishedBatch& batch) {
     if (check) check->compare(batch);
-    score_on_fresh_data(work, batch, pool, consume);
+    score_on_fresh_data(work, batch, pool,
+                        [&](const FinishedBatch& scored) { add_derived(work, scored, consume); });
   });
 }
 

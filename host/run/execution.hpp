@@ -23,7 +23,7 @@ class Execution {
   [[nodiscard]] Runner& runner() const { return gpu_ ? *gpu_ : *cpu_; }
 
   // Runs all or part of the work that the constructor was given, and returns the seconds spent
-  // fitting. If a cell asks for likelihoods on fresh data, they follow each fit's estimates.
+  // fitting. Any scores and derived quantities that a cell asks for follow each fit's estimates.
   double run(const Work& work, const Consumer& consume) const;
 
  private:
@@ -34,5 +34,8 @@ class Execution {
 // Passes the batch on, with any scores that its cell asks for after each fit's estimates.
 void score_on_fresh_data(const Work& work, FinishedBatch batch, cpu::Pool& pool,
                          const Consumer& consume);
+
+// The same for its functions of the parameters, which follow the scores.
+void add_derived(const Work& work, FinishedBatch batch, const Consumer& consume);
 
 }  // namespace advest

@@ -56,7 +56,7 @@ void score_on_fresh_data(const Work& work, FinishedBatch batch, cpu::Pool& pool,
   const cpu::InstructionSet instruction_set = context().resources.widest();
   Results& fits = batch.results;
   const std::size_t p = cell.fitted_count();
-  const std::size_t width = cell.estimate_names.size();
+  const std::size_t width = p + cell.score_count;
   std::vector<double> estimates(fits.reports.size() * width, not_a_number);
   std::vector<double> errors = estimates;
   pool.for_each(fits.reports.size(), [&](std::size_t i, std::size_t) {

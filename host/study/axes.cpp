@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <ranges>
 #include <set>
@@ -16,7 +17,7 @@
 namespace advest {
 namespace {
 
-constexpr std::array<std::string_view, 2> sections{"truth", "estimator"};
+constexpr std::array<std::string_view, 3> sections{"truth", "estimator", "derived"};
 
 std::string full_name(std::string_view section, std::string_view name) {
   return section.empty() ? std::string(name) : fmt::format("{}.{}", section, name);
@@ -130,6 +131,7 @@ class AxesReader {
             axis(*node, [&](const toml::node& value) { return Choice{setting(option, value)}; }));
       }
     }
+    result.derived = read_derived();
     filled_.erase("directory");
     result.names_files = names_files_;
     result.has_adapted = has_adapted_;
@@ -172,7 +174,7 @@ class AxesReader {
         if (!node.is_table()) {
           throw BadInput("{}: {}: must be a section, headed [{}]", origin(&node), key, key);
         }
-        collect(known[*index], *node.as_table());
+        if (key != "derived") collect(known[*index], *node.as_table());
       }
     }
   }
@@ -188,6 +190,26 @@ class AxesReader {
                    : fmt::format("; it belongs in [{}]", option.section());
     }
     throw BadInput("{}: {:.60}: unknown key{}", origin(&node), full_name(section, typed), advice);
+  }
+
+  std::vector<DerivedSetting> read_derived() {
+    if (!given_.contains("derived")) return {};
+    const toml::table& table = *given_.at("derived")->as_table();
+    filled_.insert("derived", table);
+    std::vector<DerivedSetting> all;
+    for (const auto& [typed, node] : table) {
+      const std::string name(typed.str());
+      Setting place{0, fmt::format("derived.{:.60}", name), name, origin(&node)};
+      const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+      if (name.empty() || !std::ranges::all_of(name, is_plain))
+        place.refuse("a name may have only letters, digits and _");
+      const auto version = node.at_path("function").value<std::string>();
+      if (!version && !node.is_string())
+        place.refuse("must be an expression in quotes, such as \"mean / sd\", not " + shown(node));
+      place.text = version ? *version : node.value_or("");
+      all.push_back({place, version.has_value()});
+    }
+    return all;
   }
 
   // What `auto` means is decided for the whole study, or a grid of features would compare methods.

@@ -39,6 +39,12 @@ struct Axis {
 // The values that a study's keys got by default, as TOML, by key.
 using Defaults = std::map<std::string, std::string>;
 
+// A function of the parameters that a study follows.
+struct DerivedSetting {
+  Setting setting;  // Its column is its name, and its text an expression or a function's version.
+  bool is_in_memory;
+};
+
 struct Axes {
   std::uint64_t seed = 0;
   std::uint32_t replications = 0;
@@ -53,6 +59,7 @@ struct Axes {
   // The study as TOML, with every default filled in and the method named. It has no `directory`,
   // since it is published.
   std::string text;
+  std::vector<DerivedSetting> derived;
 };
 
 // The option's key in a study, such as "estimator.method".

@@ -2,11 +2,13 @@
 
 #include <fmt/ranges.h>
 
+#include <array>
 #include <cerrno>
 #include <fstream>
 #include <set>
 #include <system_error>
 
+#include "host/base/expression.hpp"
 #include "host/model/loader.hpp"
 
 namespace advest {
@@ -44,6 +46,7 @@ Identity identity_of(const Axes& axes) {
     for (const auto& [key, texts] : values)
       identity[key] = axis.listed ? fmt::format("[{}]", fmt::join(texts, ", ")) : texts.front();
   }
+  for (const DerivedSetting& each : axes.derived) identity[each.setting.key] = each.setting.text;
   return identity;
 }
 
@@ -92,6 +95,45 @@ void refuse_unheld_parameters(const StudyGrid& grid) {
         "this holds the model fixed, so it needs estimate = \"discriminator\"; "
         "a fit's first value is `start`, and the data's own belongs in [truth]");
   });
+}
+
+// A derived quantity has the same columns in the results as a parameter has.
+void refuse_taken_name(const StudyGrid& grid, const Setting& derived) {
+  std::set<std::string> taken{"replication", "status", "passes", "fit_p_value"};
+  taken.insert(grid.key_columns.begin(), grid.key_columns.end());
+  constexpr std::array endings{"", "_se", "_lower", "_upper"};
+  for (const GridCell& cell : grid.cells) {
+    for (const std::string& name : cell.estimate_names) {
+      for (const char* const ending : endings) taken.insert(name + ending);
+    }
+  }
+  for (const char* const ending : endings) {
+    if (taken.contains(derived.column + ending))
+      derived.refuse("rename it, since the results have the column " + derived.column + ending);
+  }
+}
+
+// With a list of models, each takes the expressions that it has the parameters for.
+void add_derived_names(StudyGrid& grid) {
+  for (std::size_t i = 0; i < grid.derived.size(); ++i) {
+    const auto& [setting, is_in_memory] = grid.derived[i];
+    refuse_taken_name(grid, setting);
+    std::string fault;
+    bool is_used = false;
+    for (GridCell& cell : grid.cells) {
+      try {
+        if (!is_in_memory)
+          static_cast<void>(ParameterExpression(setting.text, cell.fitted_names()));
+        cell.derived.push_back(i);
+        cell.estimate_names.push_back(setting.column);
+        cell.is_built_in = cell.is_built_in && !is_in_memory;
+        is_used = true;
+      } catch (const BadInput& error) {
+        fault = error.what();
+      }
+    }
+    if (!is_used) setting.refuse(fault);
+  }
 }
 
 TextList parameter_names(const ModelOutline& model, bool with_normaliser) {
@@ -157,6 +199,7 @@ class GridReader {
       if (std::ranges::any_of(grid_.cells, differs)) grid_.varying_keys.push_back(i);
     }
     refuse_unheld_parameters(grid_);
+    add_derived_names(grid_);
     return std::move(grid_);
   }
 

@@ -47,13 +47,19 @@ Keys merged(Keys a, const Keys& b);
 struct GridCell {
   Keys keys;
   UserRequest request;
-  std::vector<std::string> estimate_names;  // Those that are fitted, and then any scores.
+  std::vector<std::string> estimate_names;  // Those that are fitted, the scores, and the derived.
   std::size_t score_count;
   std::string truth_name;
   std::string model_name;
   std::string model_formula;
-  std::size_t combination;  // Which choice of a point on each axis it came from.
-  bool is_built_in;         // Its truth, its model and its features all are.
+  std::size_t combination;             // Which choice of a point on each axis it came from.
+  bool is_built_in;                    // Its truth, its model and its features all are.
+  std::vector<std::size_t> derived{};  // Those of the study's that it has the parameters for.
+
+  [[nodiscard]] TextList fitted_names() const {
+    const auto others = static_cast<std::ptrdiff_t>(score_count + derived.size());
+    return {estimate_names.begin(), estimate_names.end() - others};
+  }
 };
 
 // All that shapes a run's results, by name.

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "host/base/digest.hpp"
+#include "host/base/expression.hpp"
 #include "host/data/model_data.hpp"
 #include "host/fit/estimate.hpp"
 #include "host/fit/simulation.hpp"
@@ -119,6 +120,7 @@ class StudyLoader {
     check_models_in_memory(source);
     in_memory_ = {source.models.begin(), source.models.end()};
     tables_ = {source.tables.begin(), source.tables.end()};
+    functions_ = {source.functions.begin(), source.functions.end()};
     const auto compile = [&](const auto& folder, const std::string& model, const auto& features) {
       return outline_as(model, load(folder, model, features));
     };
@@ -147,6 +149,8 @@ class StudyLoader {
               point.estimate_names,
               point.score_count,
               request.nll_points};
+    for (const std::size_t i : point.derived)
+      cell.derived.push_back(function_of(grid.derived[i], point.fitted_names()));
     const bool adapted = estimator.method == Method::adapted;
     // Unlike `fit`, a study has no checks that would need features or a generated sample.
     if (!fits_features(estimator) && !adapted) cell.problem = {&model};
@@ -180,6 +184,19 @@ class StudyLoader {
     ModelOutline outline = outline_of(model);
     if (in_memory_.contains(name)) outline.name = name;
     return outline;
+  }
+
+  [[nodiscard]] ParameterFunction function_of(const DerivedSetting& derived,
+                                              const TextList& parameters) const {
+    if (!derived.is_in_memory) return ParameterExpression(derived.setting.text, parameters);
+    const auto found = functions_.find(derived.setting.column);
+    if (found == functions_.end())
+      derived.setting.refuse("only the program that has this function can run the study");
+    return [function = found->second, parameters](std::span<const double> values) {
+      NamedValues named;
+      for (std::size_t j = 0; j < values.size(); ++j) named.emplace_back(parameters[j], values[j]);
+      return function(named);
+    };
   }
 
   // So that the run's folder can be read without the model, and can tell if it changes.
@@ -264,6 +281,7 @@ class StudyLoader {
   Identity digests_;
   std::map<std::string, const ModelInfo*> in_memory_;
   std::map<std::string, const Table*> tables_;
+  std::map<std::string, std::function<double(const NamedValues&)>> functions_;
   std::map<std::string, const ModelInfo*> models_;
   std::map<std::string, std::shared_ptr<const GivenRows>> covariates_;
   std::map<std::string, std::vector<double>> rough_estimates_;  // Cells share them where they can.

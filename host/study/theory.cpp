@@ -144,7 +144,7 @@ std::string identity(const Cell& cell) {
                        options.noise.scale);
   };
   const ProblemInfo& problem = cell.problem;
-  return fmt::format("{} {} {} {} {} {} {} {} {} {} {}", cell.score_count, fmt::ptr(cell.truth),
+  return fmt::format("{} {} {} {} {} {} {} {} {} {} {}", cell.estimate_names, fmt::ptr(cell.truth),
                      cell.truth_parameters, fmt::ptr(problem.model), name(problem.features),
                      problem.steps.count, of(cell.options),
                      cell.pilot ? of(cell.pilot->options) : "", cell.start, cell.stated_target,
@@ -170,7 +170,9 @@ Limit find_limit(const Cell& cell) {
   for (std::size_t j = 0; j < cell.stated_target.size(); ++j) {
     if (!std::isnan(cell.stated_target[j])) limit.target[j] = cell.stated_target[j];
   }
-  limit.target.resize(cell.estimate_names.size(), not_a_number);
+  const std::vector<double> fitted = limit.target;
+  limit.target.resize(cell.fitted_count() + cell.score_count, not_a_number);
+  for (const ParameterFunction& function : cell.derived) limit.target.push_back(function(fitted));
   limit.n_variance.resize(cell.estimate_names.size(), not_a_number);
   return limit;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -129,6 +130,9 @@ struct Study {
   std::vector<std::pair<std::string, const ModelInfo*>> models{};
   // Tables that its `truth.covariates` may name. They come before files.
   std::vector<std::pair<std::string, const Table*>> tables{};
+  // Functions for the keys of its [derived] that have the value { function = "any version" }. Each
+  // gets a fit's values by name. Several threads may call one at once, and it must not throw.
+  std::vector<std::pair<std::string, std::function<double(const NamedValues&)>>> functions{};
 };
 
 // Part `index`, from 0, of `count` nearly equal parts of the replications.
