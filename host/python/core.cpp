@@ -1,6 +1,7 @@
 // The compiled part of the Python package. It turns keywords into a request, and calls the library
 // with the GIL released.
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -17,11 +18,14 @@
 #include <utility>
 
 #include "host/base/bad_input.hpp"
+#include "host/base/expression.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/data.hpp"
 #include "host/data/model_data.hpp"
 #include "host/fit/intervals.hpp"
+#include "host/fit/views.hpp"
 #include "host/python/bindings.hpp"
+#include "host/report/page.hpp"
 #include "host/report/report.hpp"
 #include "host/request/options.hpp"
 
@@ -49,6 +53,12 @@ std::string spell_keyword(std::string_view name, std::string_view value) {
 void add_column(Table& table, const std::string& name, const Doubles& values,
                 const TextList& labels) {
   table.columns.push_back({name, {values.data(), values.data() + values.size()}, labels});
+}
+
+nb::list all_decoded(const TextList& texts) {
+  nb::list all;
+  for (const std::string& text : texts) all.append(decoded(text));
+  return all;
 }
 
 nb::list columns_of(const Table& table) {
@@ -109,9 +119,14 @@ class Call {
     return open_data(source_of(data), wanted, format);
   }
 
-  [[nodiscard]] RealSample read(DataReader& reader, const std::vector<std::size_t>& columns) const {
+  // It leaves out the rows with a missing label, or a missing number that is not `optional`.
+  [[nodiscard]] RealSample read(DataReader& reader, const std::vector<std::size_t>& columns,
+                                const std::vector<std::size_t>& optional,
+                                std::optional<std::size_t> labels) const {
     const ContextScope scope(context_);
-    return reader.read({.numbers = columns, .drop_missing = true}).sample;
+    const Selection selection{
+        .numbers = columns, .groups = labels, .drop_missing = true, .unobserved = optional};
+    return reader.read(selection).sample;
   }
 
   std::string fit(const Source& data) {
@@ -131,6 +146,8 @@ class Call {
     write_fit_report(request_.report, fitted_);
     return fitted_.json();
   }
+
+  [[nodiscard]] const FitResult& fitted() const { return fitted_; }
 
   [[nodiscard]] Table simulate() const {
     return advest::simulate(model_or(request_.truth), request_.truth_parameters,
@@ -191,6 +208,17 @@ NB_MODULE(_core, module) {  // NOLINT
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("percentile_interval", percentile_interval);
+  module.def("symmetric_interval", symmetric_interval, nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg());
+  module.def("wald_p_value", wald_p_value, nb::arg(), nb::arg(), nb::arg().none());
+  module.def("latex_text", [](const std::string& text) { return page::latex_text(text); });
+  nb::class_<ParameterExpression>(module, "Expression")
+      .def(nb::init<std::string, TextList>())
+      .def("__call__", [](const ParameterExpression& expression, const Doubles& values) {
+        return expression({values.data(), values.size()});
+      });
+  module.def("estimate_texts", estimate_texts);
+  module.attr("estimate_headings") = TextList(estimate_headings.begin(), estimate_headings.end());
   module.def("same_heading",
              [](const std::string& a, const std::string& b) { return same_heading(a, b); });
   module.def("match_by_name", [](const TextList& given, const TextList& own) {
@@ -205,6 +233,11 @@ NB_MODULE(_core, module) {  // NOLINT
       .def(nb::init<std::string, std::string>())
       .def("add_model", [](Study& study, const std::string& name,
                            const ModelInfo& model) { study.models.emplace_back(name, &model); })
+      .def("add_function",
+           [](Study& study, const std::string& name,
+              const std::function<double(const NamedValues&)>& function) {
+             study.functions.emplace_back(name, function);
+           })
       .def(
           "add_table",
           [](Study& study, const std::string& name, const Table& table) {
@@ -214,16 +247,16 @@ NB_MODULE(_core, module) {  // NOLINT
   nb::class_<RealSample>(module, "Sample").def("values", [](const RealSample& sample) {
     return copy_of_columns(sample.values.data(), sample.rows, sample.columns());
   });
+  nb::class_<FitResult>(module, "Fit")
+      .def_prop_ro(
+          "model", [](const FitResult& fit) { return fit.model; }, nb::rv_policy::reference)
+      .def_ro("sample", &FitResult::sample)
+      .def_prop_ro("headings", [](const FitResult& fit) { return all_decoded(fit.column_names); });
   nb::class_<DataReader>(module, "Reader")
       .def_prop_ro("is_array", &DataReader::is_array)
       .def_prop_ro("numeric_columns", &DataReader::numeric_columns)
       .def_prop_ro("headings",
-                   [](const DataReader& reader) {
-                     nb::list headings;
-                     for (const std::string& heading : reader.headings())
-                       headings.append(decoded(heading));
-                     return headings;
-                   })
+                   [](const DataReader& reader) { return all_decoded(reader.headings()); })
       .def("find", [](const DataReader& reader, const TextList& headings) {
         return reader.find_all(headings);
       });
@@ -234,7 +267,8 @@ NB_MODULE(_core, module) {  // NOLINT
       .def("set", &Call::set)
       .def("use_model", &Call::use_model)
       .def("open", &Call::open, nb::keep_alive<0, 2>())
-      .def("read", &Call::read, without_gil)
+      .def("read", &Call::read, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), without_gil)
+      .def("fitted", &Call::fitted, nb::rv_policy::reference_internal)
       .def("fit", &Call::fit, without_gil)
       .def("conclude", &Call::conclude, without_gil)
       .def("simulate", &Call::simulate, without_gil)

@@ -12,20 +12,23 @@
 #include <tuple>
 #include <vector>
 
+#include "host/fit/simulation.hpp"
 #include "host/model/declared_model.hpp"
 #include "host/model/graph_model.hpp"
 #include "host/model/loader.hpp"
 #include "host/python/bindings.hpp"
 #include "host/python/request_queue.hpp"
+#include "kernels/cpu/backend.hpp"
 #include "kernels/cpu/kernels.hpp"
 
 namespace advest {
 namespace {
 
 using Matrix = nb::ndarray<const double, nb::ndim<2>, nb::device::cpu>;
+using ByColumn = nb::ndarray<const double, nb::ndim<2>, nb::f_contig, nb::device::cpu>;
 using Texts = std::vector<std::string>;
 
-void require_shape(const Matrix& matrix, std::size_t rows, std::size_t columns) {
+void require_shape(const auto& matrix, std::size_t rows, std::size_t columns) {
   if (matrix.shape(0) != rows || matrix.shape(1) != columns)
     throw std::invalid_argument("an array does not have the shape that the model needs");
 }
@@ -64,6 +67,32 @@ nb::object evaluate(const ModelInfo& model, const Doubles& theta, const Matrix& 
   if (!kernels.model.simulator(theta.data(), block))
     std::fill_n(from(inputs).first, outputs * tile_size, not_a_number);
   return copy_of_columns(from(inputs).first, tile_size, outputs)[nb::slice(rows)];
+}
+
+// The outcomes that `simulate` would give with this seed, for each row of the covariates.
+nb::object draw(const ModelInfo& model, const Doubles& theta, const ByColumn& covariates,
+                std::uint64_t seed) {
+  const std::size_t rows = covariates.shape(0);
+  require_shape(covariates, rows, model.covariates);
+  if (rows > n_max) throw std::invalid_argument("a sample may have 100,000,000 rows at most");
+  const auto sample = std::make_unique_for_overwrite<double[]>(rows * model.columns());
+  std::copy_n(covariates.data(), covariates.size(), sample.get() + rows * model.outcomes);
+  {
+    const nb::gil_scoped_release without_gil;
+    const Draw<double> request{.model = &model,
+                               .parameters = {theta.data(), theta.size()},
+                               .n = static_cast<std::uint32_t>(rows),
+                               .x = {sample.get(), rows * model.columns()},
+                               .seed = seed};
+    if (const Error error = cpu::Backend(1).draw(request)) throw std::runtime_error(error.message);
+  }
+  return copy_of_columns(sample.get(), rows, model.outcomes);
+}
+
+std::vector<std::tuple<double, double>> bounds_of(const ModelInfo& model) {
+  std::vector<std::tuple<double, double>> bounds;
+  for (const Parameter& each : model.parameters) bounds.emplace_back(each.lower, each.upper);
+  return bounds;
 }
 
 void require_open(const SimulationRequest& request, std::size_t call = 0) {
@@ -156,6 +185,11 @@ void bind_models(nb::module_& module) {
   module.attr("tile_size") = tile_size;
   nb::class_<ModelInfo>(module, "Model")
       .def("evaluate", evaluate)
+      .def("draw", draw)
+      .def_prop_ro("bounds", bounds_of)
+      .def_prop_ro("headings", simulated_headings)
+      .def_prop_ro("is_series", [](const ModelInfo& model) { return model.series.has_value(); })
+      .def_prop_ro("name", [](const ModelInfo& model) { return std::string(model.name); })
       .def_prop_ro("covariates", [](const ModelInfo& model) {
         return Texts(model.covariate_names.begin(), model.covariate_names.end());
       });

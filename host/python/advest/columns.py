@@ -15,6 +15,9 @@ from advest.outcomes import ModelError
 from advest.simulator import Array, Simulator, add_note
 from advest.trial import Trial
 
+# Each of these options names a column that is neither an outcome nor a covariate.
+BY_ROW = ("cluster", "weights", "frequencies")
+
 
 def as_names(value: object) -> list[str]:
     """An option's list of columns. As in the library, text is split at its commas."""
@@ -53,7 +56,7 @@ class DataColumns:
         if not columns:
             return Covariates.none()
         reader = self._call.core.open(self._source, self._wanted)  # Each reads only once.
-        values = self._call.run(lambda core: core.read(reader, list(columns))).values()
+        values = self._call.run(lambda core: core.read(reader, list(columns), [], None)).values()
         names = [f"x{j}" if self.is_array else self.headings[c] for j, c in enumerate(columns)]
         return Covariates(names, values)
 
@@ -128,8 +131,8 @@ def match_columns(
     data = DataColumns(call, source, outcome + named)
     outcome = [data.headings[c] for c in data.find(outcome)]
     covariates = data.find(named)
-    cluster = [] if options.get("cluster") is None else [str(options["cluster"])]
-    taken = data.find(outcome) + covariates + data.find(cluster)
+    by_row = [data.find([str(options[key])])[0] for key in BY_ROW if options.get(key) is not None]
+    taken = data.find(outcome) + covariates + by_row
     spare = [c for c in range(len(data.headings)) if c not in taken]
     takes_rest = data.is_array and model.last_argument == "x" and not covariates
     if takes_rest and not outcome:

@@ -113,6 +113,14 @@ class Layout:
             name += f"_{position}"
         self.names.append(name)
 
+    def place_of(self, name: str) -> int | slice:
+        """Of a scalar, a vector, or one of a vector's elements."""
+        if name in self.places:
+            return self.places[name]
+        if name in self.names:
+            return self.names.index(name)
+        raise KeyError(f"there is no parameter {name}, only {', '.join(self.names)}")
+
     def record(self, flat: Any) -> Any:
         """Splits up a vector, or the columns of a matrix."""
         parts = [
