@@ -43,21 +43,27 @@ def as_floats(column: pd.Series[Any]) -> NDArray[np.float64] | None:
     return None if (np.abs(values) >= EXACT_INTEGER_LIMIT).any() else values
 
 
-def as_source(data: Any) -> str | _core.Table:
-    """A file's name, or else a table. An array's columns are called 0, 1 and so on."""
+def as_pandas(data: Any) -> pd.DataFrame:
+    """An array's columns are called 0, 1 and so on."""
     import numpy as np
     import pandas as pd
+
+    if not (isinstance(data, pd.DataFrame | pd.Series | Mapping) or np.ma.isMaskedArray(data)):
+        # A list is kept as objects, since NumPy would round its integers to match its floats.
+        data = np.asarray(data, dtype=object if isinstance(data, list | tuple) else None)
+    return pd.DataFrame(data)
+
+
+def as_source(data: Any) -> str | _core.Table:
+    """A file's name, or else a table."""
+    import numpy as np
 
     if isinstance(data, _core.Table):
         return data
     if isinstance(data, str | os.PathLike):
         return str(os.fspath(data))
-    labelled = isinstance(data, pd.DataFrame | pd.Series | Mapping) or np.ma.isMaskedArray(data)
     table = _core.Table()
-    if not labelled:
-        # A list is kept as objects, since NumPy would round its integers to match its floats.
-        data = np.asarray(data, dtype=object if isinstance(data, list | tuple) else None)
-    for name, column in pd.DataFrame(data).items():
+    for name, column in as_pandas(data).items():
         values, labels = as_floats(column), []
         if values is None:
             codes, texts = column.astype(object).map(str).factorize()
