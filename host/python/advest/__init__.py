@@ -5,6 +5,7 @@ from advest.commands import StudyResults, fit, run, simulate, theory
 from advest.models import Model, model, series
 from advest.parameters import Parameter, above, between, positive, real
 from advest.results import ConvergenceWarning, FitResults
+from advest.tables import summary_col
 
 __all__ = [
     "ConvergenceWarning",
@@ -22,5 +23,6 @@ __all__ = [
     "run",
     "series",
     "simulate",
+    "summary_col",
     "theory",
 ]

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 import tempfile
 import warnings
 from collections.abc import Mapping
@@ -16,9 +17,10 @@ from typing import TYPE_CHECKING, Any
 
 from advest import _core
 from advest.call import Call, refuse_executor, with_options
-from advest.frames import as_frame, as_source
+from advest.frames import as_frame
 from advest.models import Model, named
-from advest.results import ConvergenceWarning, FitResults, Summary
+from advest.results import ConvergenceWarning, FitResults
+from advest.tables import Text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +38,7 @@ class StudyResults:
 
     summary: pd.DataFrame
     replications: pd.DataFrame
-    text: Summary
+    text: Text
 
 
 @with_options
@@ -44,6 +46,7 @@ def fit(
     data: FilePath | pd.DataFrame | ArrayLike,
     model: Model | FilePath,
     *,
+    formula: str | None = None,
     executor: Executor | None = None,
     progress: bool | None = None,
     **options: object,
@@ -53,21 +56,30 @@ def fit(
     The model is a function under `advest.model` or `advest.series`, a built-in model's name, or the
     path of a header or of a saved graph. A black box is called on `executor`, if there is one.
 
+    A `formula` such as "hours ~ educ + I(exper**2) + C(region)" takes the place of `outcome` and
+    `covariates`. Its intercept is not a covariate. `cluster`, `weights` and `frequencies` are each
+    a column's name, or a series or an array with a value for each row.
+
     An array's columns are the outcomes and then the covariates, unless `outcome` or `covariates`
     picks them by number. Write `lambda_` for lambda. A fit that does not converge gives a
     ConvergenceWarning.
     """
-    source, call = as_source(data), Call("fit", progress)
-    if isinstance(model, Model):
-        from advest.own_models import fit_model
+    from advest.fit_data import FitData
+    from advest.fitted import Fitted
+    from advest.own_models import fit_model
 
-        details = fit_model(call, source, model, executor, options)
+    caller, call = sys._getframe(1), Call("fit", progress)
+    namespace = {} if formula is None else {**caller.f_globals, **caller.f_locals}
+    given = FitData(data, formula, options, namespace)
+    if isinstance(model, Model):
+        details, route = fit_model(call, given.source, model, executor, given.options)
+        results = FitResults(details, Fitted(call, given, route), route.simulator.theta)
     else:
         refuse_executor(executor)
-        call.set(options | {"model": named(model)})
-        call.run(lambda core: core.fit(source))
+        call.set(given.options | {"model": named(model)})
+        call.run(lambda core: core.fit(given.source))
         details = json.loads(call.run(lambda core: core.conclude([])))
-    results = FitResults(details)
+        results = FitResults(details, Fitted(call, given, model))
     if not results.converged:
         warnings.warn(" ".join(results.notes), ConvergenceWarning, stacklevel=2)
     return results
@@ -112,7 +124,7 @@ def run(
     with tempfile.TemporaryDirectory(prefix="advest-") as spare:
         options["out"] = spare if out is None else out
         summary, replications, text = run_study(Call("run", progress), study, executor, options)
-    return StudyResults(as_frame(summary), as_frame(replications), Summary(text))
+    return StudyResults(as_frame(summary), as_frame(replications), Text(text))
 
 
 @with_options

@@ -95,7 +95,7 @@ def fit_model(
     model: Model,
     executor: Executor | None,
     options: Mapping[str, object],
-) -> dict[str, Any]:
+) -> tuple[dict[str, Any], Route]:
     set_others(call, options)
     server = server_for(call, executor)
     start = values_in(options.get("start")) | values_in(options.get("fix"))
@@ -122,7 +122,7 @@ def fit_model(
         match.trial.enlarged().check_observed(match.always_observed)
     notes = notes_on(route) + notes_on_failures(server)
     details = dict(json.loads(call.run(lambda core: core.conclude(notes), server)))
-    return details | {"trace_stopped": route.obstacle and route.obstacle.details()}
+    return details | {"trace_stopped": route.obstacle and route.obstacle.details()}, route
 
 
 def simulate_model(call: Call, model: Model, options: Mapping[str, object]) -> _core.Table:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
@@ -18,12 +18,14 @@ from advest.frames import as_frame, as_source
 from advest.models import Model, named
 from advest.own_models import (
     THREADS_FOR_AN_EXECUTOR,
+    Result,
     notes_on,
     notes_on_failures,
     run_serving,
     server_for,
 )
 from advest.route import Route
+from advest.study_functions import StudyFunctions, version_of
 
 Study = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -129,8 +131,12 @@ class PreparedStudy:
     def __init__(self, call: Call, study: Study, executor: Executor | None) -> None:
         self.server = server_for(call, executor)
         self.routes: dict[str, Route] = {}
+        functions = {}
         if isinstance(study, Mapping):
             plain, tables = with_named_tables(study)
+            if isinstance(derived := plain.get("derived"), dict):
+                functions = {name: each for name, each in derived.items() if callable(each)}
+                derived |= {name: {"function": version_of(f)} for name, f in functions.items()}
             self.routes = StudyModels(call, plain, tables).routes
             # A dict becomes TOML, since a run's folder keeps its study in that form.
             self.source = _core.Study("study", tomli_w.dumps(plain))
@@ -140,6 +146,14 @@ class PreparedStudy:
             self.source = _core.Study(os.fspath(study))
         for name, route in self.routes.items():
             self.source.add_model(name, self.server.engine_model(route))
+        self._call = call
+        self._functions = StudyFunctions(call, (r.simulator.theta for r in self.routes.values()))
+        for name, function in functions.items():
+            self.source.add_function(name, self._functions.for_library(name, function))
+
+    def run(self, work: Callable[[_core.Call, _core.Study], Result]) -> Result:
+        with self._functions.raising():
+            return run_serving(self._call, self.server, lambda core: work(core, self.source))
 
 
 def run_study(
@@ -152,7 +166,7 @@ def run_study(
         refuse_executor(executor)
     if executor and any(route.obstacle for route in routes) and not options.get("threads"):
         call.set({"threads": THREADS_FOR_AN_EXECUTOR})
-    summary, replications, text = run_serving(call, server, lambda core: core.run(prepared.source))
+    summary, replications, text = prepared.run(_core.Call.run)
     if server.last_failure and not any(as_frame(summary).get("converged", [True])):
         raise server.last_failure.exception()
     notes = [note for route in routes for note in notes_on(route)] + notes_on_failures(server)
@@ -161,5 +175,4 @@ def run_study(
 
 def study_theory(call: Call, study: Study, options: Mapping[str, object]) -> _core.Table:
     call.set(options)
-    prepared = PreparedStudy(call, study, None)
-    return run_serving(call, prepared.server, lambda core: core.theory(prepared.source))
+    return PreparedStudy(call, study, None).run(_core.Call.theory)
