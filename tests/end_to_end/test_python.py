@@ -165,7 +165,8 @@ def test_the_keywords_are_the_commands_flags(function):
     keywords = {
         name.rstrip("_").replace("_", "-") for name in inspect.signature(function).parameters
     }
-    assert flags - {"help", "json"} == keywords - {"data", "study", "progress", "executor"}
+    only_in_python = {"data", "formula", "study", "progress", "executor"}
+    assert flags - {"help", "json"} == keywords - only_in_python
 
 
 def test_the_defaults_in_the_signature_are_the_real_ones(frame):
