@@ -68,6 +68,20 @@ libhost_graphs = static_library(
   pic: true,
   override_options: ['optimization=1', 'unity=on', 'unity_size=20'],
 )
+# These compare each row with its simulated copies, in loops that only this level vectorises.
+libhost_check = static_library(
+  'host_check',
+  'check/contrasts.cpp',
+  'check/copies.cpp',
+  'check/description.cpp',
+  'check/moments.cpp',
+  'check/residuals.cpp',
+  'check/verdict.cpp',
+  include_directories: includes,
+  dependencies: host_libraries,
+  pic: true,
+  override_options: ['optimization=3', 'unity=on', 'unity_size=20'],
+)
 libhost = static_library(
   'host',
   'base/current_context.cpp',
@@ -109,6 +123,7 @@ libhost = static_library(
   'fit/simulation.cpp',
   'fit/starts.cpp',
   'fit/steady_errors.cpp',
+  'fit/test_of_fit.cpp',
   'fit/views.cpp',
   'study/axes.cpp',
   'study/folder_files.cpp',
@@ -128,7 +143,7 @@ libhost = static_library(
   include_directories: includes,
   cpp_args: mpi.found() ? [] : '-DADVEST_WITHOUT_MPI',
   dependencies: [host_libraries, mpi.partial_dependency(compile_args: true).as_system()],
-  link_whole: [libhost_loops, libhost_graphs],
+  link_whole: [libhost_loops, libhost_graphs, libhost_check],
   pic: true,
   override_options: ['optimization=1', 'unity=on', 'unity_size=20'],
 )

@@ -24,6 +24,7 @@ ORDER = [
     ["host/model"],
     ["host/request"],
     ["host/run"],
+    ["host/check"],
     ["host/fit"],
     ["host/study"],
     ["host/advest"],

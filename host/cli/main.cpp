@@ -13,6 +13,7 @@
 #include "host/base/bad_input.hpp"
 #include "host/base/csv.hpp"
 #include "host/base/text_table.hpp"
+#include "host/report/fit_figures.hpp"
 #include "host/report/report.hpp"
 #include "host/request/options.hpp"
 #include "host/run/ranks.hpp"
@@ -191,9 +192,15 @@ int execute(int count, const char* const* words) {
   if (fitting->parsed()) {
     request.data.source = path;
     check_fit_report_path(request.report);
+    if (request.figures && !request.json) {
+      throw BadOption("figures", fmt::format("needs {}; to see them, use {}", spelled("json"),
+                                             spelled("report", "FILE.html")));
+    }
     const FitResult result =
         fit(request.model, request.data, request.estimator, request.inference, chosen);
-    print(request.json ? result.json() : result.text());
+    print(request.json ? page::json_with(result, request.moments, request.figures) : result.text());
+    if (request.moments && !request.json && check::has_every_estimate(result))
+      print('\n' + terminal_text(page::moment_table(check::copies_of_all_rows(result))));
     write_fit_report(request.report, result);
     return result.converged() ? 0 : exit_failure;
   }

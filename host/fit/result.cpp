@@ -125,37 +125,12 @@ void mark_standings(FitResult& result) {
   }
 }
 
-void test_fit(FitResult& result, Fitter& fitter, const Inference& inference,
-              const Estimate& found) {
-  if (!inference.cluster.empty() || inference.block > 0) {
-    result.notes.emplace_back("There is no test of fit, since it would need independent rows.");
-    return;
-  }
-  const Attempt& attempt = found.attempt;
-  const bool adapted = found.task.is_adapted();
-  // Steps that the model places leave the test to the default method, which suits many features.
-  const Task diagnosis = found.task.with_goal(Goal::diagnosis, attempt.theta);
-  result.test =
-      adapted || diagnosis.places_by_model() ? attempt.misfit : fitter.run(diagnosis).misfit;
-  // If the fit's own features leave no degree of freedom, the default ones serve.
-  const bool by_default = adapted ? found.task.problem.features == Features::own &&
-                                        !attempt.findings.tested_on_own_features
-                                  : std::isnan(result.test.statistic);
-  if (by_default && !adapted)
-    result.test =
-        (found.reference ? *found.reference : fitter.run(found.task.by_default(attempt.theta)))
-            .misfit;
-  result.p_value = p_value_of(result.test);
-  if (std::isnan(result.p_value)) {
-    result.notes.emplace_back("There is no test of fit, since the model can match any such data.");
-    return;
-  }
-  result.notes.push_back(fmt::format(
-      "Test of fit{}: chi-squared {:.2f} on {} of freedom, p = {:.2g}.{}",
-      by_default ? ", on the default features" : "", result.test.statistic,
-      counted(result.test.degrees_of_freedom, "degree"), result.p_value,
-      result.p_value < 0.05 ? " The model does not fit, so the estimates depend on the features."
-                            : ""));
+// Blocks of rows count as clusters, where the data are compared with the model.
+std::vector<std::uint32_t> clusters_of(const FitInputs& inputs, const Inference& inference) {
+  if (!inference.cluster.empty()) return inputs.data.groups;
+  std::vector<std::uint32_t> blocks(inference.block > 0 ? inputs.data.sample.rows : 0);
+  for (std::uint32_t row = 0; row < blocks.size(); ++row) blocks[row] = row / inference.block;
+  return blocks;
 }
 
 }  // namespace
@@ -165,7 +140,7 @@ FitResult fit_data(const UserRequest& request, const ModelInfo& model) {
   const Inference& inference = request.inference;
   const FitBudget budget = divide_budget(request, inputs);
   Fitter fitter(budget.fits);
-  const Estimate found = estimate(fitter, inputs.task);
+  Estimate found = estimate(fitter, inputs.task);
   const Task& task = found.task;
   const Method method = task.options.method;
   FitResult result{};
@@ -197,17 +172,20 @@ FitResult fit_data(const UserRequest& request, const ModelInfo& model) {
       result.notes.push_back("A network has no sandwich errors. For errors and intervals, add " +
                              spelled("bootstrap", "200") + '.');
     }
-    test_fit(result, fitter, inference, found);
   }
+  result.clusters = clusters_of(inputs, inference);
+  result.seed = task.seed;
+  // The task may be run again, so it is pointed at the sample's new place.
+  result.sample = std::move(inputs.data.sample);
+  found.task.sample = &result.sample;
+  if (result.converged()) test_fit(result, fitter, request, found, budget.fits.memory);
   for (ParameterResult& each : result.parameters)
     each.p_value = Interval{each.estimate,
                             {each.lower, each.upper},
                             each.interval_bounds,
                             result.degrees_of_freedom}
                        .p_value(0);
-  result.simulator_calls = fitter.simulator_calls();
-  result.sample = std::move(inputs.data.sample);
-  result.seed = task.seed;
+  result.simulator_calls += fitter.simulator_calls();
   return result;
 }
 

@@ -44,6 +44,10 @@ Specification for_resamples(const UserRequest& request, const Task& task);
 Bootstrap run_bootstrap(const UserRequest& request, const FitInputs& inputs, const Estimate& found,
                         const Resources& resources);
 
+// Sets the result's p-values, and the notes on them. `memory` is in bytes.
+void test_fit(FitResult& result, Fitter& fitter, const UserRequest& request, const Estimate& found,
+              std::size_t memory);
+
 // `source` names the data.
 std::string heading_of(const FitResult& result, const Estimate& found, std::string_view source);
 

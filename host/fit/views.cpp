@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "host/fit/intervals.hpp"
 #include "host/fit/result.hpp"
 
 namespace advest {
@@ -71,7 +72,10 @@ std::string FitResult::json() const {
   if (!std::isnan(p_value)) {
     object["test"] = {{"statistic", test.statistic},
                       {"degrees_of_freedom", test.degrees_of_freedom},
-                      {"p_value", p_value}};
+                      {"p_value", p_value},
+                      {"chi_squared_p_value", p_value_of(test)},
+                      {"residual_p_value", residual_p_value},
+                      {"differences", differences}};
   }
   object["bootstrap"] = nullptr;
   for (std::size_t i = 0; bootstrap && i < bootstrap->status_counts.size(); ++i) {

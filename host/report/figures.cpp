@@ -10,6 +10,7 @@
 #include <numeric>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "host/report/labels.hpp"
 #include "host/study/study.hpp"
@@ -21,7 +22,6 @@ namespace {
 constexpr std::size_t variance_plot_count_max = 24;
 constexpr std::size_t coverage_row_count_max = 48;
 constexpr std::size_t plotted_fit_count_max = 100'000;
-constexpr double z_95 = 1.96;  // Half the width of a 95% interval, in standard errors.
 
 // Cells that differ only in lambda.
 struct Curve {
@@ -191,13 +191,19 @@ double density_of(std::span<const double> sorted, double x, double width) {
   return static_cast<double>(count) / (static_cast<double>(sorted.size()) * width);
 }
 
-Plot histogram(std::span<const double> sorted, const std::string& title, const std::string& name) {
+Plot histogram(std::span<const double> sorted, const std::string& title, const std::string& name,
+               double grid) {
   const double spread = quantile_of(sorted, 0.75) - quantile_of(sorted, 0.25);
   const double reach = spread > 0 ? 4 * spread : infinity;
-  const double low = std::fmax(sorted.front(), quantile_of(sorted, 0.25) - reach);
+  double low = std::fmax(sorted.front(), quantile_of(sorted, 0.25) - reach);
   const double high = std::fmin(sorted.back(), quantile_of(sorted, 0.75) + reach);
-  const int bin_count = std::clamp(static_cast<int>(3 * std::cbrt(sorted.size())), 5, 60);
-  const double width = (high - low) / (bin_count - 1);
+  int bin_count = std::clamp(static_cast<int>(3 * std::cbrt(sorted.size())), 5, 60);
+  double width = (high - low) / (bin_count - 1);
+  if (grid > 0 && width > 0) {
+    width = grid * std::ceil(width / grid);
+    low = *std::ranges::lower_bound(sorted, low) + (width - grid) / 2;
+    bin_count = std::max(2, static_cast<int>(std::lround((high - low) / width)) + 1);
+  }
   Series columns{Mark::columns, 0};
   for (int bin = 0; bin < bin_count; ++bin)
     columns.points.push_back({low + bin * width, density_of(sorted, low + bin * width, width)});
@@ -218,10 +224,19 @@ Plot quantile_plot(std::span<const double> sorted, const std::string& title,
   for (const double rank : ranks)
     dots.points.push_back(
         {quantile((rank + 0.5) / count), quantile_of(sorted, (rank + 0.5) / count)});
-  const double low = dots.points.front().x;
-  const double high = dots.points.back().x;
-  const Series line{Mark::dashes, grey, "", {{low, low}, {high, high}}};
-  return {title, {"quantile of " + other}, {name}, {line, dots}};
+  const Point first = dots.points.front();
+  const Point last = dots.points.back();
+  const Series diagonal{Mark::dashes, grey, "", {{first.x, first.x}, {last.x, last.x}}};
+  // Dots that would overlap are left out, and a line through all the points carries the shape.
+  const Series path{Mark::line, 0, "", std::exchange(dots.points, {first})};
+  const double height = std::max(last.x, last.y) - std::min(first.x, first.y);
+  for (const Point& point : path.points) {
+    const Point& before = dots.points.back();
+    if (std::hypot((point.x - before.x) / (last.x - first.x), (point.y - before.y) / height) >
+        0.025)
+      dots.points.push_back(point);
+  }
+  return {title, {"quantile of " + other}, {name}, {diagonal, path, dots}};
 }
 
 Figure variance_figure(const SavedRun& run) {

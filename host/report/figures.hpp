@@ -10,6 +10,8 @@
 
 namespace advest::page {
 
+inline constexpr double z_95 = 1.96;  // Half the width of a 95% interval, in standard errors.
+
 // Where a cell is drawn along a key. A cell that ignores the key is drawn at each of its values.
 std::vector<double> positions(const StudyGrid& grid, const GridCell& cell, std::string_view key);
 
@@ -33,8 +35,10 @@ Series traced(Series series, double low, double high, const Function& function);
 double quantile_of(std::span<const double> sorted, double share);
 // The share of the values that lie within `width` around x, over that width.
 double density_of(std::span<const double> sorted, double x, double width);
-// It leaves out values that are far from the rest, and its axis says how many.
-Plot histogram(std::span<const double> sorted, const std::string& title, const std::string& name);
+// It leaves out values that are far from the rest, and its axis says how many. If the values lie
+// on a `grid`, each bin takes the same number of its points.
+Plot histogram(std::span<const double> sorted, const std::string& title, const std::string& name,
+               double grid = 0);
 // Against the quantiles of `other`, which `quantile` gives.
 Plot quantile_plot(std::span<const double> sorted, const std::string& title,
                    const std::string& name, const std::string& other, const Function& quantile);

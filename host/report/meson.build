@@ -8,6 +8,8 @@ libreport = static_library(
   'report',
   'comparison.cpp',
   'figures.cpp',
+  'fit_figures.cpp',
+  'fit_json.cpp',
   'fit_page.cpp',
   'html.cpp',
   'labels.cpp',

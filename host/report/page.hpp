@@ -1,6 +1,7 @@
 // What a report says, apart from how it is written out. Every string is plain text, never markup.
 #pragma once
 
+#include <array>
 #include <boost/locale/encoding_utf.hpp>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "engine/math/names.hpp"
 #include "host/base/text_table.hpp"
 
 namespace advest::page {
@@ -26,6 +28,10 @@ enum class Mark : std::uint8_t {
   ranges,   // Dots with a horizontal bar.
 };
 
+constexpr Names<8> names(Mark) {
+  return {"dots", "rings", "curve", "line", "dashes", "columns", "specks", "ranges"};
+}
+
 struct Point {
   double x;
   double y;
@@ -33,6 +39,9 @@ struct Point {
   double high = 0;
 };
 
+// Okabe and Ito's colours, which colour-blind readers can tell apart.
+inline constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
+                                    "#e69f00", "#56b4e9", "#000000", "#777777"};
 inline constexpr std::size_t black = 6;
 inline constexpr std::size_t grey = 7;
 

@@ -7,6 +7,7 @@
 #include <limits>
 #include <map>
 #include <stdexcept>
+#include <utility>
 
 #include "host/base/process.hpp"
 #include "host/report/page.hpp"
@@ -14,9 +15,6 @@
 namespace advest::page {
 namespace {
 
-// Okabe and Ito's colours, which colour-blind readers can tell apart.
-constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
-                             "#e69f00", "#56b4e9", "#000000", "#777777"};
 // gnuplot's numbers for a filled circle, square, two triangles, diamond and pentagon. The number
 // before each is the same shape, hollow.
 constexpr std::array shapes{7, 5, 9, 11, 13, 15};
@@ -82,7 +80,9 @@ std::string axis_commands(char axis, const Scale& scale, Extent extent) {
       named.push_back(fmt::format("{} {}", tick_label(name), named.size()));
     }
     ticks = fmt::format("({})", fmt::join(named, ", "));
-    extent = {static_cast<double>(named.size()) - 0.3, -0.7};
+    extent = {-0.7, static_cast<double>(named.size()) - 0.3};
+    if (axis == 'y') std::swap(extent.low, extent.high);  // A list reads downwards.
+    if (axis == 'x') text += "set boxwidth 0.7\n";
   } else if (scale.logarithmic) {
     const double span = extent.high - extent.low;
     const double margin = std::fmax(0.05 * span, (0.37 - span) / 2);  // Room for two ticks.

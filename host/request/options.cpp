@@ -209,6 +209,10 @@ std::vector<Option> options_of(UserRequest& request, unsigned places) {
        "A column; rows with the same label there may be dependent"},
       {"json", in::fit | in::shell_only, Field(flag, request.json),
        "Print JSON in place of the table"},
+      {"moments", in::fit | in::shell_only, Field(flag, request.moments),
+       "Also print the data's means, spreads, shares and correlations beside the model's"},
+      {"figures", in::fit | in::shell_only, Field(flag, request.figures),
+       "Add the points of the report's figures to the JSON"},
       {"report", in::fit, Field(text, request.report),
        "An HTML file for a page of the data against fitted simulations"},
 

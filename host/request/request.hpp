@@ -43,6 +43,8 @@ struct UserRequest {
 
   // These choose what a command shows.
   bool json = false;
+  bool moments = false;
+  bool figures = false;
   bool quiet = false;
   std::string report{};
   std::vector<std::string> baseline{};

@@ -52,14 +52,18 @@ struct FitResult {
   std::size_t m;                             // Generated points.
   std::size_t dropped;                       // Rows left out for a missing value.
   std::optional<double> degrees_of_freedom;  // Of the intervals, if there are clusters.
-  Misfit test;                               // The chi-squared test of fit.
-  double p_value = not_a_number;
+  double p_value = not_a_number;             // Of the test of fit, which has the next two parts.
+  Misfit test;                               // The chi-squared test on the features.
+  double residual_p_value = not_a_number;
+  std::vector<std::string> differences;  // If the test rejects, where the model fails, in words.
+  bool rows_seem_dependent = false;      // Whether one of those is the order of the rows.
   std::optional<Bootstrap> bootstrap;
   std::vector<std::string> notes;  // Sentences for the user.
 
   // What was fitted, so that simulations can be compared with it.
   const ModelInfo* model;
   RealSample sample;
+  std::vector<std::uint32_t> clusters;  // Each row's, or its block's. Empty for independent rows.
   std::vector<std::string> column_names;
   std::uint64_t seed;
 

@@ -29,4 +29,8 @@ class WholeSimulator {
 template <class Real>
 bool draw_whole_samples(const Draw<Real>& draw, Pool& pool, InstructionSet instruction_set);
 
+// One call for several paths of a series, side by side: row t * paths + i of the draw's one sample
+// is period t of path i. False if the simulator failed.
+bool draw_paths(const Draw<double>& draw, std::uint32_t paths, InstructionSet instruction_set);
+
 }  // namespace advest::cpu

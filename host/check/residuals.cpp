@@ -1,0 +1,145 @@
+#include "host/check/residuals.hpp"
+
+#include <algorithm>
+#include <array>
+#include <boost/math/distributions/normal.hpp>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace advest::check {
+namespace {
+
+// The curve at each of `count` ranks.
+std::vector<double> curve_over(std::size_t count, Curve curve) {
+  const auto size = static_cast<double>(count);
+  Basis lower;
+  std::vector<double> power(count, 1.0);
+  lower.add(power);
+  if (curve >= Curve::upper_tail) {
+    const std::size_t outer = 1 + count / 48;
+    for (std::size_t i = 0; i < count; ++i)
+      power[i] = (curve == Curve::lower_tail ? i : count - 1 - i) < outer ? 1 : 0;
+  } else {
+    std::vector<double> scores(count);
+    for (std::size_t i = 0; i < count; ++i)
+      scores[i] = quantile(boost::math::normal(), (static_cast<double>(i) + 0.5) / size);
+    for (int degree = 0; degree <= static_cast<int>(curve); ++degree) {
+      lower.add(power);
+      for (std::size_t i = 0; i < count; ++i) power[i] *= scores[i];
+    }
+  }
+  const double scale = lower.remove_from(power) ? std::sqrt(size / dot(power, power)) : 0;
+  for (double& value : power) value *= scale;
+  return power;
+}
+
+}  // namespace
+
+double dot(const std::vector<double>& a, const std::vector<double>& b) {
+  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+Residuals::Residuals(std::size_t points_in_row, std::vector<float> centred)
+    : width(points_in_row),
+      values(std::move(centred)),
+      spreads(values.size() / width),
+      standard(spreads.size()) {
+  for (std::size_t row = 0; row < spreads.size(); ++row) {
+    const float* const first = &values[row * width];
+    const double squares = std::transform_reduce(first, first + width, first, 0.0F);
+    if (squares < 1e-8) continue;  // The points are all equal, but for rounding.
+    spreads[row] = std::sqrt(squares / static_cast<double>(width));
+    standard[row] = *first / spreads[row];
+  }
+}
+
+Residuals Residuals::of(std::size_t width, const Values& values) {
+  std::vector<float> centred(values.size());
+  for (std::size_t first = 0; first < values.size(); first += width) {
+    double sum = 0;
+    double count = 0;
+    for (std::size_t at = first; at < first + width; ++at) {
+      sum += std::isnan(values[at]) ? 0 : values[at];
+      count += std::isnan(values[at]) ? 0 : 1;
+    }
+    const double mean = sum / count;
+    for (std::size_t at = first; at < first + width; ++at)
+      centred[at] = std::isnan(values[at]) ? 0 : static_cast<float>(values[at] - mean);
+  }
+  return {width, std::move(centred)};
+}
+
+Residuals Residuals::operator*(const Residuals& other) const {
+  Values products(values.size());
+  for (std::size_t at = 0; at < values.size(); ++at) products[at] = values[at] * other.values[at];
+  return of(width, products);
+}
+
+Ranks::Ranks(std::size_t width, const Values& values)
+    : width_(width), below_(values.size()), tied_(values.size()), observed_(values.size() / width) {
+  // Comparing every pair takes no branch, so for so few points it is faster than sorting.
+  std::array<double, width_max> below{};
+  std::array<double, width_max> tied{};
+  for (std::size_t row = 0; row < observed_.size(); ++row) {
+    const std::span<const double> points(&values[row * width], width);
+    std::fill_n(below.begin(), width, 0);
+    std::fill_n(tied.begin(), width, 0);
+    for (const double other : points) {
+      for (std::size_t k = 0; k < width; ++k) {
+        below[k] += other < points[k] ? 1.0 : 0.0;
+        tied[k] += other == points[k] ? 1.0 : 0.0;
+      }
+    }
+    for (std::size_t k = 0; k < width; ++k) {
+      below_[row * width + k] = static_cast<std::uint8_t>(below[k]);
+      tied_[row * width + k] = static_cast<std::uint8_t>(tied[k]);
+    }
+    observed_[row] = static_cast<std::uint8_t>(
+        std::ranges::count_if(points, [](double y) { return !std::isnan(y); }));
+  }
+}
+
+Residuals Ranks::residuals(Curve curve) const {
+  // For each number of observed points, the curve's running totals.
+  std::array<std::vector<float>, width_max + 1> totals;
+  std::vector<float> values(below_.size());
+  for (std::size_t row = 0; row < observed_.size(); ++row) {
+    if (observed_[row] < 2) continue;
+    std::vector<float>& total = totals[observed_[row]];
+    if (total.empty()) {
+      total.push_back(0);
+      for (const double value : curve_over(observed_[row], curve))
+        total.push_back(total.back() + static_cast<float>(value));
+    }
+    for (std::size_t at = row * width_; at < (row + 1) * width_; ++at) {
+      values[at] = (total[below_[at] + tied_[at]] - total[below_[at]]) /
+                   static_cast<float>(std::max<int>(tied_[at], 1));
+    }
+  }
+  return {width_, std::move(values)};
+}
+
+bool Basis::remove_from(std::vector<double>& column) const {
+  const double before = dot(column, column);
+  for (const std::vector<double>& unit : columns_) {
+    const double part = dot(unit, column);
+    for (std::size_t i = 0; i < column.size(); ++i) column[i] -= part * unit[i];
+  }
+  return dot(column, column) > 1e-9 * before;
+}
+
+void Basis::add(std::vector<double> column) {
+  if (!remove_from(column)) return;
+  const double length = std::sqrt(dot(column, column));
+  for (double& value : column) value /= length;
+  columns_.push_back(std::move(column));
+}
+
+double Basis::projection(std::size_t row, std::size_t other) const {
+  double sum = 0;
+  for (const std::vector<double>& unit : columns_) sum += unit[row] * unit[other];
+  return sum;
+}
+
+}  // namespace advest::check

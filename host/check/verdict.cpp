@@ -1,0 +1,172 @@
+#include "host/check/verdict.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "host/check/residuals.hpp"
+
+namespace advest::check {
+namespace {
+
+// Causes come before their symptoms. A missing term also distorts an outcome's spread and shape,
+// for example, but a wrong shape does not look like a missing term.
+enum class Family : std::uint8_t { mean, spread, order, correlation, share, shape };
+
+// The parts of the test's level that go to the chi-squared test and to each family, in proportion.
+constexpr double chi_squared_weight = 0.7;
+constexpr std::array family_weights{0.45, 0.15, 0.15, 0.1, 0.1, 0.15};
+
+Family family_of(Aspect aspect) {
+  if (aspect <= Aspect::interaction) return Family::mean;
+  if (aspect <= Aspect::spread_square) return Family::spread;
+  if (aspect <= Aspect::lead) return Family::order;
+  if (aspect == Aspect::correlation) return Family::correlation;
+  return aspect == Aspect::share ? Family::share : Family::shape;
+}
+
+// Within a family, the likelier faults get more of the level.
+double weight_of(const Contrast& contrast) {
+  if (contrast.aspect == Aspect::lag) return 1 / static_cast<double>(contrast.first);
+  constexpr std::array rarer{Aspect::slope,      Aspect::cube,     Aspect::spread_square,
+                             Aspect::spread_lag, Aspect::location, Aspect::common_value};
+  return std::ranges::count(rarer, contrast.aspect) > 0 ? 0.3 : 1;
+}
+
+// Whether its spread is the same, to first order, at any consistent estimate.
+bool ignores_estimates(const Contrast& contrast, bool series) {
+  const Aspect aspect = contrast.aspect;
+  if (aspect == Aspect::slope || aspect == Aspect::spread_slope) return false;
+  return family_of(aspect) <= (series ? Family::mean : Family::order);
+}
+
+// Sidak's adjustment, for a test that gets this share of the level.
+double adjusted(double p_value, double share) { return -std::expm1(std::log1p(-p_value) / share); }
+
+struct Weighed : Contrast {
+  Family family;
+  double p_value;
+  double share;  // Of its family's level.
+
+  [[nodiscard]] double size() const { return std::abs(z); }
+  [[nodiscard]] double family_p_value() const { return adjusted(p_value, share); }
+};
+
+std::vector<Weighed> weighed(const std::vector<Contrast>& contrasts) {
+  std::array<double, family_weights.size()> totals{};
+  const auto total = [&](const Contrast& of) -> double& {
+    return totals[static_cast<std::size_t>(family_of(of.aspect))];
+  };
+  for (const Contrast& each : contrasts) total(each) += weight_of(each);
+  std::vector<Weighed> all;
+  all.reserve(contrasts.size());
+  for (const Contrast& each : contrasts) {
+    all.push_back({each, family_of(each.aspect), std::erfc(std::abs(each.z) / std::numbers::sqrt2),
+                   weight_of(each) / total(each)});
+  }
+  return all;
+}
+
+// Whether naming `cause` leaves no need to name `other`.
+bool explains(const Weighed& cause, const Weighed& other) {
+  const bool related = cause.subject.outcome == other.subject.outcome ||
+                       (other.family == Family::correlation && cause.family < other.family &&
+                        cause.subject.outcome == other.first);
+  if (!related) return false;
+  if (cause.family != other.family) {
+    // A wrong correlation leaves each outcome's own distribution as it is.
+    return cause.family < other.family && cause.family != Family::correlation &&
+           1.5 * cause.size() > other.size();
+  }
+  // A large fault in a curve of low degree shows in the higher ones too.
+  const auto stands_for = [](const Weighed& low, const Weighed& high) {
+    return low.aspect >= Aspect::location && low.aspect < high.aspect &&
+           high.aspect <= Aspect::tails && low.size() > 0.7 * high.size();
+  };
+  return stands_for(cause, other) || (cause.size() > other.size() && !stands_for(other, cause));
+}
+
+// At most three, of those that are significant in their family and at least half the largest.
+std::vector<Weighed> clear_differences(std::vector<Weighed> all) {
+  std::erase_if(all, [](const Weighed& each) { return each.family_p_value() >= rejection_level; });
+  if (all.empty()) return all;
+  std::ranges::sort(all, {}, [](const Weighed& each) { return -each.size(); });
+  const double largest = all.front().size();
+  std::erase_if(all, [&](const Weighed& each) { return 2 * each.size() < largest; });
+  std::vector<Weighed> named;
+  for (const Weighed& each : all) {
+    const auto repeats = [&](const Weighed& earlier) {
+      return earlier.family == each.family && earlier.subject.outcome == each.subject.outcome;
+    };
+    if (named.size() < 3 && std::ranges::none_of(named, repeats) &&
+        std::ranges::none_of(all, [&](const Weighed& cause) { return explains(cause, each); }))
+      named.push_back(each);
+  }
+  if (named.empty()) named.push_back(all.front());
+  return named;
+}
+
+// A few rows and copies serve the test. Naming what the chi-squared test saw takes more of both.
+std::optional<Copies> copies_to_judge(const FitResult& fit, bool suspect,
+                                      const Conditions& conditions) {
+  const ModelInfo& model = *fit.model;
+  const std::size_t point_size =
+      8 * (model.latents.size() + 2 * model.columns() + model.outcomes + 4);
+  const std::size_t points_max =
+      std::clamp<std::size_t>(conditions.memory / point_size, 4096, 1 << 20);
+  const std::size_t count_min = model.series ? 31 : 15;
+  const std::size_t rows =
+      std::min({fit.n, std::max<std::size_t>(suspect ? fit.n : fit.n / 8, 4096),
+                points_max / (count_min + 1)});
+  std::size_t count = count_min;
+  if (suspect || model.series) count = std::min(points_max / rows, Ranks::width_max) - 1;
+  if (conditions.lambda)
+    count = std::min(count, std::max(static_cast<std::size_t>(*conditions.lambda), count_min / 2));
+  return simulate_copies(fit, rows, count);
+}
+
+}  // namespace
+
+Verdict judge(const FitResult& fit, double chi_squared_p_value, const Conditions& conditions) {
+  Verdict verdict{chi_squared_p_value};
+  const bool suspect = chi_squared_p_value < rejection_level;
+  const bool series = fit.model->series.has_value();
+  if (series && fit.model->covariates == 0 && !suspect) return verdict;
+  const std::optional<Copies> copies = copies_to_judge(fit, suspect, conditions);
+  verdict.simulator_calls = 1;
+  if (!copies) return verdict;
+  const std::vector<Weighed> all = weighed(find_contrasts(*copies, conditions.ordered));
+
+  // A series' other contrasts are too far from normal for a test, and the chi-squared one has them.
+  std::vector<std::pair<double, double>> tested;  // Each p-value, and its weight.
+  double total = 0;
+  for (const Weighed& each : all) {
+    if ((series || !conditions.efficient) && !ignores_estimates(each, series)) continue;
+    tested.emplace_back(each.p_value,
+                        each.share * family_weights[static_cast<std::size_t>(each.family)]);
+    total += tested.back().second;
+  }
+  for (const auto& [p_value, weight] : tested)
+    verdict.residual_p_value =
+        std::fmin(verdict.residual_p_value, adjusted(p_value, weight / total));
+  verdict.contrast_count = tested.size();
+  if (!tested.empty()) {
+    const double share = total / (total + chi_squared_weight);
+    verdict.p_value = std::min(adjusted(chi_squared_p_value, 1 - share),
+                               adjusted(verdict.residual_p_value, share));
+  }
+  if (verdict.p_value >= rejection_level || all.empty()) return verdict;
+
+  std::vector<Weighed> named = clear_differences(all);
+  verdict.stand_out = !named.empty();
+  if (named.empty()) named.push_back(std::ranges::min(all, {}, &Weighed::family_p_value));
+  for (const Weighed& each : named) {
+    verdict.differences.push_back(describe(each, *copies));
+    verdict.blames_order |= each.family == Family::order && !series;
+  }
+  return verdict;
+}
+
+}  // namespace advest::check
