@@ -1,6 +1,7 @@
 #include "host/check/contrasts.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -117,6 +118,23 @@ bool is_sorted(const Values& values, std::size_t width) {
          (std::ranges::is_sorted(real) || std::ranges::is_sorted(real, std::greater()));
 }
 
+// The real point's residuals, summed with `weights` over each row's spread.
+double weighted(const Copies& copies, const Residuals& residuals, const ByRow& weights) {
+  if (!copies.is_series()) {
+    Total total;
+    for (std::size_t row = 0; row < weights.size(); ++row)
+      total.add(weights[row] * residuals.standard[row], weights[row] * weights[row]);
+    return total.z();
+  }
+  ByPath sums(copies.width);
+  for (std::size_t row = 0; row < weights.size(); ++row) {
+    const double weight = residuals.spreads[row] > 0 ? weights[row] / residuals.spreads[row] : 0;
+    for (std::size_t k = 0; k < sums.size(); ++k)
+      sums[k] += weight * residuals.values[row * sums.size() + k];
+  }
+  return among_paths(sums);
+}
+
 class Search {
  public:
   Search(const Copies& copies, bool ordered) : copies_(copies) {
@@ -144,25 +162,8 @@ class Search {
     if (std::isfinite(z)) found.push_back(contrast);
   }
 
-  // The real point's residuals, summed with `weights` over each row's spread.
-  [[nodiscard]] double weighted(const Residuals& residuals, const ByRow& weights) const {
-    if (!copies_.is_series()) {
-      Total total;
-      for (std::size_t row = 0; row < weights.size(); ++row)
-        total.add(weights[row] * residuals.standard[row], weights[row] * weights[row]);
-      return total.z();
-    }
-    ByPath sums(copies_.width);
-    for (std::size_t row = 0; row < weights.size(); ++row) {
-      const double weight = residuals.spreads[row] > 0 ? weights[row] / residuals.spreads[row] : 0;
-      for (std::size_t k = 0; k < sums.size(); ++k)
-        sums[k] += weight * residuals.values[row * sums.size() + k];
-    }
-    return among_paths(sums);
-  }
-
   void add_mean(const Contrast& contrast, const Residuals& residuals) {
-    add(contrast, weighted(residuals, residuals.spreads));
+    add(contrast, weighted(copies_, residuals, residuals.spreads));
   }
 
   void add_outcome(std::size_t c) {
@@ -172,13 +173,18 @@ class Search {
     const Residuals& location = locations_.emplace_back(ranks.residuals(Curve::location));
     add_dependence({c}, location, Curve::location);
     if (outcome.discrete && outcome.levels.size() <= 2) return;
-    const Residuals spread = ranks.residuals(Curve::spread);
-    add_dependence({c}, spread, Curve::spread);
-    add_mean({Aspect::location, {c}}, location);
-    add_mean({Aspect::spread, {c}}, spread);
-    if (outcome.discrete) return;
-    add_mean({Aspect::skew, {c}}, ranks.residuals(Curve::skew));
-    add_mean({Aspect::tails, {c}}, ranks.residuals(Curve::tails));
+    // Ties make the curves alike, so each then loses its part in those of lower degree.
+    std::vector<Residuals> curves{location};
+    for (const Curve curve : {Curve::spread, Curve::skew, Curve::tails}) {
+      if (outcome.discrete && curve > Curve::spread) break;
+      Residuals next = ranks.residuals(curve);
+      for (std::size_t i = 0; !outcome.levels.empty() && i < curves.size(); ++i)
+        next = next.beyond(curves[i]);
+      curves.push_back(std::move(next));
+    }
+    add_dependence({c}, curves[1], Curve::spread);
+    constexpr std::array aspects{Aspect::location, Aspect::spread, Aspect::skew, Aspect::tails};
+    for (std::size_t i = 0; i < curves.size(); ++i) add_mean({aspects[i], {c}}, curves[i]);
   }
 
   void add_shares(std::size_t c) {
@@ -211,7 +217,7 @@ class Search {
     fitted.add(scale);
     const auto add_term = [&](Aspect aspect, std::size_t j, std::size_t l, ByRow& term) {
       const bool is_new = fitted.remove_from(term);
-      if (is_new) add({aspect, subject, j, l}, weighted(residuals, term));
+      if (is_new) add({aspect, subject, j, l}, weighted(copies_, residuals, term));
       return is_new;
     };
     for (std::size_t j = 0; j < covariates_.size(); ++j) {
@@ -232,7 +238,7 @@ class Search {
         curved.add(square);
       if (!of_mean) continue;
       if (fitted.remove_from(cube) && curved.remove_from(cube))
-        add({Aspect::cube, subject, j}, weighted(residuals, cube));
+        add({Aspect::cube, subject, j}, weighted(copies_, residuals, cube));
       for (std::size_t l = 0; l < j; ++l) {
         ByRow product = times(linear, covariates_[l]);
         add_term(Aspect::interaction, l, j, product);
@@ -300,6 +306,36 @@ class Search {
 };
 
 }  // namespace
+
+std::vector<Contrast> find_ranges(const Copies& copies) {
+  std::vector<Contrast> found;
+  for (std::size_t c = 0; c < copies.outcomes.size(); ++c) {
+    for (std::size_t tenth = 0; !copies.outcomes[c].discrete && tenth < 10; ++tenth) {
+      const Residuals flagged = Residuals::of(copies.width, Range::of(copies, c, tenth).flags);
+      const double z = weighted(copies, flagged, flagged.spreads);
+      if (std::isfinite(z)) found.push_back({Aspect::range, {c}, tenth, 0, z});
+    }
+  }
+  return found;
+}
+
+Range Range::of(const Copies& copies, std::size_t c, std::size_t tenth) {
+  const Outcome& outcome = copies.outcomes[c];
+  std::vector<double> real;
+  for (std::size_t at = 0; at < outcome.values.size(); at += copies.width) {
+    if (outcome.is_ordinary(outcome.values[at])) real.push_back(outcome.values[at]);
+  }
+  Range range{0, 0, outcome.values};
+  if (real.size() >= 10) {
+    std::ranges::sort(real);
+    range.low = real[tenth * real.size() / 10];
+    range.high = real[(tenth + 1) * real.size() / 10 - 1];
+  }
+  for (double& y : range.flags) {
+    if (!std::isnan(y)) y = outcome.is_ordinary(y) && y >= range.low && y <= range.high ? 1 : 0;
+  }
+  return range;
+}
 
 std::vector<Contrast> find_contrasts(const Copies& copies, bool ordered) {
   return Search(copies, ordered).found;

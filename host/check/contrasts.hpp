@@ -28,6 +28,7 @@ enum class Aspect : std::uint8_t {
   skew,
   tails,
   common_value,  // The share of any other value that many rows have.
+  range,         // The share of the range that holds tenth number `first` of the data.
 };
 
 // An outcome itself or, with a level, its flag for that level.
@@ -47,5 +48,17 @@ struct Contrast {
 // Under a right model each z is about standard normal, or smaller where the fit has matched it.
 // Independent rows have lags only if they are `ordered`, and not sorted by an outcome.
 std::vector<Contrast> find_contrasts(const Copies& copies, bool ordered);
+
+// These only describe a fault that a test has found, since the data choose their own ranges.
+std::vector<Contrast> find_ranges(const Copies& copies);
+
+// The span of a tenth of an outcome's real values, less any heap, and a flag for lying within it.
+struct Range {
+  double low;
+  double high;
+  Values flags;
+
+  static Range of(const Copies& copies, std::size_t c, std::size_t tenth);
+};
 
 }  // namespace advest::check

@@ -1,6 +1,7 @@
 // A contrast in plain words.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "host/check/moments.hpp"
@@ -52,12 +53,25 @@ std::string level_text(double level) {
   return std::isnan(level) ? "unobserved" : fmt::format("{:.10g}", level);
 }
 
-std::string share_clause(const Contrast& contrast, const Copies& copies, double level) {
-  const std::size_t c = contrast.subject.outcome;
-  const Gap gap = compare(copies, Statistic::mean, flags(copies.outcomes[c].values, level));
+std::string share_clause(const Copies& copies, std::size_t c, const std::string& what,
+                         const Values& flagged) {
+  const Gap gap = compare(copies, Statistic::mean, flagged);
   return fmt::format("{} is {} {} often in the data ({:.1f}% against {:.1f}%)",
-                     copies.fit->column_names[c], level_text(level),
-                     contrast.z > 0 ? "more" : "less", 100 * gap.data, 100 * gap.model);
+                     copies.fit->column_names[c], what, gap.data > gap.model ? "more" : "less",
+                     100 * gap.data, 100 * gap.model);
+}
+
+std::string range_clause(const Copies& copies, std::size_t c, std::size_t tenth) {
+  const Range range = Range::of(copies, c, tenth);
+  if (range.low == range.high) return share_clause(copies, c, level_text(range.low), range.flags);
+  // Enough digits to tell the ends apart, and to keep whole numbers whole.
+  const double size = std::max(std::abs(range.low), std::abs(range.high));
+  const int digits =
+      std::max(2 + static_cast<int>(std::ceil(std::log10(size / (range.high - range.low)))),
+               std::min(1 + static_cast<int>(std::log10(size)), 9));
+  return share_clause(copies, c,
+                      fmt::format("between {0:.{2}g} and {1:.{2}g}", range.low, range.high, digits),
+                      range.flags);
 }
 
 }  // namespace
@@ -69,7 +83,8 @@ std::string describe(const Contrast& contrast, const Copies& copies) {
     return contrast.z > 0 ? more : less;
   };
   const std::optional<double> level = contrast.subject.level;
-  std::string y = names[contrast.subject.outcome];
+  const std::size_t c = contrast.subject.outcome;
+  std::string y = names[c];
   if (level) y = fmt::format("the chance that {} is {}", y, level_text(*level));
   const std::size_t first = contrast.first;
   const char* const higher = either("higher", "lower");
@@ -118,11 +133,14 @@ std::string describe(const Contrast& contrast, const Copies& copies) {
       return skew_clause(contrast, copies, y);
     case Aspect::tails:
       return tails_clause(contrast, copies, y);
+    case Aspect::range:
+      return range_clause(copies, c, first);
     case Aspect::share:
     case Aspect::common_value:
       break;
   }
-  return share_clause(contrast, copies, level.value_or(not_a_number));
+  const double value = level.value_or(not_a_number);
+  return share_clause(copies, c, level_text(value), flags(copies.outcomes[c].values, value));
 }
 
 }  // namespace advest::check

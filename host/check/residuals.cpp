@@ -76,6 +76,19 @@ Residuals Residuals::operator*(const Residuals& other) const {
   return of(width, products);
 }
 
+Residuals Residuals::beyond(const Residuals& other) const {
+  std::vector<float> rest = values;
+  for (std::size_t row = 0; row < spreads.size(); ++row) {
+    if (other.spreads[row] == 0) continue;
+    float* const own = &rest[row * width];
+    const float* const others = &other.values[row * width];
+    const float slope = std::transform_reduce(own, own + width, others, 0.0F) /
+                        std::transform_reduce(others, others + width, others, 0.0F);
+    for (std::size_t k = 0; k < width; ++k) own[k] -= slope * others[k];
+  }
+  return {width, std::move(rest)};
+}
+
 Ranks::Ranks(std::size_t width, const Values& values)
     : width_(width), below_(values.size()), tied_(values.size()), observed_(values.size() / width) {
   // Comparing every pair takes no branch, so for so few points it is faster than sorting.

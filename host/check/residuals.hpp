@@ -22,6 +22,8 @@ struct Residuals {
   static Residuals of(std::size_t width, const Values& values);
 
   Residuals operator*(const Residuals& other) const;
+  // In each row, takes out the part that `other` predicts.
+  [[nodiscard]] Residuals beyond(const Residuals& other) const;
 };
 
 // Functions of a rank. The first four are polynomials in its normal score, of rising degree, and

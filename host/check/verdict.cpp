@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iterator>
 #include <numbers>
 #include <utility>
 
@@ -31,7 +32,8 @@ Family family_of(Aspect aspect) {
 double weight_of(const Contrast& contrast) {
   if (contrast.aspect == Aspect::lag) return 1 / static_cast<double>(contrast.first);
   constexpr std::array rarer{Aspect::slope,      Aspect::cube,     Aspect::spread_square,
-                             Aspect::spread_lag, Aspect::location, Aspect::common_value};
+                             Aspect::spread_lag, Aspect::location, Aspect::common_value,
+                             Aspect::range};
   return std::ranges::count(rarer, contrast.aspect) > 0 ? 0.3 : 1;
 }
 
@@ -69,23 +71,38 @@ std::vector<Weighed> weighed(const std::vector<Contrast>& contrasts) {
   return all;
 }
 
+// Of contrasts in falling order, one for each outcome and family. A fault in a curve of low degree
+// also shows in the higher ones and in the ranges, so that curve is taken if it is nearly as large.
+std::vector<Weighed> representatives(const std::vector<Weighed>& sorted) {
+  std::vector<Weighed> largest;
+  std::vector<Weighed> chosen;
+  for (const Weighed& each : sorted) {
+    const auto same = std::ranges::find_if(largest, [&](const Weighed& other) {
+      return other.family == each.family && other.subject.outcome == each.subject.outcome;
+    });
+    if (same == largest.end()) {
+      largest.push_back(each);
+      chosen.push_back(each);
+    } else if (each.family == Family::shape && same->aspect != Aspect::common_value &&
+               each.size() > 0.7 * same->size()) {
+      Weighed& present = chosen[same - largest.begin()];
+      if (each.aspect < present.aspect) present = each;
+    }
+  }
+  return chosen;
+}
+
 // Whether naming `cause` leaves no need to name `other`.
 bool explains(const Weighed& cause, const Weighed& other) {
-  const bool related = cause.subject.outcome == other.subject.outcome ||
-                       (other.family == Family::correlation && cause.family < other.family &&
-                        cause.subject.outcome == other.first);
-  if (!related) return false;
-  if (cause.family != other.family) {
-    // A wrong correlation leaves each outcome's own distribution as it is.
-    return cause.family < other.family && cause.family != Family::correlation &&
-           1.5 * cause.size() > other.size();
-  }
-  // A large fault in a curve of low degree shows in the higher ones too.
-  const auto stands_for = [](const Weighed& low, const Weighed& high) {
-    return low.aspect >= Aspect::location && low.aspect < high.aspect &&
-           high.aspect <= Aspect::tails && low.size() > 0.7 * high.size();
-  };
-  return stands_for(cause, other) || (cause.size() > other.size() && !stands_for(other, cause));
+  // A wrong correlation leaves each outcome's own distribution as it is.
+  if (cause.family == other.family || cause.family == Family::correlation) return false;
+  if (cause.subject.outcome != other.subject.outcome &&
+      (other.family != Family::correlation || cause.subject.outcome != other.first))
+    return false;
+  // So does autocorrelation, but it inflates the contrasts of any covariate that trends.
+  if (cause.aspect == Aspect::lag)
+    return other.family < cause.family && cause.size() >= 1.5 * other.size();
+  return cause.family < other.family && 1.5 * cause.size() > other.size();
 }
 
 // At most three, of those that are significant in their family and at least half the largest.
@@ -95,12 +112,13 @@ std::vector<Weighed> clear_differences(std::vector<Weighed> all) {
   std::ranges::sort(all, {}, [](const Weighed& each) { return -each.size(); });
   const double largest = all.front().size();
   std::erase_if(all, [&](const Weighed& each) { return 2 * each.size() < largest; });
+  all = representatives(all);
   std::vector<Weighed> named;
   for (const Weighed& each : all) {
-    const auto repeats = [&](const Weighed& earlier) {
-      return earlier.family == each.family && earlier.subject.outcome == each.subject.outcome;
-    };
-    if (named.size() < 3 && std::ranges::none_of(named, repeats) &&
+    // The rows have one order, however many outcomes show it.
+    const bool repeats = each.family == Family::order &&
+                         std::ranges::count(named, Family::order, &Weighed::family) > 0;
+    if (named.size() < 3 && !repeats &&
         std::ranges::none_of(all, [&](const Weighed& cause) { return explains(cause, each); }))
       named.push_back(each);
   }
@@ -137,12 +155,12 @@ Verdict judge(const FitResult& fit, double chi_squared_p_value, const Conditions
   const std::optional<Copies> copies = copies_to_judge(fit, suspect, conditions);
   verdict.simulator_calls = 1;
   if (!copies) return verdict;
-  const std::vector<Weighed> all = weighed(find_contrasts(*copies, conditions.ordered));
+  std::vector<Contrast> contrasts = find_contrasts(*copies, conditions.ordered);
 
   // A series' other contrasts are too far from normal for a test, and the chi-squared one has them.
   std::vector<std::pair<double, double>> tested;  // Each p-value, and its weight.
   double total = 0;
-  for (const Weighed& each : all) {
+  for (const Weighed& each : weighed(contrasts)) {
     if ((series || !conditions.efficient) && !ignores_estimates(each, series)) continue;
     tested.emplace_back(each.p_value,
                         each.share * family_weights[static_cast<std::size_t>(each.family)]);
@@ -157,8 +175,10 @@ Verdict judge(const FitResult& fit, double chi_squared_p_value, const Conditions
     verdict.p_value = std::min(adjusted(chi_squared_p_value, 1 - share),
                                adjusted(verdict.residual_p_value, share));
   }
-  if (verdict.p_value >= rejection_level || all.empty()) return verdict;
+  if (verdict.p_value >= rejection_level || contrasts.empty()) return verdict;
 
+  std::ranges::copy(find_ranges(*copies), std::back_inserter(contrasts));
+  const std::vector<Weighed> all = weighed(contrasts);
   std::vector<Weighed> named = clear_differences(all);
   verdict.stand_out = !named.empty();
   if (named.empty()) named.push_back(std::ranges::min(all, {}, &Weighed::family_p_value));

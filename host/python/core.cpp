@@ -22,7 +22,6 @@
 #include "host/data/model_data.hpp"
 #include "host/fit/intervals.hpp"
 #include "host/python/bindings.hpp"
-#include "host/report/fit_figures.hpp"
 #include "host/report/report.hpp"
 #include "host/request/options.hpp"
 
@@ -133,13 +132,6 @@ class Call {
     return fitted_.json();
   }
 
-  // The last fit's moments or figures, as JSON.
-  [[nodiscard]] std::string compare(bool figures) {
-    if (fitted_.model == nullptr) throw std::logic_error("there is no fit to compare");
-    const ContextScope scope(context_);
-    return figures ? page::figures_json(fitted_) : page::moments_json(fitted_);
-  }
-
   [[nodiscard]] Table simulate() const {
     return advest::simulate(model_or(request_.truth), request_.truth_parameters,
                             request_.simulation, context_);
@@ -245,7 +237,6 @@ NB_MODULE(_core, module) {  // NOLINT
       .def("read", &Call::read, without_gil)
       .def("fit", &Call::fit, without_gil)
       .def("conclude", &Call::conclude, without_gil)
-      .def("compare", &Call::compare, without_gil)
       .def("simulate", &Call::simulate, without_gil)
       .def("run", &Call::run, without_gil)
       .def("theory", &Call::theory, without_gil)

@@ -207,7 +207,7 @@ std::pair<Plot, double> residual_plot(const Copies& copies, std::size_t c, const
                                       const std::vector<double>& by_row, const std::string& label) {
   const Values x = copies.at_points(by_row);
   const Series means = binned_gaps(copies, residuals, x);
-  Series specks{Mark::specks, 0, "data"};
+  Series specks{Mark::specks, light_blue, "data"};
   if (!copies.outcomes[c].discrete) {
     for (const std::size_t at : spread_points(copies, Side::data, residuals, speck_count_max))
       specks.points.push_back({x[at], residuals[at]});

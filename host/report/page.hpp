@@ -42,6 +42,7 @@ struct Point {
 // Okabe and Ito's colours, which colour-blind readers can tell apart.
 inline constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
                                     "#e69f00", "#56b4e9", "#000000", "#777777"};
+inline constexpr std::size_t light_blue = 5;
 inline constexpr std::size_t black = 6;
 inline constexpr std::size_t grey = 7;
 

@@ -43,7 +43,7 @@ def test_replication_0_is_the_fit_of_the_simulated_sample(run, tmp_path):
     values = ("--parameters", "mean=1,sd=2", "--n", 300, "--seed", 7)
     (tmp_path / "data.csv").write_text(advest("simulate", "--model", "normal", *values).stdout)
     found = fit(tmp_path / "data.csv", "normal", "--seed", 7)
-    assert float(row["fit_p_value"]) == found["test"]["p_value"]
+    assert float(row["fit_p_value"]) == found["test"]["chi_squared_p_value"]
     for name in ("mean", "sd"):
         ours = [float(row[name + end]) for end in ("", "_se", "_lower", "_upper")]
         assert ours == [found[name][key] for key in ("estimate", "se", "lower", "upper")]

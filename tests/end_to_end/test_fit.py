@@ -66,7 +66,7 @@ def test_the_table_the_json_and_the_page_agree(data, tmp_path):
     assert len(page.images["Data and simulations"]) == 2
     half = found["test"]["statistic"] / 2  # The tail on five degrees of freedom has a closed form.
     tail = math.erfc(half**0.5) + math.exp(-half) * (half / math.pi) ** 0.5 * (2 + 4 * half / 3)
-    assert (found["test"]["degrees_of_freedom"], found["test"]["p_value"]) == (
+    assert (found["test"]["degrees_of_freedom"], found["test"]["chi_squared_p_value"]) == (
         5,
         pytest.approx(tail),
     )
