@@ -29,8 +29,8 @@ ByRow standardised(ByRow x) {
   return x;
 }
 
-// A sum of independent terms, over its standard error. That is the larger of the model's and the
-// terms' own, so neither a few large terms nor a wrong spread passes for a wrong mean.
+// A sum of independent terms, over its standard error. That is the model's unless the terms' own is
+// well above it, so neither a few large terms nor a wrong spread passes for a wrong mean.
 struct Total {
   double sum = 0;
   double squares = 0;
@@ -44,7 +44,7 @@ struct Total {
     ++count;
   }
   [[nodiscard]] double z() const {
-    return sum / std::sqrt(std::max(variance, squares - sum * sum / count));
+    return sum / std::sqrt(std::max(variance, 0.8 * (squares - sum * sum / count)));
   }
 };
 

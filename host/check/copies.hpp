@@ -34,7 +34,9 @@ struct Copies {
   std::vector<Outcome> outcomes{};
 
   [[nodiscard]] bool is_series() const { return fit->model->series.has_value(); }
-  [[nodiscard]] double weight(std::size_t /*row*/) const { return 1; }
+  [[nodiscard]] double weight(std::size_t row) const {
+    return fit->sample.weights.empty() ? 1 : fit->sample.weights[rows[row]];
+  }
   // Whether the row `lag` places before this one was as far before it in the data.
   [[nodiscard]] bool follows(std::size_t row, std::size_t lag) const {
     return row >= lag && rows[row] - rows[row - lag] == lag;

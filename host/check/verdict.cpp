@@ -17,7 +17,7 @@ namespace {
 enum class Family : std::uint8_t { mean, spread, order, correlation, share, shape };
 
 // The parts of the test's level that go to the chi-squared test and to each family, in proportion.
-constexpr double chi_squared_weight = 0.7;
+constexpr double chi_squared_weight = 0.8;
 constexpr std::array family_weights{0.45, 0.15, 0.15, 0.1, 0.1, 0.15};
 
 Family family_of(Aspect aspect) {
@@ -37,11 +37,14 @@ double weight_of(const Contrast& contrast) {
   return std::ranges::count(rarer, contrast.aspect) > 0 ? 0.3 : 1;
 }
 
-// Whether its spread is the same, to first order, at any consistent estimate.
-bool ignores_estimates(const Contrast& contrast, bool series) {
-  const Aspect aspect = contrast.aspect;
-  if (aspect == Aspect::slope || aspect == Aspect::spread_slope) return false;
-  return family_of(aspect) <= (series ? Family::mean : Family::order);
+// Whether the test counts it. The level is not spent on what most fits match, and what the
+// chi-squared test sees well otherwise. A series' other contrasts are too far from normal.
+bool is_tested(Aspect aspect, bool series, bool efficient) {
+  if (aspect == Aspect::slope || aspect == Aspect::location || aspect == Aspect::spread)
+    return false;
+  if (series) return family_of(aspect) == Family::mean;
+  if (aspect == Aspect::share || aspect == Aspect::common_value) return false;
+  return efficient || (aspect != Aspect::spread_slope && family_of(aspect) <= Family::order);
 }
 
 // Sidak's adjustment, for a test that gets this share of the level.
@@ -157,11 +160,10 @@ Verdict judge(const FitResult& fit, double chi_squared_p_value, const Conditions
   if (!copies) return verdict;
   std::vector<Contrast> contrasts = find_contrasts(*copies, conditions.ordered);
 
-  // A series' other contrasts are too far from normal for a test, and the chi-squared one has them.
   std::vector<std::pair<double, double>> tested;  // Each p-value, and its weight.
   double total = 0;
   for (const Weighed& each : weighed(contrasts)) {
-    if ((series || !conditions.efficient) && !ignores_estimates(each, series)) continue;
+    if (!is_tested(each.aspect, series, conditions.efficient)) continue;
     tested.emplace_back(each.p_value,
                         each.share * family_weights[static_cast<std::size_t>(each.family)]);
     total += tested.back().second;
