@@ -33,6 +33,7 @@ struct Table {
 struct RealSample {
   std::vector<double> values;
   std::size_t rows = 0;
+  std::vector<double> weights{};  // Each row's sampling weight, if it has one.
 
   [[nodiscard]] std::size_t columns() const { return values.size() / rows; }
   [[nodiscard]] std::span<const double> column(std::size_t c) const {
