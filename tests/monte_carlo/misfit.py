@@ -106,7 +106,13 @@ CASES = {
     "gamma": ("normal", 300, "", lambda s: s.gamma(3), "skewed to the right"),
     "log-normal": ("normal", 300, "", lambda s: s.w, "upper tail of y is heavier.* skewed"),
     "skewed errors": (regression, 400, "uv", lambda s: s.u - s.gamma(3), "skewed to the left"),
-    "Student's t": ("normal", 500, "", lambda s: s.rng.standard_t(3, s.n), "tails? of y .* heavier"),
+    "Student's t": (
+        "normal",
+        500,
+        "",
+        lambda s: s.rng.standard_t(3, s.n),
+        "tails? of y .* heavier",
+    ),
     "square": (regression, 400, "uvw", lambda s: s.u + 0.25 * s.v**2 + s.e, "upward.* square of v"),
     "strong square": (regression, 400, "uv", lambda s: s.u - 2 * s.v**2 + s.e, "square of v"),
     "interaction": (
@@ -174,7 +180,13 @@ CASES = {
         "autocorrelation of y at lag 2 is lower",
     ),
     "GARCH as noise": (white_noise, 1000, "", lambda s: garch(s.e), "swings of y cluster more"),
-    "series, square": (arx, 300, "u", lambda s: recursion(s.u**2 / 2 - 0.5 + s.e, 0.5), "square of u"),
+    "series, square": (
+        arx,
+        300,
+        "u",
+        lambda s: recursion(s.u**2 / 2 - 0.5 + s.e, 0.5),
+        "square of u",
+    ),
 }
 
 
