@@ -1,7 +1,7 @@
 # Header-only or static throughout, so the program runs where none of these is installed.
 host_libraries = declare_dependency(
   compile_args: ['-DFMT_HEADER_ONLY', '-DTOML_FLOAT_CHARCONV=1'],
-  dependencies: [cpp.find_library('csv', static: true), cpp.find_library('z', static: true)],
+  dependencies: [cpp.find_library('z', static: true), dependency('dl')],
 )
 # By file name, because with CUDA in the link Meson adds a plain -lstdc++.
 static_runtime = ['-l:libstdc++.a', '-static-libstdc++', '-static-libgcc']
@@ -23,6 +23,16 @@ libcuda_runner = static_library(
   cpp_args: '-DADVEST_GPU_ARCHITECTURES=' + ','.join(gpu_architectures),
   dependencies: advest_dep,
   pic: true,
+)
+# It is apart too, so that a build with MPI and one without share every other object.
+libhost_ranks = static_library(
+  'host_ranks',
+  'run/ranks.cpp',
+  include_directories: includes,
+  cpp_args: mpi.found() ? [] : '-DADVEST_WITHOUT_MPI',
+  dependencies: [host_libraries, mpi.partial_dependency(compile_args: true).as_system()],
+  pic: true,
+  override_options: ['optimization=0'],
 )
 # The files that touch every row or every fit. Optimising the rest further only slows the build.
 libhost_loops = static_library(
@@ -68,9 +78,24 @@ libhost_graphs = static_library(
   pic: true,
   override_options: ['optimization=1', 'unity=on', 'unity_size=20'],
 )
+# These compare each row with its simulated copies, in loops that only this level vectorises.
+libhost_check = static_library(
+  'host_check',
+  'check/contrasts.cpp',
+  'check/copies.cpp',
+  'check/description.cpp',
+  'check/moments.cpp',
+  'check/residuals.cpp',
+  'check/verdict.cpp',
+  include_directories: includes,
+  dependencies: host_libraries,
+  pic: true,
+  override_options: ['optimization=3', 'unity=on', 'unity_size=20'],
+)
 libhost = static_library(
   'host',
   'base/current_context.cpp',
+  'base/expression.cpp',
   'base/process.cpp',
   'base/progress.cpp',
   'base/spelling.cpp',
@@ -90,11 +115,11 @@ libhost = static_library(
   'request/options.cpp',
   'request/specification.cpp',
   'run/cross_check.cpp',
+  'run/derived.cpp',
   'run/execution.cpp',
   'run/find_cublas.cpp',
   'run/gpu_choice.cpp',
   'run/launch.cpp',
-  'run/ranks.cpp',
   'fit/adapted.cpp',
   'fit/bootstrap.cpp',
   'fit/budget.cpp',
@@ -109,6 +134,7 @@ libhost = static_library(
   'fit/simulation.cpp',
   'fit/starts.cpp',
   'fit/steady_errors.cpp',
+  'fit/test_of_fit.cpp',
   'fit/views.cpp',
   'study/axes.cpp',
   'study/folder_files.cpp',
@@ -126,9 +152,8 @@ libhost = static_library(
   'advest/advest.cpp',
   embedded_headers,
   include_directories: includes,
-  cpp_args: mpi.found() ? [] : '-DADVEST_WITHOUT_MPI',
-  dependencies: [host_libraries, mpi.partial_dependency(compile_args: true).as_system()],
-  link_whole: [libhost_loops, libhost_graphs],
+  dependencies: host_libraries,
+  link_whole: [libhost_loops, libhost_graphs, libhost_ranks, libhost_check],
   pic: true,
   override_options: ['optimization=1', 'unity=on', 'unity_size=20'],
 )

@@ -1,6 +1,7 @@
 // What a report says, apart from how it is written out. Every string is plain text, never markup.
 #pragma once
 
+#include <array>
 #include <boost/locale/encoding_utf.hpp>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "engine/math/names.hpp"
 #include "host/base/text_table.hpp"
 
 namespace advest::page {
@@ -26,6 +28,10 @@ enum class Mark : std::uint8_t {
   ranges,   // Dots with a horizontal bar.
 };
 
+constexpr Names<8> names(Mark) {
+  return {"dots", "rings", "curve", "line", "dashes", "columns", "specks", "ranges"};
+}
+
 struct Point {
   double x;
   double y;
@@ -33,6 +39,10 @@ struct Point {
   double high = 0;
 };
 
+// Okabe and Ito's colours, which colour-blind readers can tell apart.
+inline constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
+                                    "#e69f00", "#56b4e9", "#000000", "#777777"};
+inline constexpr std::size_t light_blue = 5;
 inline constexpr std::size_t black = 6;
 inline constexpr std::size_t grey = 7;
 
@@ -115,6 +125,9 @@ inline std::vector<Group> groups(const Table& table) {
   if (result.size() == 1 && result.front().heading.empty()) result.clear();
   return result;
 }
+
+// A letter that pdflatex could not set without another font becomes its code.
+std::string latex_text(std::string_view text);
 
 // Escapes text of any origin: it joins `spell(letter, its UTF-8)` over the letters. Bytes that are
 // not UTF-8 are dropped, and so is every control character but the line feed.

@@ -6,6 +6,7 @@ from advest.models import Model, model, series
 from advest.parameters import Parameter, above, between, positive, real
 from advest.results import ConvergenceWarning, FitResults
 from advest.roots import solve
+from advest.tables import summary_col
 
 __all__ = [
     "ConvergenceWarning",
@@ -24,5 +25,6 @@ __all__ = [
     "series",
     "simulate",
     "solve",
+    "summary_col",
     "theory",
 ]
