@@ -54,7 +54,7 @@ def solve_numbers(f: Callable[[Any], Any], low: Any, high: Any) -> Any:
     goes_on = brackets.advance(at_ends[:, 1:])
     while goes_on:
         goes_on = brackets.advance(values_at(brackets.points()))
-    report_same_signs(np.count_nonzero(np.sign(at_ends).prod(axis=1) > 0), low.size)
+    report_same_signs(int((np.sign(at_ends).prod(axis=1) > 0).sum()), low.size)
     return brackets.points().reshape(low.shape)[()]
 
 
