@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <numbers>
 #include <type_traits>
 #include <xsimd/xsimd.hpp>
@@ -71,14 +72,14 @@ struct PackLanes {
   ADVEST_INLINE static Raw blend(Mask first, Raw a, Raw b) { return xsimd::select(first, a, b); }
   ADVEST_INLINE static Raw floor(Raw a) { return xsimd::floor(a); }
   // Long enough that a call costs little, and a copy for each use would slow every compilation.
-  ADVEST_PURE_CALL static Raw exp(Raw a) { return xsimd::exp(a); }
-  ADVEST_PURE_CALL static Raw log(Raw a) { return xsimd::log(a); }
+  ADVEST_PURE_CALL static Raw exp(Raw a) { return quick_exp(a); }
+  ADVEST_PURE_CALL static Raw log(Raw a) { return quick_log(a); }
   ADVEST_PURE_CALL static Raw expm1(Raw a) { return xsimd::expm1(a); }
   ADVEST_PURE_CALL static Raw log1p(Raw a) { return xsimd::log1p(a); }
   ADVEST_PURE_CALL static Raw sin(Raw a) { return xsimd::sin(a); }
   ADVEST_PURE_CALL static Raw cos(Raw a) { return xsimd::cos(a); }
   ADVEST_PURE_CALL static Raw atan(Raw a) { return xsimd::atan(a); }
-  ADVEST_PURE_CALL static Raw tanh(Raw a) { return xsimd::tanh(a); }
+  ADVEST_PURE_CALL static Raw tanh(Raw a) { return quick_tanh(a); }
   // xsimd's loses digits in double precision as it gets small.
   ADVEST_PURE_CALL static Raw erfc(Raw a) {
     const Raw rough = xsimd::erfc(a);
@@ -133,6 +134,45 @@ struct PackLanes {
 
  private:
   ADVEST_INLINE static Bits bits(Raw a) { return std::bit_cast<Bits>(a); }
+
+  // In double precision, xsimd's next three take over twice as long as these do on ordinary values.
+  ADVEST_INLINE static Raw quick_log(Raw a) {
+    if constexpr (single) return xsimd::log(a);
+    const Mask ordinary =
+        a >= Raw(std::numeric_limits<Real>::min()) && a <= Raw(std::numeric_limits<Real>::max());
+    const Raw quick = log_probability(a);
+    return xsimd::all(ordinary) ? quick : blend(ordinary, quick, xsimd::log(a));
+  }
+
+  ADVEST_INLINE static Raw quick_exp(Raw a) {
+    if constexpr (single) return xsimd::exp(a);
+    const Mask ordinary = abs(a) < Raw(700);
+    const auto [power, rest] = split_exp(a);
+    const Raw quick = xsimd::fma(power, rest, power);
+    return xsimd::all(ordinary) ? quick : blend(ordinary, quick, xsimd::exp(a));
+  }
+
+  // tanh a = m / (m + 2), where m = exp(2 a) - 1.
+  ADVEST_INLINE static Raw quick_tanh(Raw a) {
+    if constexpr (single) return xsimd::tanh(a);
+    const auto [power, rest] = split_exp(blend(abs(a) > Raw(20), Raw(40), abs(a + a)));
+    const Raw m = xsimd::fma(power, rest, power - Raw(1));
+    return copysign(m / (m + Raw(2)), a);
+  }
+
+  // exp a = power (1 + rest), where the first is a power of 2. It is for double precision.
+  ADVEST_INLINE static std::array<Raw, 2> split_exp(Raw a) {
+    const Raw rounder(0x1.8p52);
+    const Raw log2e(std::numbers::log2e_v<Real>);
+    const Raw rounded = xsimd::fma(a, log2e, rounder);
+    const Raw whole = rounded - rounder;
+    // The first part of ln 2 has so few bits that its product is exact.
+    const Raw left =
+        xsimd::fnma(whole, Raw(0x1.a39ef35793c76p-33), xsimd::fnma(whole, Raw(0x1.62e42feep-1), a));
+    const Raw fraction = left * log2e;
+    return {std::bit_cast<Raw>(bits(Raw(1)) + (bits(rounded) << mantissa_bits)),
+            fraction * polynomial<exp2_double, exp2_double.size() - 2>(fraction)};
+  }
 
   // Laplace's continued fraction. With s = a^2,
   // sqrt(pi) exp(s) erfc(a) / a = 1 / (s + 1/2 - (1 * 1/2) / (s + 5/2 - (2 * 3/2) / ...)).
