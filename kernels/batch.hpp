@@ -69,6 +69,10 @@ struct Batch {
 
   // For the errors of `adapted`: empty, or each row's cluster. A cluster's rows are adjacent.
   std::span<const std::uint32_t> clusters{};
+  // The rest are for `adapted` as well. Whether there are weights decides the workspace's size.
+  bool weighted = false;
+  std::span<const Real> weights{};  // If so, count * n positive sampling weights.
+  std::uint64_t gaps = 0;  // A bit for each outcome whose NaNs the simulations are to be given too.
 
   [[nodiscard]] std::size_t feature_count() const { return problem.feature_count(options.method); }
   // The length of psi, or the number of a network's weights.

@@ -86,7 +86,7 @@ struct ProblemInfo {
   }
   // With the constant. A network's features are its inputs, and each fit by `adapted` has its own.
   [[nodiscard]] std::size_t feature_count(Method method) const {
-    if (form_of(method) == Form::density || method == Method::adapted) return 1;
+    if (form_of(method) == Form::density || is_adaptive(method)) return 1;
     if (form_of(method) == Form::scores) return 1 + model->parameters.size();
     return features == Features::own ? 1 + model->own_features : plan().count();
   }

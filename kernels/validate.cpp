@@ -66,7 +66,7 @@ Error validate_options(const Options& options) {
 
 Error validate_whole_samples(const ModelInfo& model, const Options& options) {
   const bool black_box = model.route == Route::black_box;
-  const bool adapted = options.method == Method::adapted;
+  const bool adapted = is_adaptive(options.method);
   return require(
       {{adapted || !model.series, "only adapted fits a series", "method"},
        {adapted || !black_box, "only adapted fits a black box, which has no derivatives", "method"},
@@ -80,7 +80,7 @@ Error validate_whole_samples(const ModelInfo& model, const Options& options) {
 Error validate_derivatives(const ModelInfo& model, const Options& options) {
   const int order_max = model.entries->order_max;
   return require(
-      {{order_max == 2 || options.method == Method::adapted,
+      {{order_max == 2 || is_adaptive(options.method),
         "the model's graph is too large for the second derivatives that this method needs; use "
         "adapted",
         "method"},
@@ -88,13 +88,21 @@ Error validate_derivatives(const ModelInfo& model, const Options& options) {
         "the model's graph is too large for exact derivatives; use secant", "derivatives"}});
 }
 
+Error validate_quadrature(const ModelInfo& model, const Options& options) {
+  if (!options.by_quadrature()) return {};
+  return require({{model.latents.size() == 1 && model.covariates == 0 && !model.series,
+                   "quadrature needs one latent, no covariates and independent rows", "draws"},
+                  {is_adaptive(options.method), "only adapted and smm take quadrature", "draws"}});
+}
+
 Error validate_method(const ModelInfo& model, const Options& options) {
   if (const Error error = validate_whole_samples(model, options)) return error;
   if (const Error error = validate_derivatives(model, options)) return error;
+  if (const Error error = validate_quadrature(model, options)) return error;
   const bool features = uses_features(options.method);
   const bool generator = options.estimand == Estimand::generator;
   const bool estimates = options.goal == Goal::estimate;
-  const bool adapted = options.method == Method::adapted;
+  const bool adapted = is_adaptive(options.method);
   const bool trains =
       generator && estimates && form_of(options.method) != Form::density && !adapted;
   return require(
@@ -119,7 +127,7 @@ Error validate_features(const ProblemInfo& problem, const Options& options) {
         "steps.count must be 0 or from 2 to 100, and steps.crossed at most 3"},
        {!own || problem.model->own_features > 0, "the model has no features of its own",
         "features"},
-       {options.method != Method::adapted || own || problem.features == Features::soft_steps,
+       {!is_adaptive(options.method) || own || problem.features == Features::soft_steps,
         "adapted takes soft-steps or the model's own features; use age for these", "features"},
        {!problem.has_network(options.method) || options.solver == Algorithm::adam,
         "mlp is not linear in its weights, so it needs the solver adam", "solver"},
@@ -161,7 +169,7 @@ Error validate_results(const Batch<Real>& batch, const Results& results) {
   const std::size_t p = batch.free_count();
   const std::size_t e = batch.estimate_count();
   const bool estimating = batch.options.goal == Goal::estimate;
-  const bool adapted = batch.options.method == Method::adapted;
+  const bool adapted = is_adaptive(batch.options.method);
   const std::size_t adapted_count = adapted ? count : 0;
   const bool influenced = estimating && !adapted && batch.options.estimand == Estimand::generator &&
                           batch.path == Path::wide &&
@@ -206,7 +214,7 @@ Error validate_sizes(const Batch<Real>& batch) {
   if (const Error error = validate_features(problem, batch.options)) return error;
   const std::size_t p = problem.parameters(batch.options.method).size();
   const std::size_t k = batch.feature_count();
-  const bool chooses_m = batch.options.method == Method::adapted && batch.m == 0;
+  const bool chooses_m = is_adaptive(batch.options.method) && batch.m == 0;
   const bool whole_lambda =
       batch.n > 0 && batch.m % batch.n == 0 && batch.m / batch.n <= copies_max;
   return require(
@@ -217,8 +225,17 @@ Error validate_sizes(const Batch<Real>& batch) {
             problem.layers.last_width() >= batch.free_count(),
         "a network's last hidden layer needs a unit for each parameter", "layers"},
        {batch.n >= k, "n must be at least the number of features", "n"},
-       {batch.options.method != Method::adapted || batch.n > batch.free_count(),
+       {!is_adaptive(batch.options.method) || batch.n > batch.free_count(),
         "n must be more than the number of parameters", "n"},
+       {batch.gaps == 0 || (is_adaptive(batch.options.method) && !problem.model->series &&
+                            problem.features != Features::own),
+        "only the default features of adapted and smm allow for gaps in the outcomes", "features"},
+       {std::cmp_less_equal(std::bit_width(batch.gaps), problem.model->outcomes),
+        "gaps must name only outcomes"},
+       {chooses_m || !is_adaptive(batch.options.method) || !batch.options.by_quadrature(),
+        "quadrature chooses its own points", "lambda"},
+       {batch.gaps == 0 || !batch.options.by_quadrature(),
+        "quadrature cannot allow for gaps in the outcomes", "draws"},
        {batch.n <= n_max, "n must be at most 100,000,000", "n"},
        {batch.m >= k || chooses_m, "m = lambda * n must be at least the number of features",
         "lambda"},
@@ -233,7 +250,7 @@ Error validate_estimator(const Batch<double>& batch) {
                            batch.options.estimand == Estimand::generator &&
                            !batch.problem.has_network(batch.options.method);
   const std::size_t p = batch.problem.model->density_parameters.size();
-  const bool adapted = batch.options.method == Method::adapted;
+  const bool adapted = is_adaptive(batch.options.method);
   const bool own = batch.problem.features == Features::own;
   const bool enough = adapted ? !own || batch.problem.model->own_features >= batch.free_count()
                               : !by_features || batch.feature_count() > batch.free_count();
@@ -252,7 +269,7 @@ Error validate(const Batch<Real>& batch, const Results& results) {
   if (const Error error = validate_replications(batch.first_replication, batch.count)) return error;
   if (const Error error = validate_start(batch)) return error;
   const std::size_t count = batch.count;
-  const bool adapted = batch.options.method == Method::adapted;
+  const bool adapted = is_adaptive(batch.options.method);
   const std::size_t latent_count = count * batch.problem.latents(batch.options.method) * batch.m;
   const Error error = require(
       {{holds(batch.x, count * batch.problem.model->columns() * batch.n),
@@ -264,7 +281,10 @@ Error validate(const Batch<Real>& batch, const Results& results) {
        {batch.z.empty() || !adapted, "adapted draws its own latents, so z must be empty"},
        {empty_or_holds(batch.clusters, adapted ? batch.n : 0),
         "clusters must be empty or, for adapted, hold n values"},
-       {batch.clusters.empty() || !batch.problem.model->series, "a series has no clusters"}});
+       {holds(batch.weights, batch.weighted ? count * batch.n : 0) && (adapted || !batch.weighted),
+        "only adapted takes weights, and a weighted batch holds count * n of them"},
+       {(batch.clusters.empty() && batch.weights.empty()) || !batch.problem.model->series,
+        "a series has no clusters or weights"}});
   return error ? error : validate_results(batch, results);
 }
 

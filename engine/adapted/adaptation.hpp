@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "distances.hpp"
 #include "knots.hpp"
 #include "row_weights.hpp"
 
@@ -13,12 +14,17 @@ namespace advest::adapted {
 
 inline constexpr double growth_max = 8;  // Of a probe, each time that it is rescaled.
 
+// What the features are weighted by: their covariance in the model, or in the data, as simulated
+// moments are. With `kept`, both the features and their weights stay as they are.
+enum class Weighting : std::uint8_t { model, data, kept };
+
 struct Recipe {
   Purpose design;
   Purpose draws;
   double ridge;
   Slope slope;
   bool own;  // Whether the features are the model's.
+  Weighting weighting = Weighting::model;
 
   // Secants are safe for any simulator.
   static constexpr Recipe pilot() {
@@ -31,9 +37,11 @@ struct Recipe {
 
 class Adaptation {
  public:
-  Sweeper sweeper;
+  Crew crew;
+  Sweeper& sweeper;  // The first thread's.
   Moments moments;
-  Knots knots;
+  Distances distances;
+  PerThread<Knots> knots;
 
   // Each column is a move in eta. Once rescaled they are uncorrelated, and worth `aim` errors each.
   Dense probes;
@@ -43,14 +51,17 @@ class Adaptation {
   bool blocked = false;  // The simulator fails at the end of a probe of full length.
 
   ADVEST_HD Adaptation(const Plan& plan, const Machine& machine, Arena& arena)
-      : sweeper(plan, machine, arena),
-        moments(sweeper, arena),
-        knots(sweeper, arena),
+      : crew(plan, machine, arena),
+        sweeper(crew.sweepers[0]),
+        moments(crew, arena),
+        distances(sweeper, arena),
+        knots(plan, arena,
+              [&](std::uint32_t thread) { return Knots(crew.sweepers[thread], arena); }),
         probes(dense(arena, plan.p(), plan.p())),
         first_probes(column(arena, plan.p())),
         gap(column(arena, sweeper.list.capacity)),
         jacobian(dense(arena, sweeper.list.capacity, plan.p())),
-        weights_(sweeper, moments, arena),
+        weights_(crew, moments, arena),
         factor_(dense(arena, sweeper.list.capacity, sweeper.list.capacity)),
         units_(column(arena, sweeper.list.capacity)),
         bend_(column(arena, sweeper.list.capacity)),
@@ -79,12 +90,19 @@ class Adaptation {
 
   // The variance that unaligned draws add to the change in a whitened mean.
   [[nodiscard]] ADVEST_HD double jitter(Purpose draws) const {
-    return sweeper.unaligned ? 2 * plan().noise(sweeper.n(), sweeper.copies(draws)) : 0;
+    return sweeper.unaligned ? 2 * sweeper.noise(draws) : 0;
   }
 
   ADVEST_HD void use(const RealRows& rows) {
     sweeper.use(rows);
     weights_.orthonormalise();
+  }
+
+  // For more or fewer of the same sample's rows. Each probe stays worth as many errors.
+  ADVEST_HD void move_to(const RealRows& rows) {
+    if (rows.n == sweeper.n()) return;
+    probes = std::sqrt(1.0 * sweeper.n() / rows.n) * probes;
+    use(rows);
   }
 
   ADVEST_HD void reset_probes() {
@@ -97,12 +115,12 @@ class Adaptation {
     FeatureList& list = sweeper.list;
     sweeper.variants.at(eta);
     list.list_leads();
-    knots.survey(design);
+    knots[0].survey(design);
     list.list_leads();
-    const bool centred = for_products && (list.q > 0 || list.d > 1 || list.filters);
-    sweeper.for_each_group([&](std::uint32_t group) {
-      knots.place(design, group);
-      if (centred) centre_leads(design, group);
+    list.centres_leads = for_products && (list.d > 1 || list.filters);
+    crew.for_each_group([&](std::uint32_t thread, std::uint32_t group) {
+      knots[thread].place(design, group);
+      if (list.centres_leads) centre_leads(moments.tallies[thread], design, group);
     });
     for (std::uint32_t c = 0; c < list.d; ++c) list.outcomes[c].sensitivity_count = 0;
   }
@@ -112,7 +130,7 @@ class Adaptation {
     FeatureList& list = sweeper.list;
     if (recipe.own) {
       list.list_own(plan().own_features);
-    } else {
+    } else if (recipe.weighting != Weighting::kept) {
       place(eta, recipe.design);
       // Unaligned draws give noisy sensitivities, worth having only if no test would be left.
       const bool few = list.lead_count * (1 + list.q) <= plan().p();
@@ -122,7 +140,7 @@ class Adaptation {
     }
     sweeper.variants.around(eta, probes, recipe.slope);
     moments.find_all(recipe.draws);
-    weigh(std::fmax(recipe.ridge, has_few_paths() ? 0.02 : 0.02 * (scarcity() - 1)));
+    if (recipe.weighting != Weighting::kept) weigh(recipe);
     whiten(gap.reshape(list.count) = moments.gap());
     whiten(jacobian.reshape(list.count, plan().p()) = moments.changes());
     return all_finite(gap) && all_finite(jacobian);
@@ -140,6 +158,24 @@ class Adaptation {
     }
     blocked = attempt > 0;
     return rescale(blocked ? 1 : growth_max);
+  }
+
+  // After measuring at `eta`. It doubles the nodes until twice as many would move the means by
+  // under a tenth of an error, or else turns to draws. False if they were enough already.
+  ADVEST_HD bool refine_nodes(const Column& eta) {
+    std::uint32_t& nodes = sweeper.needs.nodes;
+    const std::uint32_t before = nodes;
+    while (nodes > 0) {
+      bend_.reshape(gap.size()) = moments.gap();
+      nodes *= 2;
+      sweeper.variants.at(eta);
+      moments.find_means(Purpose::adapting);
+      whiten(bend_ = bend_ - moments.gap());
+      if (norm(bend_) < 0.1) break;
+      if (nodes > nodes_max) nodes = 0;
+    }
+    nodes /= 2;
+    return nodes != before;
   }
 
   ADVEST_HD void shorten_probes(double share) {
@@ -189,14 +225,14 @@ class Adaptation {
     weights_.find_sensitivities(recipe.design);
   }
 
-  ADVEST_HD void centre_leads(Purpose design, std::uint32_t group) {
-    moments.find_in_group(design);
+  ADVEST_HD void centre_leads(Tally& tally, Purpose design, std::uint32_t group) {
+    tally.add_generated(design, {.by_row = 1});
     for (std::uint32_t c = 0; c < sweeper.list.d; ++c) {
       const Outcome& outcome = sweeper.list.outcomes[c];
       for (std::uint32_t i = 0; i < outcome.lead_count(); ++i) {
         for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
           sweeper.placed(group)[c].lead_means[i][lane] =
-              static_cast<float>(moments.row_mean(outcome.first_lead + i, lane));
+              static_cast<float>(tally.row_mean(outcome.first_lead + i, lane));
         }
       }
     }
@@ -204,15 +240,20 @@ class Adaptation {
 
   // The covariance is the model's, since the data's would bias the estimate. The data only raise
   // the ridge, on features that the model holds nearly constant because it is far from them.
-  ADVEST_HD void weigh(double ridge) {
+  ADVEST_HD void weigh(const Recipe& recipe) {
+    const double ridge = std::fmax(recipe.ridge, has_few_paths() ? 0.02 : 0.02 * (scarcity() - 1));
     const std::size_t k = sweeper.list.count;
     const Dense& spread = moments.spread();
+    const double share = 1 / sweeper.real().design_effect;
     const double least = sweeper.list.own ? 1e-30 : 1e-10;
     units_.reshape(k) = matrix_of(k, 1, [&](std::size_t i, std::size_t) {
-      return 1 / std::sqrt(std::fmax(spread(i, i), moments.gaps()(i, i)) + least);
+      return 1 / std::sqrt(std::fmax(spread(i, i), share * moments.gaps()(i, i)) + least);
     });
+    const bool by_data = recipe.weighting == Weighting::data;
+    const Dense& covariance = by_data ? moments.gaps() : spread;
     factor_.reshape(k, k) = matrix_of(k, k, [&](std::size_t i, std::size_t j) {
-      return units_[i] * spread(i, j) * units_[j] + (i == j ? ridge : 0);
+      return (by_data ? share : 1) * units_[i] * covariance(i, j) * units_[j] +
+             (i == j ? ridge : 0);
     });
     cholesky(factor_, 0, gap.reshape(k));
   }

@@ -15,7 +15,7 @@ class Approach {
  public:
   ADVEST_HD Approach(Adaptation& adaptation, Arena& arena)
       : sweeper_(adaptation.sweeper),
-        knots_(adaptation.knots),
+        knots_(adaptation.knots[0]),
         trial_(column(arena, adaptation.plan().p())),
         targets_(column(arena, trial_.size())),
         gains_(column(arena, trial_.size())),

@@ -2,7 +2,6 @@
 // reads them a block at a time, and one that comes back to a value of theta makes no new call.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -113,12 +112,6 @@ class Calls {
     const double columns = slots_needed(plan) * plan.d() + plan.shape.latents + plan.covariates();
     const double window = clamped(0x1p24 / columns, 1 << 14, 1 << 19);
     return static_cast<std::size_t>(plan.series ? most : std::fmin(most, window));
-  }
-
-  ADVEST_INLINE static void copy_group(const double* from, double* to) {
-    std::array<double, group_rows> values;  // It shows a compiler that the two cannot overlap.
-    for (std::uint32_t lane = 0; lane < group_rows; ++lane) values[lane] = from[lane];
-    for (std::uint32_t lane = 0; lane < group_rows; ++lane) to[lane] = values[lane];
   }
 
   [[nodiscard]] ADVEST_HD Layout layout_at(const Position& at, const DrawNeeds& needs) const {

@@ -37,10 +37,15 @@ class Descent {
             [&](Column& to) { adaptation_.whiten(to = gap_at_point(Purpose::pilot)); });
   }
 
-  // Equates the scores' real and generated means.
+  // Equates the scores' real and generated means. With the adapting draws, `eta` must be where the
+  // scores were made.
   ADVEST_HD bool solve(Column& eta, const Scores& scores, Purpose draws) {
     jacobian_.reshape(p_, p_) = scores.slopes;
-    residual.reshape(p_) = scores_at(eta, scores, draws);
+    if (draws == Purpose::adapting) {
+      residual.reshape(p_) = transposed(scores.span) * adaptation_.gap;
+    } else {
+      residual.reshape(p_) = scores_at(eta, scores, draws);
+    }
     // A last step is taken unchecked, so a black box saves a call by taking a longer one. With
     // unaligned draws no residual can be trusted to be smaller than their noise.
     const auto p = static_cast<double>(p_);

@@ -30,6 +30,7 @@ class Effects {
   // Sets the first probes. A parameter that is lost against a bound is brought out first.
   ADVEST_HD void find_units(Column& eta) {
     place(eta);
+    check_nodes(eta);
     check_alignment(eta, matrix_of(eta.size(), 1, [&](std::size_t j, std::size_t) {
                       return 1e-9 * (1 + std::abs(eta[j]));
                     }));
@@ -48,6 +49,30 @@ class Effects {
   // A generator that uses more or fewer numbers as theta moves gives other points altogether, and
   // so does a chaotic series. Either may do so in one place and not in another.
   ADVEST_HD void check_alignment(const Column& eta) { check_alignment(eta, 0.02 * mixed_probe()); }
+
+  // Nodes are too few to see an outcome jump as the latent moves. One step between neighbours that
+  // is longer than those beside it shows such a jump, and draws then take their place.
+  ADVEST_HD void check_nodes(const Column& eta) {
+    if (sweeper_.needs.nodes == 0) return;
+    bool even = !has_flags_or_grids();
+    const auto check = [&](std::uint32_t, std::uint32_t, std::uint32_t copies) {
+      for (std::uint32_t c = 0; c < sweeper_.list.d; ++c) {
+        const double* const y = sweeper_.outcomes()[c];
+        const auto step = [y](std::uint32_t at) { return std::abs(y[at + 1] - y[at]); };
+        for (std::uint32_t at = 1; at + 2 < copies * group_rows; ++at) {
+          const double excess = step(at) - 1e-12 * std::abs(y[at]);
+          // Far out in a tail, steps may grow and then stop where the nodes do.
+          const bool in_tail = at < copies || at + copies + 2 > copies * group_rows;
+          even &= in_tail ? !std::isnan(excess)
+                          : excess <= 1.5 * step(at - 1) || excess <= 1.5 * step(at + 1);
+        }
+      }
+    };
+    sweeper_.variants.at(eta);
+    sweeper_.for_each_group(
+        [&](std::uint32_t) { sweeper_.for_each_block(Purpose::pilot, check, block_copies); });
+    if (!even) sweeper_.needs.nodes = 0;
+  }
 
   // The rest of this class needs the features to be placed near its `eta`.
   ADVEST_HD void place(const Column& eta) {
@@ -88,9 +113,9 @@ class Effects {
     sweeper_.list.list_leads();
     const auto rows_changed = [&](double reach, Purpose purpose, std::uint32_t groups = ~0U) {
       sweeper_.variants.at(eta).add(eta + reach * direction);
-      adaptation_.moments.find_distances(purpose, groups);
-      return std::pow(adaptation_.moments.distance(1), 2) * sweeper_.n() *
-             sweeper_.list.curve_count / sweeper_.list.d;
+      adaptation_.distances.find(purpose, groups);
+      return std::pow(adaptation_.distances[1], 2) * sweeper_.n() * sweeper_.list.curve_count /
+             sweeper_.list.d;
     };
     // A first look at some of the rows nearly always settles it.
     if (!(rows_changed(10, Purpose::pilot, 64) < sweeper_.stride(64))) return false;
@@ -114,11 +139,7 @@ class Effects {
   // each half of that, so that the halves do not line up. A solver may be smooth, yet have wrong
   // tangents.
   ADVEST_HD Smoothness smoothness(const Column& eta) {
-    for (std::uint32_t c = 0; c < sweeper_.list.d; ++c) {
-      const Outcome& outcome = sweeper_.list.outcomes[c];
-      if (outcome.flag_count() > 0 || outcome.jumps_by_grid()) return Smoothness::jumps;
-    }
-    if (sweeper_.unaligned) return Smoothness::jumps;
+    if (has_flags_or_grids() || sweeper_.unaligned) return Smoothness::jumps;
     // A jump in any parameter shows in a move that has a part of each, which saves calls.
     const bool whole = sweeper_.plan.whole();
     Smoothness found =
@@ -128,15 +149,15 @@ class Effects {
         return 0.1 * (whole ? mixed_probe()(i, 0) : adaptation_.probes(i, j));
       });
       // A direction that has no effect leaves only rounding to compare.
-      const auto distance = [&](std::uint32_t v) { return adaptation_.moments.distance(v) - 1e-6; };
+      const auto distance = [&](std::uint32_t v) { return adaptation_.distances[v] - 1e-6; };
       if (found == Smoothness::differentiable) {
         sweeper_.variants.at(eta).add(eta + move).add_tangent(eta, move);
-        adaptation_.moments.find_distances(Purpose::pilot);
+        adaptation_.distances.find(Purpose::pilot);
         if (distance(2) <= 0.08 * distance(1)) continue;
         found = Smoothness::continuous;
       }
       sweeper_.variants.at(eta).add(eta + 0.5 * move).add(eta + move).add(eta);
-      adaptation_.moments.find_distances(Purpose::pilot);
+      adaptation_.distances.find(Purpose::pilot);
       if (!(distance(3) >= 0.997 * (distance(1) + distance(2)))) return Smoothness::jumps;
     }
     return found;
@@ -145,12 +166,20 @@ class Effects {
  private:
   static constexpr double clear = 0.1;  // The curves' own spread is about 0.6.
 
+  [[nodiscard]] ADVEST_HD bool has_flags_or_grids() const {
+    bool found = false;
+    for (std::uint32_t c = 0; c < sweeper_.list.d; ++c)
+      found |=
+          sweeper_.list.outcomes[c].flag_count() > 0 || sweeper_.list.outcomes[c].jumps_by_grid();
+    return found;
+  }
+
   template <MatrixLike Move>
   ADVEST_HD void check_alignment(const Column& eta, const Move& tiny) {
     if (!sweeper_.plan.draws_for_itself() && !sweeper_.plan.series) return;
     sweeper_.variants.at(eta).add(eta + tiny);
-    adaptation_.moments.find_distances(Purpose::pilot);
-    sweeper_.unaligned = adaptation_.moments.distance(1) > clear;
+    adaptation_.distances.find(Purpose::pilot);
+    sweeper_.unaligned = adaptation_.distances[1] > clear;
   }
 
   // A generator may stay aligned over a tiny move and not over a longer one.
@@ -163,8 +192,8 @@ class Effects {
         matrix_of(eta.size(), 1, [&](std::size_t i, std::size_t) { return i == j ? move : 0; });
     sweeper_.variants.at(eta).add(eta + axis);
     if (compares_means()) return effect_on_means();
-    adaptation_.moments.find_distances(Purpose::pilot);
-    return adaptation_.moments.distance(1);
+    adaptation_.distances.find(Purpose::pilot);
+    return adaptation_.distances[1];
   }
 
   // Points that may not be aligned can only be compared through their means, beyond the noise.

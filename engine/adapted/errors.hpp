@@ -23,7 +23,7 @@ class Errors {
   Dense covariance;
   Dense intervals;  // A row for each parameter.
 
-  ADVEST_HD Errors(Adaptation& adaptation, const Scores& scores, const Influences& influences,
+  ADVEST_HD Errors(Adaptation& adaptation, const Scores& scores, Influences& influences,
                    Arena& arena)
       : covariance(dense(arena, adaptation.plan().p(), adaptation.plan().p())),
         intervals(dense(arena, covariance.rows(), 2)),
@@ -56,16 +56,22 @@ class Errors {
     weight_ = std::fmax(by_test, 0);
     // The model gives the scores unit variance, so a much larger one in the data is a hint too.
     // It often arises by chance, which a black box cannot afford, and always does in a series.
+    const RealRows& real = adaptation_.sweeper.real();
+    double by_scores = 0;
     if (!adaptation_.plan().whole()) {
-      spectrum_.find(transposed(influences_.units) * influences_.units);
+      spectrum_.find(1 / real.design_effect * influences_.products());
       for (std::size_t j = 0; j < p_; ++j)
-        weight_ = std::fmax(weight_, (spectrum_.value(j) - 1.5) / 0.5);
+        by_scores = std::fmax(by_scores, (spectrum_.value(j) - 1.5) / 0.5);
     }
-    weight_ = std::fmin(weight_, 1);
-    for (std::size_t j = 0; j < p_ && weight_ > 0; ++j) {
+    weight_ = std::fmin(std::fmax(weight_, by_scores), 1);
+    // The test of a large sample sees a misfit that is too small to move the errors.
+    const double by_row =
+        real.design_effect * (misfit.statistic - misfit.degrees_of_freedom) / real.n;
+    const double share = std::fmin(weight_, std::fmax(by_scores, (by_row - 0.005) / 0.01));
+    for (std::size_t j = 0; j < p_ && share > 0 && is_adapted(); ++j) {
       double length = 2;
       while (length > 0.2 && !find_secant(eta, recipe, j, length)) length /= 2;
-      if (length > 0.2) set_column(excess_, j, weight_ * (sum_ - column_of(identity(p_), j)));
+      if (length > 0.2) set_column(excess_, j, share * (sum_ - column_of(identity(p_), j)));
     }
     // In eta, it carries over to a larger sample of the same rows.
     scratch_ = adaptation_.probes * scores_.inverse;
@@ -78,7 +84,7 @@ class Errors {
   // parameter, and the model's own when the model is wrong.
   ADVEST_HD void find(const Column& eta, const Recipe& recipe) {
     const Sweeper& sweeper = adaptation_.sweeper;
-    const double noise = sweeper.plan.noise(sweeper.n(), sweeper.copies(Purpose::solving));
+    const double noise = sweeper.noise(Purpose::solving);
     scratch_ = influences_.slopes;
     invert(scratch_, inverse_);
     bread_ = adaptation_.probes * inverse_;
@@ -99,11 +105,12 @@ class Errors {
     fourth_ = 1 / ((1 + noise) * (1 + noise)) * fourth_;
 
     const bool clustered = sweeper.real().clusters != nullptr;
-    const auto units = static_cast<double>(influences_.units.rows());
+    const auto units = static_cast<double>(influences_.count);
     for (std::size_t j = 0; j < p_; ++j)
       find_interval(eta, recipe, j, clustered ? units - 1 : units - static_cast<double>(p_));
 
-    const bool by_sandwich = (clustered || weight_ >= 1) && units > 2.0 * static_cast<double>(p_);
+    const bool by_sandwich = (clustered || sweeper.plan.weighted || weight_ >= 1) &&
+                             units > 2.0 * static_cast<double>(p_);
     scratch_ = by_sandwich ? covariance : model_;
     sum_ = matrix_of(p_, 1, [&](std::size_t j, std::size_t) {
       return std::sqrt(std::fmax(covariance(j, j), model_(j, j)) / scratch_(j, j));
@@ -113,6 +120,11 @@ class Errors {
   }
 
  private:
+  // Simulated moments keep their features and weights as the estimate moves.
+  [[nodiscard]] ADVEST_HD bool is_adapted() const {
+    return adaptation_.plan().setup.options.method == Method::adapted;
+  }
+
   // Of the gap, with the scores made anew on each side, along one standard error.
   ADVEST_HD bool find_secant(const Column& eta, const Recipe& recipe, std::size_t j,
                              double length) {
@@ -129,17 +141,14 @@ class Errors {
   }
 
   ADVEST_HD void sum_influences() {
-    covariance.clear();
-    fourth_.clear();
-    for (std::size_t unit = 0; unit < influences_.units.rows(); ++unit) {
-      move_ = bread_ * row_of(influences_.units, unit);
-      covariance = covariance + move_ * transposed(move_);
-      // Scaled, since a fourth power may leave the range of a double.
-      for (std::size_t j = 0; j < p_; ++j) {
-        const double share = move_[j] * move_[j] / model_(j, j);
-        fourth_[j] += share * share;
-      }
-    }
+    scratch_ = bread_ * influences_.products();
+    covariance = scratch_ * transposed(bread_);
+    // Scaled, since a fourth power may leave the range of a double.
+    influences_.sum_fourth_powers(matrix_of(p_, p_,
+                                            [&](std::size_t i, std::size_t j) {
+                                              return bread_(i, j) / std::sqrt(model_(i, i));
+                                            }),
+                                  fourth_);
   }
 
   ADVEST_HD void find_interval(const Column& eta, const Recipe& recipe, std::size_t j,
@@ -147,13 +156,14 @@ class Errors {
     // Satterthwaite's degrees of freedom are few when a few units make most of the variance.
     const double ratio = covariance(j, j) / model_(j, j);
     const double unevenness =
-        fourth_[j] / (ratio * ratio) - 1.0 / static_cast<double>(influences_.units.rows());
+        fourth_[j] / (ratio * ratio) - 1.0 / static_cast<double>(influences_.count);
     const double least = student_quantile(freedom);
     const double by_sandwich =
         std::sqrt(covariance(j, j)) *
         student_quantile(unevenness * freedom > 2 ? 2 / unevenness : freedom);
     const double half_width = std::fmax(by_sandwich, least * std::sqrt(model_(j, j)));
-    const bool curved = adaptation_.sweeper.n() < (adaptation_.plan().black_box ? 25 : 50) * p_;
+    const bool curved =
+        is_adapted() && adaptation_.sweeper.n() < (adaptation_.plan().black_box ? 25 : 50) * p_;
     for (std::size_t end = 0; end < 2; ++end) {
       const double reach = end == 0 ? -half_width : half_width;
       const double critical =
@@ -183,7 +193,7 @@ class Errors {
 
   Adaptation& adaptation_;
   const Scores& scores_;
-  const Influences& influences_;
+  Influences& influences_;
   std::size_t p_;
   double weight_ = 0;
   Dense excess_;  // Of the total slopes over the frozen ones, as a share of those.

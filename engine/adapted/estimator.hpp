@@ -21,26 +21,27 @@ class Estimator {
         finder_(plan, machine, arena),
         sweeper_(finder_.adaptation.sweeper),
         survey_(sweeper_, arena),
+        thinned_(plan, thinned_rows, searched_rows_max, arena),
         search_(finder_, arena),
         errors_(finder_.adaptation, finder_.scores, finder_.influences, arena),
         start_(column(arena, plan.p())),
         proposal_(arena.make<double>(plan.shape.p + 1)) {}
 
   // `pilot` is null, or this fit's own start for each parameter.
-  ADVEST_HD void fit(const RealRows& rows, const double* pilot, const Stream& stream) {
+  ADVEST_HD void fit(const Observed& given, const double* pilot, const Stream& stream) {
     sweeper_.calls = 0;
     sweeper_.unaligned = false;
-    sweeper_.latents.seed(stream);
-    fault_ = survey_.run(rows);
+    finder_.adaptation.crew.seed(stream);
+    fault_ = survey_.run(given);
     if (fault_.status != Status::not_run) return;
 
-    const bool thinned = rows.n > searched_rows_max;
-    finder_.adaptation.use(thinned ? survey_.thin(rows) : rows);
+    const RealRows& rows = survey_.rows();
+    search_.use(thinned_.of(rows));
     choose_start(pilot);
     const bool with_errors = !plan_.setup.options.resampled;
     search_.run(start_, with_errors);
     find_excess();
-    if (thinned) finish_on(rows);
+    if (rows.n > searched_rows_max) finish_on(rows);
     write_findings();
     if (search_.best.converged() && with_errors) errors_.find(search_.eta, finder_.recipe);
   }
@@ -82,16 +83,15 @@ class Estimator {
 
   // In the place of `fit`, for features alone. It leaves the finder on all the rows, with a recipe
   // and probes for the pilot's root. False if the data or the simulator allow none.
-  ADVEST_HD bool run_pilot(const RealRows& rows, const double* pilot) {
-    if (survey_.run(rows).status != Status::not_run) return false;
+  ADVEST_HD bool run_pilot(const Observed& given, const double* pilot) {
+    if (survey_.run(given).status != Status::not_run) return false;
     Adaptation& adaptation = finder_.adaptation;
-    adaptation.use(rows.n > searched_rows_max ? survey_.thin(rows) : rows);
+    adaptation.use(thinned_.of(survey_.rows()));
     choose_start(pilot);
     adaptation.reset_probes();
     if (std::isnan(finder_.pilot(start_))) return false;
     finder_.choose_slope(start_);
-    adaptation.probes = std::sqrt(1.0 * sweeper_.n() / rows.n) * adaptation.probes;
-    adaptation.use(rows);
+    adaptation.move_to(survey_.rows());
     return true;
   }
   [[nodiscard]] ADVEST_HD const Column& pilot_root() const { return start_; }
@@ -120,14 +120,13 @@ class Estimator {
 
   // From the root of the thinned rows.
   ADVEST_HD void finish_on(const RealRows& rows) {
-    Adaptation& adaptation = finder_.adaptation;
-    adaptation.use(rows);
     if (search_.best.converged()) {
-      adaptation.probes = std::sqrt(1.0 * thinned_rows / rows.n) * adaptation.probes;
+      finder_.adaptation.move_to(rows);
       start_ = search_.eta;
       search_.best = finder_.finish(search_.eta);
       if (search_.best.converged()) return;
     }
+    search_.use(rows);
     search_.run(start_, false);
     find_excess();
   }
@@ -136,6 +135,7 @@ class Estimator {
     findings_ = {.feature_count = search_.best.feature_count,
                  .m = clamped(sweeper_.points(Purpose::solving), 0, 4e9),
                  .exact = finder_.recipe.slope == Slope::exact,
+                 .by_nodes = plan_.takes_nodes(Purpose::solving, sweeper_.needs),
                  .tested_on_own_features = plan_.own_features > plan_.p(),
                  .unaligned = sweeper_.unaligned,
                  .outlier_count = search_.best.outlier_count,
@@ -150,6 +150,7 @@ class Estimator {
   RootFinder finder_;
   Sweeper& sweeper_;
   Survey survey_;
+  Thinned thinned_;
   RootSearch search_;
   Errors errors_;
   Column start_;

@@ -21,6 +21,7 @@ inline constexpr std::uint32_t fine_count_max = 17;
 inline constexpr std::uint32_t lead_count_max = OutcomeKind::levels_max;
 
 struct Outcome : OutcomeKind {
+  bool has_gaps = false;        // Its NaNs are the data's own, and say nothing.
   std::uint32_t hit_count = 0;  // The heaps that the simulator hits, which alone have flags.
   std::array<double, heaps_max> hits{};
   bool on_grid = false;  // Whether the simulator keeps to the data's grid by itself.
@@ -33,6 +34,8 @@ struct Outcome : OutcomeKind {
   std::uint32_t first_feature = 0;
   std::uint32_t sensitivity_count = 0;  // Its own row weights, besides the covariates.
 
+  [[nodiscard]] constexpr bool may_be_missing() const { return unobserved || has_gaps; }
+  [[nodiscard]] constexpr bool excludes_points() const { return may_be_missing() || hit_count > 0; }
   [[nodiscard]] constexpr bool jumps_by_grid() const { return on_grid || rounds; }
   [[nodiscard]] constexpr std::uint32_t flag_count() const {
     return (unobserved ? 1 : 0) + hit_count + cut_count;
@@ -69,12 +72,14 @@ struct FeatureList {
   std::uint32_t listed_sizes = Summaries::size_count;  // Of each outcome, from the quickest on.
   std::uint32_t first_summary = 0;  // Among the curves. It is 0 while they are not listed.
   bool own = false;                 // Whether the curves are the model's own features.
+  bool centres_leads = false;       // On each row's means, as their products need.
   bool takes_covariates = true;     // If not, the sensitivities always stand in for them.
   std::uint32_t lead_count = 0;
   std::uint32_t curve_count = 0;
   std::uint32_t pair_count = 0;
   std::uint32_t count = 0;
   std::uint32_t fine_count = 0;
+  std::uint32_t placed_fine_count = 0;  // That these two were last worked out for.
   std::array<double, fine_count_max> fine_centres{};
   std::array<double, fine_count_max> fine_widths{};
 
@@ -104,6 +109,18 @@ struct FeatureList {
     Outcome outcome = outcomes[c];
     outcome.rounds &= !filters;
     return outcome;
+  }
+
+  // Calls `use(curve, centre, width)` for each step of a continuous outcome.
+  template <class Use>
+  ADVEST_INLINE void for_each_step(const Outcome& outcome, Use use) const {
+    for (std::uint32_t i = 0; i < coarse_count + fine_count; ++i) {
+      const bool coarse = i < coarse_count;
+      const std::uint32_t fine = i - coarse_count;
+      use(coarse ? outcome.first_lead + outcome.flag_count() + i : outcome.first_fine + fine,
+          coarse ? (i - 1.0) * coarse_width : fine_centres[fine],
+          coarse ? coarse_width : fine_widths[fine]);
+    }
   }
 
   [[nodiscard]] constexpr std::uint32_t weight_count() const { return sensitivity(d, 0); }
@@ -193,6 +210,8 @@ struct FeatureList {
 
   // Each is as wide as its mean distance from its neighbours.
   ADVEST_HD void place_fine_steps() {
+    if (placed_fine_count == fine_count) return;
+    placed_fine_count = fine_count;
     for (std::uint32_t i = 0; i < fine_count; ++i) {
       fine_centres[i] = 1.6 * normal_quantile(Scalar<double>((i + 0.5) / fine_count)).raw;
     }

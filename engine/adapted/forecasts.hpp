@@ -48,11 +48,11 @@ class Forecasts {
                               Target target) {
     // Heavy tails would leave the weights to a few periods.
     const auto limited = [](float value) { return value < -12 ? -12 : value > 12 ? 12 : value; };
-    double total = 0;
+    double count_so_far = 0;
     const auto add = [&](std::uint32_t points) {
       const Columns<const float> past = sweeper_.paths.past();
       const Columns<float> to = gram_.room(points);
-      total += points;
+      count_so_far += points;
       for (std::uint32_t at = 0; at < points; ++at) to[0][at] = 1;
       for (std::uint32_t i = 0; i < count; ++i) {
         for (std::uint32_t at = 0; at < points; ++at) to[1 + i][at] = limited(past[first + i][at]);
@@ -66,13 +66,14 @@ class Forecasts {
     sweeper_.for_each_group([&](std::uint32_t) {
       if (sweeper_.filters_by_data)
         return sweeper_.for_each_real_block([&](std::uint32_t, std::uint32_t rows) {
-          if (rows >= group_rows || total == 0) add(padded_count(rows));
+          if (rows >= group_rows || count_so_far == 0)
+            add(clamped(rows - rows % group_rows, group_rows, tile_size));
         });
       sweeper_.for_each_block(design, [&](std::uint32_t, std::uint32_t, std::uint32_t copies) {
         add(copies * group_rows);
       });
     });
-    gram_.end(total);
+    gram_.end(count_so_far);
   }
 
   [[nodiscard]] ADVEST_HD Standard standard(std::size_t i) const {

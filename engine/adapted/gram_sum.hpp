@@ -39,16 +39,28 @@ class GramSum {
 
   [[nodiscard]] ADVEST_HD const Dense& mean() const { return totals_; }
 
- private:
+  // In the place of `end`, for a sum that is one of several.
   ADVEST_HD void flush() {
     const auto k = static_cast<std::uint32_t>(totals_.rows());
     if (filled_ == 0 || k == 0) return;
     machine_.stages.multiply({0, k, 0, k}, tile_.first, filled_, products_);
-    for (std::size_t j = 0; j < k; ++j)
-      machine_.stages.add(products_ + j * k, j + 1, &totals_(j, 0));
+    // A few whole rows are added sooner than their halves.
+    if (k <= 32) {
+      machine_.stages.add(products_, totals_.size(), &totals_[0]);
+    } else {
+      for (std::size_t j = 0; j < k; ++j)
+        machine_.stages.add(products_ + j * k, j + 1, &totals_(j, 0));
+    }
     filled_ = 0;
   }
 
+  ADVEST_HD void add_to(Dense& sum) const {
+    for (std::size_t j = 0; j < totals_.rows(); ++j) {
+      for (std::size_t i = 0; i <= j; ++i) sum(i, j) = sum(j, i) += totals_(j, i);
+    }
+  }
+
+ private:
   const Machine& machine_;
   Columns<float> tile_;
   float* products_;

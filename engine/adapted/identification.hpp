@@ -28,7 +28,6 @@ class Identification {
         descent_(descent),
         p_(adaptation.plan().p()),
         spectrum_(arena, p_),
-        products_(dense(arena, p_, p_)),
         moves_(dense(arena, p_, p_)),
         point_(column(arena, p_)),
         units_(column(arena, p_)),
@@ -87,7 +86,7 @@ class Identification {
       if (distortion < 2) break;
     }
     scores_.freeze();
-    influences_.measure(eta, scores_, recipe.slope, [](std::uint32_t, Columns<const float>) {});
+    influences_.measure(eta, scores_, recipe.slope, Moments::Unused{});
     find_flat(influences_.slopes);
     return involved(eta);
   }
@@ -105,8 +104,7 @@ class Identification {
   // Where covariates predict a flag exactly, the rows' gaps are far smaller than the model expects,
   // and stay so however far the parameters go to one side.
   ADVEST_HD void find_one_sided(const Column& eta) {
-    products_ = transposed(influences_.units) * influences_.units;
-    spectrum_.find(products_);
+    spectrum_.find(influences_.products());
     move_count_ = 0;
     for (std::size_t j = 0; j < p_; ++j) {
       direction_ = column_of(spectrum_.axes(), j);
@@ -162,7 +160,6 @@ class Identification {
   Descent& descent_;
   std::size_t p_;
   Spectrum spectrum_;
-  Dense products_;
   Dense moves_;  // In eta, one in each column.
   std::size_t move_count_ = 0;
   Column point_;

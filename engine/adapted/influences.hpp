@@ -3,6 +3,7 @@
 // puts back.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -12,103 +13,207 @@ namespace advest::adapted {
 
 class Influences {
  public:
-  Dense units;   // A row for each.
-  Dense slopes;  // The scores' change along each probe, on the solving draws.
-  Dense model;   // The scores' covariance, if the model is right.
+  Dense slopes;             // The scores' change along each probe, on the solving draws.
+  Dense model;              // The scores' covariance, if the model is right.
+  std::uint32_t count = 0;  // Of the units.
 
   ADVEST_HD Influences(Adaptation& adaptation, Arena& arena)
-      : units(dense(arena, adaptation.plan().setup.n, adaptation.plan().p())),
-        slopes(dense(arena, units.columns(), units.columns())),
-        model(dense(arena, units.columns(), units.columns())),
+      : slopes(dense(arena, adaptation.plan().p(), adaptation.plan().p())),
+        model(dense(arena, slopes.rows(), slopes.rows())),
         adaptation_(adaptation),
         sweeper_(adaptation.sweeper),
         p_(adaptation.plan().p()),
-        changes_(take_rows<float>(arena, sweeper_.list.capacity, group_rows)),
-        row_slopes_(take_rows<float>(arena, std::size_t{p_} * p_, group_rows)),
+        units_{arena.take<float>(std::size_t{p_} * padded_count(sweeper_.plan.setup.n)).data(),
+               padded_count(sweeper_.plan.setup.n)},
+        products_(sweeper_.machine, arena, p_),
+        weights_{arena.make<float>(std::size_t{p_} * sweeper_.list.capacity)},
+        square_{arena.make<float>(std::size_t{p_} * p_)},
+        scratch_(sweeper_.plan, arena,
+                 [&](std::uint32_t) {
+                   return Scratch{take_rows<float>(arena, sweeper_.list.capacity, group_rows),
+                                  take_rows<float>(arena, std::size_t{p_} * p_, group_rows),
+                                  take_rows<float>(arena, p_, group_rows),
+                                  take_rows<float>(arena, p_, group_rows)};
+                 }),
         row_gaps_(take_rows<float>(arena, p_)),
+        unit_slopes_(take_rows<float>(arena, std::size_t{p_} * p_, group_rows)),
         weighted_(dense(arena, p_, sweeper_.list.capacity)),
-        unit_slopes_(dense(arena, p_, p_)),
-        unit_gap_(column(arena, p_)),
-        term_(column(arena, p_)),
-        move_(column(arena, p_)) {}
+        open_slopes_(dense(arena, p_, p_)),
+        open_gap_(column(arena, p_)) {}
 
-  // It also calls `use(count, gaps)` with the features' gaps in each block of real rows.
+  // It also calls `use(thread, first_row, count, gaps)` with the features' gaps in each block of
+  // real rows.
   template <class Use>
   ADVEST_HD void measure(const Column& eta, const Scores& scores, Slope slope, Use use) {
     Moments& moments = adaptation_.moments;
     const std::uint32_t n = sweeper_.n();
-    units.reshape(0, p_);
-    unit_slopes_.clear();
-    unit_gap_.clear();
+    const bool grouped = sweeper_.plan.series || sweeper_.real().clusters != nullptr;
+    count = grouped ? 0 : n;
+    weights_.set(1.0 / n * scores.weights);
+    square_.set(scores.inverse);
+    open_slopes_.clear();
+    open_gap_.clear();
     sweeper_.variants.around(eta, adaptation_.probes, slope);
-    moments.find_by_row(
-        Purpose::solving, [&](std::uint32_t first, std::uint32_t count, Columns<const float> gaps) {
-          use(count, gaps);
-          sweeper_.machine.stages.combine(scores.weights, gaps, padded_count(count), row_gaps_);
-          if (sweeper_.list.q > 0) find_row_slopes(scores);
-          for (std::uint32_t at = 0, row = first; at < count; ++at, ++row) {
-            add_row(scores, at);
-            if (row + 1 == n || begins_unit(row + 1)) end_unit(scores);
-          }
-        });
+    moments.find_by_row(Purpose::solving, grouped,
+                        [&](std::uint32_t thread, std::uint32_t first, std::uint32_t rows,
+                            Columns<const float> gaps) {
+                          use(thread, first, rows, gaps);
+                          if (sweeper_.list.q > 0) find_row_slopes(thread);
+                          grouped ? add_to_units(scores, first, rows, gaps)
+                                  : add_rows(thread, first, rows, gaps);
+                        });
+    sum_products();
     slopes = scores.weights * moments.changes();
     weighted_.reshape(p_, sweeper_.list.count) = scores.weights * moments.covariance();
     model = 1.0 / n * (weighted_ * transposed(scores.weights));
   }
 
+  // The sum over the units of each one's product with itself.
+  [[nodiscard]] ADVEST_HD const Dense& products() const { return products_.mean(); }
+
+  // The sum over the units of the fourth power of their part along each row of `directions`.
+  template <MatrixLike Directions>
+  ADVEST_HD void sum_fourth_powers(const Directions& directions, Column& sums) {
+    square_.set(directions);
+    sums.clear();
+    for (std::uint32_t first = 0; first < count; first += tile_size) {
+      const std::uint32_t size = clamped(count - first, 1, tile_size);
+      sweeper_.machine.stages.combine(square_, units_from(first), padded_count(size), row_gaps_);
+      for (std::uint32_t j = 0; j < p_; ++j) {
+        double sum = 0;
+        for (std::uint32_t at = 0; at < size; ++at) {
+          const double squared = row_gaps_[j][at] * row_gaps_[j][at];
+          sum += squared * squared;
+        }
+        sums[j] += sum;
+      }
+    }
+  }
+
  private:
+  // For a group's rows or units, one in each lane.
+  struct Scratch {
+    Columns<float> changes;
+    Columns<float> slopes;  // By score, and then by probe.
+    Columns<float> move;
+    Columns<float> term;
+  };
+
+  [[nodiscard]] ADVEST_HD Columns<float> units_from(std::uint32_t first) const {
+    return {units_.first + first, units_.stride};
+  }
+
   // A series has as many stretches as each has periods.
   [[nodiscard]] ADVEST_HD bool begins_unit(std::uint64_t row) const {
     const std::uint32_t n = sweeper_.n();
-    if (sweeper_.plan.series) {
-      const std::uint32_t stretches = clamped(std::sqrt(n), 1, n);
-      return row * stretches / n != (row - 1) * stretches / n;
-    }
-    const std::uint32_t* const clusters = sweeper_.real().clusters;
-    return clusters == nullptr || clusters[row] != clusters[row - 1];
+    if (!sweeper_.plan.series)
+      return sweeper_.real().clusters[row] != sweeper_.real().clusters[row - 1];
+    const std::uint32_t stretches = clamped(std::sqrt(n), 1, n);
+    return row * stretches / n != (row - 1) * stretches / n;
   }
 
-  ADVEST_HD void find_row_slopes(const Scores& scores) {
+  // Without covariates, it is also the row's share of the slopes.
+  [[nodiscard]] ADVEST_INLINE float share(std::uint32_t row) const {
+    const float* const masses = sweeper_.real().masses;
+    return (masses == nullptr ? 1 : masses[row]) / static_cast<float>(sweeper_.n());
+  }
+
+  ADVEST_HD void find_row_slopes(std::uint32_t thread) {
+    const Scratch& own = scratch_[thread];
     for (std::uint32_t j = 0; j < p_; ++j) {
-      adaptation_.moments.write_row_changes(j, changes_.first);
-      sweeper_.machine.stages.combine(scores.weights, changes_, group_rows,
-                                      {row_slopes_[j], std::size_t{p_} * group_rows});
+      adaptation_.moments.tallies[thread].write_row_changes(j, own.changes.first);
+      sweeper_.machine.stages.combine(weights_, own.changes, group_rows,
+                                      {own.slopes[j], std::size_t{p_} * group_rows});
     }
   }
 
-  ADVEST_HD void add_row(const Scores& scores, std::uint32_t at) {
-    const double share = 1.0 / sweeper_.n();
-    for (std::uint32_t i = 0; i < p_; ++i) unit_gap_[i] += share * row_gaps_[i][at];
-    for (std::size_t i = 0; i < unit_slopes_.size(); ++i) {
-      unit_slopes_[i] += share * (sweeper_.list.q > 0 ? row_slopes_[i][at] : scores.slopes[i]);
+  // Each row is a unit.
+  ADVEST_HD void add_rows(std::uint32_t thread, std::uint32_t first, std::uint32_t rows,
+                          Columns<const float> gaps) {
+    const Columns<float> units = units_from(first);
+    sweeper_.machine.stages.combine(weights_, gaps, padded_count(rows), units);
+    if (sweeper_.list.q > 0) return add_leverage(scratch_[thread], scratch_[thread].slopes, units);
+    std::array<float, tile_size> factors;
+    for (std::uint32_t at = 0; at < rows; ++at)
+      factors[at] = 1 + share(first + at) * (1 + share(first + at));
+    for (std::uint32_t i = 0; i < p_; ++i) {
+      for (std::uint32_t at = 0; at < rows; ++at) units[i][at] *= factors[at];
     }
+  }
+
+  // Blocks must come in order.
+  ADVEST_HD void add_to_units(const Scores& scores, std::uint32_t first, std::uint32_t rows,
+                              Columns<const float> gaps) {
+    sweeper_.machine.stages.combine(weights_, gaps, padded_count(rows), row_gaps_);
+    const Columns<const float> row_slopes = scratch_[0].slopes;
+    for (std::uint32_t at = 0, row = first; at < rows; ++at, ++row) {
+      for (std::uint32_t i = 0; i < p_; ++i) open_gap_[i] += row_gaps_[i][at];
+      for (std::size_t i = 0; i < open_slopes_.size(); ++i)
+        open_slopes_[i] += sweeper_.list.q > 0 ? row_slopes[i][at] : share(row) * scores.slopes[i];
+      const bool last = row + 1 == sweeper_.n();
+      if (last || begins_unit(row + 1)) end_unit(last);
+    }
+  }
+
+  ADVEST_HD void end_unit(bool last) {
+    const std::uint32_t lane = count % group_rows;
+    for (std::uint32_t i = 0; i < p_; ++i) {
+      for (std::uint32_t rest = 1; lane == 0 && rest < group_rows; ++rest)
+        units_[i][count + rest] = 0;
+      units_[i][count] = static_cast<float>(open_gap_[i]);
+    }
+    for (std::size_t i = 0; i < open_slopes_.size(); ++i)
+      unit_slopes_[i][lane] = static_cast<float>(open_slopes_[i]);
+    if (last || lane + 1 == group_rows)
+      add_leverage(scratch_[0], unit_slopes_, units_from(count - lane));
+    ++count;
+    open_slopes_.clear();
+    open_gap_.clear();
   }
 
   // u + H u + H^2 u, where H is the unit's share of the slopes.
-  ADVEST_HD void end_unit(const Scores& scores) {
-    term_ = unit_gap_;
-    for (int power = 1; power <= 2; ++power) {
-      move_ = scores.inverse * term_;
-      term_ = unit_slopes_ * move_;
-      unit_gap_ = unit_gap_ + term_;
+  ADVEST_HD void add_leverage(const Scratch& own, Columns<const float> unit_slopes,
+                              Columns<float> units) const {
+    for (const Columns<float> from : {units, own.term}) {
+      sweeper_.machine.stages.combine(square_, from, group_rows, own.move);
+      for (std::size_t i = 0; i < p_; ++i) {
+        std::array<float, group_rows> term{};
+        for (std::size_t j = 0; j < p_; ++j) {
+          ADVEST_ROLLED_EVERYWHERE
+          for (std::uint32_t lane = 0; lane < group_rows; ++lane)
+            term[lane] += unit_slopes[i * p_ + j][lane] * own.move[j][lane];
+        }
+        copy_group(term.data(), own.term[i]);
+        for (std::uint32_t lane = 0; lane < group_rows; ++lane) units[i][lane] += term[lane];
+      }
     }
-    units.reshape(units.rows() + 1, p_);
-    for (std::uint32_t i = 0; i < p_; ++i) units(units.rows() - 1, i) = unit_gap_[i];
-    unit_slopes_.clear();
-    unit_gap_.clear();
+  }
+
+  ADVEST_HD void sum_products() {
+    products_.begin(p_);
+    for (std::uint32_t first = 0; first < count; first += tile_size) {
+      const std::uint32_t size = clamped(count - first, 1, tile_size);
+      const Columns<float> to = products_.room(size);
+      for (std::uint32_t i = 0; i < p_; ++i) {
+        for (std::uint32_t at = 0; at < size; ++at) to[i][at] = units_from(first)[i][at];
+      }
+    }
+    products_.end(1);
   }
 
   Adaptation& adaptation_;
   Sweeper& sweeper_;
   std::uint32_t p_;
-  Columns<float> changes_;
-  Columns<float> row_slopes_;  // By score, and then by probe.
+  Columns<float> units_;  // A column for each score.
+  GramSum products_;
+  Mix weights_;
+  Mix square_;
+  PerThread<Scratch> scratch_;
   Columns<float> row_gaps_;
+  Columns<float> unit_slopes_;
   Dense weighted_;
-  Dense unit_slopes_;
-  Column unit_gap_;
-  Column term_;
-  Column move_;
+  Dense open_slopes_;  // These two are of the unit that has not yet ended.
+  Column open_gap_;
 };
 
 }  // namespace advest::adapted

@@ -19,7 +19,7 @@ class Knots {
         list_(sweeper.list),
         forecasts_(sweeper, arena),
         values_(take_rows<double>(arena, list_.d, design_size_max)),
-        ordinary_(take_rows<bool>(arena, list_.d, design_size_max)),
+        marks_(take_rows<double>(arena, list_.d, design_size_max)),
         sorted_(arena.make<double>(design_size_max)),
         products_(dense(arena, list_.d, list_.d)),
         inverse_(dense(arena, list_.d, list_.d)),
@@ -68,10 +68,11 @@ class Knots {
 
   // The share of a row's draws that are observed and on no heap. It is never quite 0 or 1.
   [[nodiscard]] ADVEST_HD double ordinary_share(std::uint32_t c, std::uint32_t lane) const {
+    const std::uint32_t step = list_.q > 0 ? group_rows : 1;
     double count = 0.5;
-    for (std::uint32_t at = lane; at < size_; at += group_rows)
+    for (std::uint32_t at = lane % step; at < size_; at += step)
       count += list_.outcomes[c].is_ordinary(values_[c][at]) ? 1 : 0;
-    return count * group_rows / (size_ + group_rows);
+    return count * step / (size_ + step);
   }
 
   ADVEST_HD void simulate(Purpose design) {
@@ -84,14 +85,13 @@ class Knots {
       for (std::uint32_t c = 0; c < list_.d; ++c) {
         const double* const from = sweeper_.outcomes()[c];
         double* const to = values_[c] + std::size_t{first} * group_rows;
-        for (std::uint32_t at = 0; at < count; ++at) to[at] = from[at];
+        for (std::uint32_t at = 0; at < count; at += group_rows) copy_group(from + at, to + at);
       }
     };
     sweeper_.for_each_block(design, keep, design_copies_max);
   }
 
  private:
-  using ByRow = std::array<double, group_rows>;
   using RowKnots = std::array<ByRow, 5>;  // The quantiles at normal scores from -2 to 2.
 
   static constexpr std::size_t design_size_max = std::size_t{design_copies_max} * group_rows;
@@ -183,81 +183,74 @@ class Knots {
       for (std::uint32_t lane = 0; lane < group_rows; ++lane)
         sums[lane] += a[at + lane] * b[at + lane];
     }
-    return total(sums);
-  }
-
-  ADVEST_HD static double total(const ByRow& values) {
-    double sum = 0;
-    for (const double value : values) sum += value;
-    return sum;
-  }
-
-  // Divides each row's sum by its count. Without covariates, all the lanes are one row.
-  ADVEST_HD void average(ByRow& sums, const ByRow& counts, double otherwise) const {
-    const double pooled = total(counts) > 0 ? total(sums) / total(counts) : otherwise;
-    for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
-      sums[lane] = list_.q == 0 ? pooled : counts[lane] > 0 ? sums[lane] / counts[lane] : otherwise;
-    }
+    return total(sums.data());
   }
 
   // Replaces an outcome's values with their deviations, which are 0 where a flag excludes them.
+  // Without covariates, all the lanes are one row.
   ADVEST_HD void centre(std::uint32_t c, ByRow& mean) {
-    const Outcome outcome = list_.as_swept(c);
-    double* const values = values_[c];
-    bool* const ordinary = ordinary_[c];
-    ByRow counts{};
-    mean = {};
-    for (std::uint32_t at = 0; at < size_; ++at) {
-      const Scalar<double> y = as_recorded(outcome, Scalar<double>(values[at]));
-      bool excluded = false;
-      for_each_exclusion(outcome, y, [&](std::uint32_t, auto flag) { excluded |= flag.holds; });
-      ordinary[at] = !excluded;
-      values[at] = y.raw;
-      mean[at % group_rows] += excluded ? 0 : y.raw;
-      counts[at % group_rows] += excluded ? 0 : 1;
+    const Stages& stages = sweeper_.machine.stages;
+    const std::uint32_t copies = size_ / group_rows;
+    ByRow counts;
+    stages.sum_ordinary(list_.as_swept(c), values_[c], marks_[c], copies, mean.data(),
+                        counts.data());
+    const double pooled_sum = total(mean.data());
+    const double pooled_count = total(counts.data());
+    for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
+      const double count = list_.q > 0 ? counts[lane] : pooled_count;
+      mean[lane] =
+          count > 0 ? (list_.q > 0 ? mean[lane] : pooled_sum) / count : list_.outcomes[c].median;
     }
-    average(mean, counts, outcome.median);
-    for (std::uint32_t at = 0; at < size_; ++at)
-      values[at] = ordinary[at] ? values[at] - mean[at % group_rows] : 0;
+    stages.centre_ordinary(values_[c], marks_[c], copies, mean.data());
   }
 
   // Of the values in `sorted_`, where infinity marks one to leave out.
   ADVEST_HD RowKnots sort_rows() {
-    constexpr std::array probabilities{0.02275, 0.15866, 0.5, 0.84134, 0.97725};
-    const std::uint32_t copies = size_ / group_rows;
-    sweeper_.machine.stages.sort_copies(sorted_, copies);
-    RowKnots knots{};
-    ByRow usable{};
-    for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
-      const auto value = [&](std::uint32_t rank) { return sorted_[rank * group_rows + lane]; };
-      std::uint32_t count = copies;
-      while (count > 0 && !(value(count - 1) < infinity)) --count;
-      usable[lane] = count >= 4 ? 1 : 0;
-      for (std::size_t i = 0; i < knots.size() && count >= 4; ++i) {
-        const double place = probabilities[i] * count - 0.5;
-        const std::uint32_t below = clamped(place, 0, count - 2);
-        const double share = place < 0 ? 0 : place - below > 1 ? 1 : place - below;
-        knots[i][lane] = value(below) + share * (value(below + 1) - value(below));
-      }
+    RowKnots knots;
+    if (list_.q > 0) {
+      sweeper_.machine.stages.sort_copies(sorted_, size_ / group_rows);
+      for (std::uint32_t lane = 0; lane < group_rows; ++lane)
+        read_knots(sorted_ + lane, group_rows, size_ / group_rows, knots, lane);
+      return knots;
     }
-    for (ByRow& knot : knots) average(knot, usable, not_a_number);
+    for (std::uint32_t at = 0; at < size_; ++at)
+      sorted_[at] = std::isnan(sorted_[at]) ? infinity : sorted_[at];
+    sweeper_.machine.sort(sweeper_.machine.context, sorted_, size_);
+    read_knots(sorted_, 1, size_, knots, 0);
+    for (ByRow& knot : knots) {
+      for (double& value : knot) value = knot[0];
+    }
     return knots;
+  }
+
+  ADVEST_INLINE static void read_knots(const double* sorted, std::size_t step, std::uint32_t count,
+                                       RowKnots& knots, std::uint32_t lane) {
+    constexpr std::array probabilities{0.02275, 0.15866, 0.5, 0.84134, 0.97725};
+    const auto value = [&](std::uint32_t rank) { return sorted[rank * step]; };
+    while (count > 0 && !(value(count - 1) < infinity)) --count;
+    for (std::size_t i = 0; i < knots.size(); ++i) {
+      knots[i][lane] = not_a_number;
+      if (count < 4) continue;
+      const double place = probabilities[i] * count - 0.5;
+      const std::uint32_t below = clamped(place, 0, count - 2);
+      const double share = place < 0 ? 0 : place - below > 1 ? 1 : place - below;
+      knots[i][lane] = value(below) + share * (value(below + 1) - value(below));
+    }
   }
 
   ADVEST_HD void place_score(std::uint32_t c, PlacedOutcome& placed) {
     const Outcome& outcome = list_.outcomes[c];
-    for (std::uint32_t at = 0; at < size_; at += group_rows) {
-      // Values on a grid are spread over their intervals, so that knots never tie.
+    for (std::size_t at = 0; at < size_; ++at) sorted_[at] = values_[c][at] + marks_[c][at];
+    // Values on a grid are spread over their intervals, so that knots never tie.
+    for (std::uint32_t at = 0; at < size_ && outcome.jumps_by_grid(); at += group_rows) {
       const double turns = 0.618034 * at / group_rows;
-      const double jitter =
-          outcome.jumps_by_grid() ? outcome.grid * (turns - std::floor(turns) - 0.5) : 0;
       for (std::uint32_t i = at; i < at + group_rows; ++i)
-        sorted_[i] = ordinary_[c][i] ? values_[c][i] + jitter : infinity;
+        sorted_[i] += outcome.grid * (turns - std::floor(turns) - 0.5);
     }
     for (std::uint32_t b = 0; b < c; ++b) {
       const double slope = list_.slopes[c * list_.d + b];
-      for (std::uint32_t at = 0; at < size_ && slope != 0; ++at)
-        sorted_[at] -= slope * values_[b][at];
+      if (slope == 0) continue;
+      for (std::size_t at = 0; at < size_; ++at) sorted_[at] -= slope * values_[b][at];
     }
     const RowKnots knots = sort_rows();
     for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
@@ -281,7 +274,7 @@ class Knots {
   FeatureList& list_;
   Forecasts forecasts_;
   Columns<double> values_;  // Of the group in hand's design draws.
-  Columns<bool> ordinary_;
+  Columns<double> marks_;   // Infinite for a value that is not ordinary, and otherwise 0.
   double* sorted_;
   Dense products_;
   Dense inverse_;

@@ -13,9 +13,12 @@ namespace advest::adapted {
 
 class Latents {
  public:
-  ADVEST_HD Latents(const Plan& plan, const Machine& machine, Arena& arena)
+  // A thread that only helps with a large fit keeps no more than the designs.
+  ADVEST_HD Latents(const Plan& plan, const Machine& machine, const DrawNeeds& needs,
+                    bool keeps_all, Arena& arena)
       : plan_(plan),
         machine_(machine),
+        needs_(needs),
         spare_(arena.take<double>(std::size_t{plan.shape.latents} * tile_size).data()) {
     for (std::size_t i = 0; i < purpose_count; ++i) {
       const auto purpose = static_cast<Purpose>(i);
@@ -25,7 +28,8 @@ class Latents {
                                                  : plan.groups(n);
       const double copies = plan.series ? plan.burn + n : plan.copies_max(purpose, n);
       const double size = groups * (copies + block_copies) * group_rows * plan.shape.latents;
-      caches_[i].values = arena.take<double>(clamped(size, 0, cache_size_max));
+      caches_[i].values = arena.take<double>(
+          keeps_all || is_design(purpose) ? clamped(size, 0, cache_size_max) : 0);
       caches_[i].stream = {.seed = i, .replication = 0, .role = Role::second};
     }
   }
@@ -34,6 +38,15 @@ class Latents {
     Cache& cache = caches_[static_cast<std::size_t>(Purpose::solving)];
     cache.stream = stream;
     cache.filled = 0;
+    if (!plan_.setup.options.by_quadrature())
+      offset_ = 0x1p-32 * Scrambling::of(stream, 0, 0).values;
+  }
+
+  // Those that take the place of a stage's `copies`, if any do.
+  [[nodiscard]] ADVEST_HD Nodes nodes(Purpose purpose, std::uint32_t copies) const {
+    if (!plan_.takes_nodes(purpose, needs_)) return {};
+    return {copies * group_rows, purpose == Purpose::solving ? offset_ : 0.5,
+            1.0 / clamped(32.0 * plan_.setup.n, 8192, 0x1p31)};
   }
 
   [[nodiscard]] ADVEST_HD const Stream& stream(Purpose purpose) const {
@@ -46,7 +59,9 @@ class Latents {
                                         std::uint32_t first_copy, std::uint32_t copies) {
     if (plan_.draws_for_itself()) return {};
     Cache& cache = caches_[static_cast<std::size_t>(purpose)];
-    if (cache.copies != copies) cache = {cache.values, cache.stream, copies};
+    const Nodes own = nodes(purpose, copies);
+    if (cache.copies != copies || cache.nodes != own.count)
+      cache = {cache.values, cache.stream, copies, own.count};
     const bool design = is_design(purpose);
     const std::size_t stride = std::size_t{group_rows} * clamped(copies, 1, block_copies);
     const std::size_t size = stride * plan_.shape.latents;
@@ -66,7 +81,8 @@ class Latents {
                                                                 plan_.setup.options.stratified()),
                                 .few = copies <= 1U << few_bits,
                                 .own_rows = plan_.q() > 0,
-                                .design = design ? copies : 0},
+                                .design = design ? copies : 0,
+                                .nodes = own},
                                latents);
     return latents;
   }
@@ -78,12 +94,15 @@ class Latents {
     std::span<double> values;
     Stream stream;
     std::uint32_t copies = 0;
+    std::uint32_t nodes = 0;
     std::size_t filled = 0;  // In blocks.
   };
 
   const Plan& plan_;
   const Machine& machine_;
+  const DrawNeeds& needs_;
   double* spare_;
+  double offset_ = 0.5;  // Of the solving nodes.
   std::array<Cache, purpose_count> caches_{};
 };
 

@@ -5,78 +5,57 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "long_run.hpp"
+#include "crew.hpp"
+#include "tally.hpp"
 
 namespace advest::adapted {
 
 class Moments {
  public:
-  ADVEST_HD Moments(Sweeper& sweeper, Arena& arena)
-      : sweeper_(sweeper),
-        list_(sweeper.list),
-        stages_(sweeper.machine.stages),
-        terms_(take_rows<float>(arena, list_.curve_capacity + list_.capacity, group_rows)),
-        block_sums_(take_rows<float>(arena, list_.capacity, group_rows)),
-        earlier_curves_(take_rows<float>(arena, list_.curve_capacity)),
-        lane_sums_(
-            take_rows<double>(arena, slot_count(), std::size_t{list_.capacity} * group_rows)),
-        row_sums_(take_rows<double>(arena, slot_count(), std::size_t{list_.capacity} * group_rows)),
-        means_(take_rows<double>(arena, slot_count(), list_.capacity)),
-        distances_(arena.make<double>(slot_count())),
-        spread_(sweeper.machine, arena, list_.capacity),
-        gaps_(sweeper.machine, arena, list_.capacity),
-        long_run_(sweeper, arena) {}
+  // For a sweep whose real rows are of no further use.
+  struct Unused {
+    ADVEST_HD void operator()(std::uint32_t, std::uint32_t, std::uint32_t,
+                              Columns<const float>) const {}
+  };
+
+  PerThread<Tally> tallies;
+
+  ADVEST_HD Moments(Crew& crew, Arena& arena)
+      : tallies(crew.state.plan, arena,
+                [&](std::uint32_t thread) { return Tally(crew.sweepers[thread], arena); }),
+        crew_(crew),
+        sweeper_(crew.sweepers[0]),
+        list_(sweeper_.list),
+        real_slot_(tallies.first().real_slot()),
+        means_(take_rows<double>(arena, real_slot_ + 1, list_.capacity)),
+        spread_(dense(arena, list_.capacity, list_.capacity)),
+        gaps_(dense(arena, list_.capacity, list_.capacity)),
+        long_run_(sweeper_, arena) {}
 
   // The generated means in each of the sweeper's variants.
   ADVEST_HD void find_means(Purpose purpose) {
-    begin();
-    sweeper_.for_each_group([&](std::uint32_t) { add_group(purpose, 0, false); });
-    end(purpose);
+    sweep(crew_.slices(purpose), {purpose, {}, true, false}, Unused{});
   }
 
   // Those, the real means, and both covariances.
   ADVEST_HD void find_all(Purpose purpose) {
-    spread_.begin(list_.count);
-    compare(purpose, 1, true, [](std::uint32_t, std::uint32_t, Columns<const float>) {});
-    spread_.end(sweeper_.points(purpose) * sweeper_.plan.spread_kept(sweeper_.copies(purpose)));
+    const std::uint32_t copies = spread_copies(purpose);
+    compare(purpose, {.by_row = 1, .spread_copies = copies}, false, Unused{});
+    const bool exact = sweeper_.plan.takes_nodes(purpose, sweeper_.needs);
+    spread_ = 1 /
+              (1.0 * sweeper_.plan.generated_rows(sweeper_.n()) * copies *
+               (exact ? 1 : sweeper_.plan.spread_kept(copies))) *
+              spread_;
   }
 
-  // All but `spread`, and a series' `long_run`. Calls `use(first_row, count, gaps)` for each block
-  // of real rows, when `write_row_changes` serves their group.
+  // All but `spread`, and a series' `long_run`. Calls `use(thread, first_row, count, gaps)` for
+  // each block of real rows, when that thread's tally has their group's changes.
   template <class Use>
-  ADVEST_HD void find_by_row(Purpose purpose, Use use) {
-    with_long_run_ = sweeper_.plan.series;
-    if (with_long_run_) long_run_.begin(purpose);
-    compare(purpose, sweeper_.variants.count(), false, use);
-    if (with_long_run_) long_run_.end(purpose);
-    with_long_run_ = false;
-  }
-
-  // For `row_mean` and `write_row_changes` alone, in the group in hand.
-  ADVEST_HD void find_in_group(Purpose purpose) {
-    add_group(purpose, sweeper_.variants.count(), false);
-  }
-
-  // How far each variant's curves lie from those of the one before, point by point.
-  ADVEST_HD void find_distances(Purpose purpose, std::uint32_t most_groups = ~0U) {
-    const std::uint32_t count = sweeper_.variants.count();
-    for (std::uint32_t v = 0; v < count; ++v) distances_[v] = 0;
-    double points = 0;
-    sweeper_.forget_failures();
-    sweeper_.for_each_group(
-        [&](std::uint32_t) {
-          points += sweeper_.copies(purpose) * group_rows;
-          sweeper_.for_each_block(
-              purpose, [&](std::uint32_t v, std::uint32_t, std::uint32_t copies) {
-                distances_[v] += distance_from_earlier(sweeper_.find_curves(copies));
-              });
-        },
-        most_groups);
-    const double share = list_.d / (points * list_.curve_count);
-    for (std::uint32_t v = 1; v < count; ++v) {
-      const bool failed = sweeper_.failed(v - 1) || sweeper_.failed(v);
-      distances_[v] = failed ? not_a_number : std::sqrt(share * distances_[v]);
-    }
+  ADVEST_HD void find_by_row(Purpose purpose, bool in_order, Use use) {
+    const bool series = sweeper_.plan.series;
+    if (series) long_run_.begin(purpose);
+    compare(purpose, {sweeper_.variants.count(), 0, series ? &long_run_ : nullptr}, in_order, use);
+    if (series) long_run_.end(purpose);
   }
 
   [[nodiscard]] ADVEST_HD double mean(std::uint32_t variant, std::size_t feature) const {
@@ -85,7 +64,7 @@ class Moments {
 
   [[nodiscard]] ADVEST_HD auto gap() const {
     return matrix_of(list_.count, 1, [this](std::size_t i, std::size_t) {
-      return means_[0][i] - means_[real_slot()][i];
+      return means_[0][i] - means_[real_slot_][i];
     });
   }
 
@@ -106,7 +85,7 @@ class Moments {
   }
 
   // The generated features' covariance within rows.
-  [[nodiscard]] ADVEST_HD const Dense& spread() const { return spread_.mean(); }
+  [[nodiscard]] ADVEST_HD const Dense& spread() const { return spread_; }
 
   [[nodiscard]] ADVEST_HD const LongRun& long_run() const { return long_run_; }
 
@@ -115,156 +94,109 @@ class Moments {
     return sweeper_.plan.series ? long_run_.covariance() : spread();
   }
 
-  // The second moment of the real features about their rows' generated means.
-  [[nodiscard]] ADVEST_HD const Dense& gaps() const { return gaps_.mean(); }
-
-  // A root mean square, for each outcome.
-  [[nodiscard]] ADVEST_HD double distance(std::uint32_t v) const { return distances_[v]; }
-
-  [[nodiscard]] ADVEST_HD double row_mean(std::size_t feature, std::uint32_t lane) const {
-    return pooled(row_sums_[0] + feature * group_rows, lane) / row_copies_;
-  }
-
-  // By feature, and then by lane.
-  ADVEST_HD void write_row_changes(std::size_t probe, float* to) const {
-    const Variants::Difference difference = sweeper_.variants.difference(probe);
-    const double* const from = row_sums_[difference.from];
-    const double* const until = row_sums_[difference.to];
-    const double share = difference.factor / row_copies_;
-    for (std::size_t i = 0, count = sum_count(); i < count; ++i)
-      to[i] = static_cast<float>((until[i] - from[i]) * share);
-  }
+  // The second moment of the real features about their rows' generated means. Each row's gap is
+  // multiplied by its mass.
+  [[nodiscard]] ADVEST_HD const Dense& gaps() const { return gaps_; }
 
  private:
-  // The real sample's sums follow the variants'.
-  [[nodiscard]] ADVEST_HD std::uint32_t real_slot() const {
-    return Variants::capacity(sweeper_.plan);
-  }
-  [[nodiscard]] ADVEST_HD std::uint32_t slot_count() const { return real_slot() + 1; }
-  [[nodiscard]] ADVEST_HD std::size_t sum_count() const {
-    return std::size_t{list_.count} * group_rows;
+  struct Sides {
+    Purpose purpose;
+    Extras extras;
+    bool generated;
+    bool real;
+  };
+
+  // The covariance needs fewer points than the secants do, and its products cost more.
+  [[nodiscard]] ADVEST_HD std::uint32_t spread_copies(Purpose purpose) const {
+    const Plan& plan = sweeper_.plan;
+    const std::uint32_t total = sweeper_.copies(purpose);
+    if (plan.takes_nodes(purpose, sweeper_.needs)) return total;
+    const double unit = plan.series ? sweeper_.n() : block_copies;
+    const double points = std::fmax(8192, 64.0 * list_.count);
+    return clamped(unit * std::ceil(points / plan.generated_rows(sweeper_.n()) / unit), 1, total);
   }
 
-  ADVEST_HD void clear(double* sums) const {
-    for (std::size_t i = 0, count = sum_count(); i < count; ++i) sums[i] = 0;
-  }
-
-  // Without covariates, all the lanes are one row.
-  template <class Real>
-  [[nodiscard]] ADVEST_HD double pooled(const Real* lanes, std::uint32_t lane) const {
-    if (list_.q > 0) return lanes[lane];
-    double sum = 0;
-    for (std::uint32_t i = 0; i < group_rows; ++i) sum += lanes[i];
-    return sum / group_rows;
-  }
-
-  // Each row's means, in the place of the block's sums.
-  template <class Real>
-  ADVEST_HD Columns<const float> centres(const Real* sums, std::uint32_t copies) {
-    const auto share = static_cast<Real>(1.0 / copies);
-    float* const to = block_sums_.first;
-    for (std::size_t i = 0, count = sum_count(); i < count; ++i)
-      to[i] = static_cast<float>(sums[i] * share);
-    for (std::uint32_t i = 0; i < list_.count && list_.q == 0; ++i) {
-      const auto mean = static_cast<float>(pooled(block_sums_[i], 0));
-      for (std::uint32_t lane = 0; lane < group_rows; ++lane) block_sums_[i][lane] = mean;
+  // Without covariates, the real rows must wait for the generated means.
+  template <class Use>
+  ADVEST_HD void compare(Purpose purpose, Extras extras, bool in_order, Use use) {
+    if (list_.q == 0) {
+      extras.by_row = 0;
+      sweep(crew_.slices(purpose), {purpose, extras, true, false}, Unused{});
+      extras = {};
     }
-    return block_sums_;
+    const bool whole = in_order || is_sketched(purpose);
+    sweep(whole ? 1 : crew_.slices(), {purpose, extras, list_.q > 0, true}, use);
   }
 
-  ADVEST_HD void begin() {
-    sweeper_.forget_failures();
-    for (std::uint32_t v = 0; v < sweeper_.variants.count(); ++v) clear(lane_sums_[v]);
+  [[nodiscard]] ADVEST_HD bool is_sketched(Purpose purpose) const {
+    return purpose == Purpose::pilot && sweeper_.real().sketch != nullptr;
   }
 
-  ADVEST_HD void average(std::uint32_t slot, double count) {
-    for (std::uint32_t i = 0; i < list_.count; ++i) {
-      double sum = 0;
-      for (std::uint32_t lane = 0; lane < group_rows; ++lane)
-        sum += lane_sums_[slot][i * group_rows + lane];
-      means_[slot][i] = sum / count;
-    }
-  }
-
-  ADVEST_HD void end(Purpose purpose) {
-    for (std::uint32_t v = 0; v < sweeper_.variants.count(); ++v)
-      average(v, sweeper_.failed(v) ? not_a_number : sweeper_.points(purpose));
-  }
-
-  ADVEST_HD void add_block(const FeatureBlock& block, std::uint32_t slot) {
-    stages_.sum_copies(block, terms_, block_sums_);
-    stages_.add(block_sums_.first, sum_count(), lane_sums_[slot]);
-  }
-
-  // The first `by_row` variants also keep each row's sums.
-  ADVEST_HD void add_group(Purpose purpose, std::uint32_t by_row, bool with_spread) {
-    if (by_row > 0) row_copies_ = sweeper_.copies(purpose);
-    for (std::uint32_t v = 0; v < by_row; ++v) clear(row_sums_[v]);
-    sweeper_.for_each_block(purpose, [&](std::uint32_t v, std::uint32_t first,
-                                         std::uint32_t copies) {
-      const FeatureBlock block = sweeper_.find_curves(copies);
-      add_block(block, v);
-      if (v == 0 && with_long_run_) long_run_.add(first, copies, block_sums_);
-      if (v < by_row) stages_.add(block_sums_.first, sum_count(), row_sums_[v]);
-      if (v > 0 || !with_spread) return;
-      stages_.expand(block, centres(block_sums_.first, copies), spread_.room(copies * group_rows));
-    });
+  // Calls `use(slot)` for each mean that a sweep finds.
+  template <class Use>
+  ADVEST_HD void for_each_slot(const Sides& sides, Use use) const {
+    for (std::uint32_t v = 0; v < sweeper_.variants.count() && sides.generated; ++v) use(v);
+    if (sides.real) use(real_slot_);
   }
 
   template <class Use>
-  ADVEST_HD void compare(Purpose purpose, std::uint32_t by_row, bool with_spread, Use use) {
-    begin();
-    clear(lane_sums_[real_slot()]);
-    gaps_.begin(list_.count);
-    sweeper_.for_each_group([&](std::uint32_t) {
-      add_group(purpose, by_row, with_spread);
-      sweeper_.for_each_real_block([&](std::uint32_t first_row, std::uint32_t count) {
-        const FeatureBlock block = sweeper_.find_curves(divide_up(count, group_rows));
-        add_block(block, real_slot());
-        const Columns<float> gaps = gaps_.room(block.copies * group_rows);
-        stages_.expand(block, centres(row_sums_[0], row_copies_), gaps);
-        use(first_row, count, gaps);
+  ADVEST_HD void sweep(std::uint32_t slices, const Sides& sides, Use use) {
+    const std::uint32_t k = list_.count;
+    const bool with_spread = sides.extras.spread_copies > 0;
+    for_each_slot(sides, [&](std::uint32_t slot) {
+      for (std::uint32_t i = 0; i < k; ++i) means_[slot][i] = 0;
+    });
+    if (with_spread) spread_.reshape(k, k).clear();
+    if (sides.real) gaps_.reshape(k, k).clear();
+    crew_.share(
+        slices, [&](std::uint32_t thread) { add_slice(thread, sides, use); },
+        [&](std::uint32_t thread) {
+          const Tally& tally = tallies[thread];
+          for_each_slot(sides, [&](std::uint32_t slot) { tally.gather(slot, means_[slot]); });
+          if (with_spread) tally.spread.add_to(spread_);
+          if (sides.real) tally.gaps.add_to(gaps_);
+        });
+    const double rows = is_sketched(sides.purpose) ? tile_size : sweeper_.n();
+    for_each_slot(sides, [&](std::uint32_t slot) {
+      const double share = 1 / (slot == real_slot_ ? rows : sweeper_.points(sides.purpose));
+      for (std::uint32_t i = 0; i < k; ++i) means_[slot][i] *= share;
+    });
+    if (sides.real) gaps_ = 1 / rows * gaps_;
+  }
+
+  template <class Use>
+  ADVEST_HD void add_slice(std::uint32_t thread, const Sides& sides, Use use) {
+    Sweeper& sweeper = crew_.sweepers[thread];
+    Tally& tally = tallies[thread];
+    const bool with_spread = sides.extras.spread_copies > 0;
+    if (sides.generated) sweeper.forget_failures();
+    for_each_slot(sides, [&](std::uint32_t slot) { tally.clear(slot); });
+    if (with_spread) tally.spread.begin(list_.count);
+    if (sides.real) tally.gaps.begin(list_.count);
+    sweeper.for_each_group([&](std::uint32_t) {
+      if (sides.generated) tally.add_generated(sides.purpose, sides.extras);
+      if (!sides.real) return;
+      if (is_sketched(sides.purpose)) {
+        sweeper.load_sketch();
+        tally.add_real(tile_size, means_[0]);
+        return;
+      }
+      sweeper.for_each_real_block([&](std::uint32_t first_row, std::uint32_t count) {
+        use(thread, first_row, count, tally.add_real(count, means_[0]));
       });
     });
-    end(purpose);
-    average(real_slot(), sweeper_.n());
-    gaps_.end(sweeper_.n());
+    if (with_spread) tally.spread.flush();
+    if (sides.real) tally.gaps.flush();
   }
 
-  ADVEST_HD double distance_from_earlier(const FeatureBlock& block) {
-    std::array<float, group_rows> sums{};
-    for (std::uint32_t i = 0; i < list_.curve_count; ++i) {
-      const float* const now = block.curves[i];
-      float* const earlier = earlier_curves_[i];
-      for (std::uint32_t at = 0; at < block.copies * group_rows; at += group_rows) {
-        ADVEST_ROLLED_EVERYWHERE
-        for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
-          const float change = now[at + lane] - earlier[at + lane];
-          sums[lane] += change * change;
-          earlier[at + lane] = now[at + lane];
-        }
-      }
-    }
-    double sum = 0;
-    for (const float part : sums) sum += part;
-    return sum;
-  }
-
+  Crew& crew_;
   Sweeper& sweeper_;
   const FeatureList& list_;
-  const Stages& stages_;
-  Columns<float> terms_;
-  Columns<float> block_sums_;
-  Columns<float> earlier_curves_;
-  Columns<double> lane_sums_;  // For each slot, feature and lane.
-  Columns<double> row_sums_;   // Likewise, in the group in hand.
+  std::uint32_t real_slot_;
   Columns<double> means_;
-  double* distances_;
-  GramSum spread_;
-  GramSum gaps_;
+  Dense spread_;
+  Dense gaps_;
   LongRun long_run_;
-  bool with_long_run_ = false;
-  std::uint32_t row_copies_ = 1;
 };
 
 }  // namespace advest::adapted

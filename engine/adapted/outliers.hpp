@@ -22,6 +22,9 @@ ADVEST_HD inline std::uint32_t fold_outliers(Adaptation& adaptation, const Colum
   Sweeper& sweeper = adaptation.sweeper;
   FeatureList& list = sweeper.list;
   unfold(list);
+  bool continuous = false;
+  for (std::uint32_t c = 0; c < list.d; ++c) continuous |= !list.outcomes[c].discrete;
+  if (!continuous) return 0;
   adaptation.place(eta, Purpose::rough_design, false);
   const auto for_each_score = [&](std::uint32_t count, auto use) {
     sweeper.find_curves(divide_up(count, group_rows));
@@ -30,8 +33,26 @@ ADVEST_HD inline std::uint32_t fold_outliers(Adaptation& adaptation, const Colum
         use(c, std::abs(sweeper.normal_scores()[c][at]));
     }
   };
-
+  constexpr float least = 30;
   std::array<float, column_count_max> largest{};
+  std::array<std::uint32_t, column_count_max> counts{};
+  const auto reach = [&](std::uint32_t c) {
+    return 8 * largest[c] > least ? 8 * largest[c] : least;
+  };
+  const auto count_beyond = [&] {
+    counts = {};
+    sweeper.for_each_group([&](std::uint32_t) {
+      sweeper.for_each_real_block([&](std::uint32_t, std::uint32_t count) {
+        for_each_score(count,
+                       [&](std::uint32_t c, float size) { counts[c] += size > reach(c) ? 1 : 0; });
+      });
+    });
+    bool any = false;
+    for (std::uint32_t c = 0; c < list.d; ++c) any |= counts[c] > 0;
+    return any;
+  };
+  if (!count_beyond()) return 0;
+
   sweeper.for_each_group(
       [&](std::uint32_t) {
         sweeper.for_each_block(
@@ -42,23 +63,16 @@ ADVEST_HD inline std::uint32_t fold_outliers(Adaptation& adaptation, const Colum
             });
       },
       divide_up(searched_rows_max, group_rows));
-  const auto reach = [&](std::uint32_t c) { return std::fmax(30.0, 8.0 * largest[c]); };
-  std::array<std::uint32_t, column_count_max> counts{};
-  sweeper.for_each_group([&](std::uint32_t) {
-    sweeper.for_each_real_block([&](std::uint32_t, std::uint32_t count) {
-      for_each_score(count,
-                     [&](std::uint32_t c, float size) { counts[c] += size > reach(c) ? 1 : 0; });
-    });
-  });
+  count_beyond();
 
-  std::uint32_t total = 0;
+  std::uint32_t folded = 0;
   for (std::uint32_t c = 0; c < list.d; ++c) {
     if (counts[c] == 0 || counts[c] > divide_up(sweeper.n(), 100)) continue;
     list.outcomes[c].reach = reach(c);
     list.outcomes[c].folds = true;
-    total += counts[c];
+    folded += counts[c];
   }
-  return total;
+  return folded;
 }
 
 }  // namespace advest::adapted

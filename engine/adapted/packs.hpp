@@ -1,6 +1,7 @@
 // What the stages of a block share: its rows, its packs, and how an outcome's values are read.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -25,6 +26,32 @@ ADVEST_INLINE void for_each_pack(std::uint32_t copies, Use use) {
   }
 }
 
+template <class Real>
+ADVEST_INLINE void copy_group(const Real* from, Real* to) {
+  std::array<Real, group_rows> values;  // It shows a compiler that the two cannot overlap.
+  for (std::uint32_t lane = 0; lane < group_rows; ++lane) values[lane] = from[lane];
+  for (std::uint32_t lane = 0; lane < group_rows; ++lane) to[lane] = values[lane];
+}
+
+// Of a group's lanes. Four running sums are quicker than one.
+template <class Real>
+ADVEST_INLINE double total(const Real* lanes) {
+  std::array<Real, 4> sums{};
+  for (std::uint32_t lane = 0; lane < group_rows; ++lane) sums[lane % 4] += lanes[lane];
+  return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+}
+
+template <class N>
+ADVEST_INLINE Condition<N> is_nan(N value) {
+  return value != value;  // NOLINT(misc-redundant-expression)
+}
+
+// To about six digits, which is enough for a step. A back end may have a quicker way to those.
+template <class F>
+ADVEST_INLINE F rough_inverse_sqrt(F value) {
+  return inverse_sqrt(value);
+}
+
 ADVEST_INLINE void narrow(const double* values, std::uint32_t count, float* to) {
   for (std::uint32_t i = 0; i < count; ++i) to[i] = static_cast<float>(values[i]);
 }
@@ -39,7 +66,7 @@ ADVEST_INLINE D as_recorded(const Outcome& outcome, D y) {
 template <class D, class Use>
 ADVEST_INLINE void for_each_exclusion(const Outcome& outcome, D y, Use use) {
   std::uint32_t i = 0;
-  if (outcome.unobserved) use(i++, y != y);  // NOLINT(misc-redundant-expression)
+  if (outcome.unobserved) use(i++, is_nan(y));
   for (std::uint32_t h = 0; h < outcome.hit_count; ++h) {
     use(i++, abs(y - outcome.hits[h]) <= outcome.heap_tolerance());
   }

@@ -24,10 +24,17 @@ inline constexpr std::uint32_t searched_rows_max = 8192;
 inline constexpr std::uint32_t thinned_rows = searched_rows_max / 2;
 
 // Outcomes and then covariates. NaN marks an outcome that was not observed.
-struct RealRows {
+struct Observed {
   Columns<const double> columns;
   std::uint32_t n = 0;
   const std::uint32_t* clusters = nullptr;  // If there are any, equal labels are adjacent.
+  const double* weights = nullptr;          // For sampling, if there are any.
+};
+
+struct RealRows : Observed {
+  const float* masses = nullptr;   // The weights, scaled to a mean of 1.
+  double design_effect = 1;        // Their mean square.
+  const double* sketch = nullptr;  // A block of a lone outcome's quantiles, which serve a pilot.
 };
 
 // Each stage has its own draws. Only those that the estimate is solved on depend on the seed, so
@@ -48,8 +55,12 @@ constexpr Purpose draws_of(Purpose purpose) {
 // What decides how many draws a stage takes. It must not change as the features are placed again.
 struct DrawNeeds {
   std::uint32_t feature_count = 0;
-  bool smooth = false;  // The simulator has no jumps, so that fewer will do.
+  bool smooth = false;      // The simulator has no jumps, so that fewer will do.
+  std::uint32_t nodes = 0;  // If it is not 0, so many weighted nodes take the place of draws.
 };
+
+inline constexpr std::uint32_t nodes_min = 128;
+inline constexpr std::uint32_t nodes_max = 1 << 14;
 
 constexpr std::uint32_t clamped(double value, double least, double most) {
   return static_cast<std::uint32_t>(value < least ? least : value > most ? most : value);
@@ -61,6 +72,9 @@ struct Plan : FitPlan {
   bool series = false;
   std::uint32_t burn = 0;
   bool has_slopes = true;  // A very large graph has none.
+  bool weighted = false;
+  std::uint64_t gaps = 0;     // A bit for each outcome whose NaNs the simulations are given too.
+  std::uint32_t threads = 1;  // Of one fit.
 
   // Whether the simulator makes a whole sample at a time, and so has no derivatives.
   [[nodiscard]] constexpr bool whole() const { return black_box || series; }
@@ -68,8 +82,10 @@ struct Plan : FitPlan {
 
   [[nodiscard]] constexpr std::uint32_t d() const { return shape.plan.outcomes; }
   [[nodiscard]] constexpr std::uint32_t covariates() const { return shape.plan.covariates; }
-  // Those that set rows apart. A series' covariates are part of its history instead.
-  [[nodiscard]] constexpr std::uint32_t q() const { return series ? 0 : covariates(); }
+  // What sets rows apart. A series' covariates are part of its history instead.
+  [[nodiscard]] constexpr std::uint32_t q() const {
+    return series ? 0 : covariates() + (gaps != 0 ? 1 : 0);
+  }
   [[nodiscard]] constexpr std::uint32_t p() const { return free_count; }
 
   // Parameters that are held have none.
@@ -83,6 +99,26 @@ struct Plan : FitPlan {
   }
   [[nodiscard]] constexpr std::uint32_t generated_rows(std::uint32_t n) const {
     return q() > 0 ? n : group_rows;
+  }
+
+  // Of a sweep over this many rows. Calls of a whole sample must come in order.
+  [[nodiscard]] constexpr std::uint32_t slices(std::uint32_t n) const {
+    return whole() || n <= searched_rows_max ? 1 : clamped(divide_up(n, 4096), 1, 1024);
+  }
+
+  // With covariates, a pilot comes near enough on these. A black box would only make more calls.
+  [[nodiscard]] constexpr std::uint32_t pilot_rows() const {
+    return q() == 0 || whole() ? setup.n : clamped(64.0 * p(), 384, thinned_rows);
+  }
+
+  // A lambda that is given is a number of draws.
+  [[nodiscard]] constexpr bool allows_nodes() const {
+    return q() == 0 && shape.latents == 1 && !series && setup.m == 0;
+  }
+  [[nodiscard]] constexpr bool takes_nodes(Purpose purpose, const DrawNeeds& needs) const {
+    if (is_design(purpose)) return false;
+    return setup.options.by_quadrature() ||
+           (needs.nodes > 0 && (purpose != Purpose::solving || setup.options.stratified()));
   }
 
   // The length of a probe, in standard errors. In a small sample, a longer one would not be linear.
@@ -103,6 +139,9 @@ struct Plan : FitPlan {
   [[nodiscard]] ADVEST_HD std::uint32_t copies(Purpose purpose, std::uint32_t n,
                                                const DrawNeeds& needs) const {
     if (series) return paths(purpose, n, needs.smooth) / group_rows * n;
+    if (needs.nodes > 0 && is_design(purpose)) return nodes_min / group_rows;
+    if (needs.nodes > 0 && takes_nodes(purpose, needs))
+      return needs.nodes / group_rows / (purpose == Purpose::pilot ? 2 : 1);
     const double rows = generated_rows(n);
     const double bound = std::ceil(static_cast<double>(setup.m) * n / setup.n / rows - 1e-6);
     if (setup.m > 0 && purpose == Purpose::solving) return clamped(bound, 1, 1e9);
@@ -119,7 +158,7 @@ struct Plan : FitPlan {
     return std::fmax(copies(purpose, n, {1}), copies(purpose, n, {feature_limit}));
   }
 
-  // The variance that simulation adds to a mean, as a share of what the real rows give it.
+  // The variance that draws add to a mean, as a share of what the real rows give it.
   [[nodiscard]] ADVEST_HD double noise(std::uint32_t n, std::uint32_t copy_count) const {
     const double m = static_cast<double>(generated_rows(n)) * copy_count;
     const bool gains = shape.latents == 1 && setup.options.stratified() && !series;

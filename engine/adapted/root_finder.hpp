@@ -66,12 +66,27 @@ class RootFinder {
     return close_gap(eta, call_limit);
   }
 
+  // In the place of a pilot, for a start that is near a root already. It returns the same.
+  ADVEST_HD double scale_probes(const Column& eta) {
+    recipe = Recipe::pilot();
+    unfold(adaptation.sweeper.list);
+    for (int round = 0; round < 8; ++round) {
+      const double distortion = adaptation.adapt(eta, recipe);
+      if (std::isnan(distortion)) return distortion;
+      if (distortion < growth_max) break;
+    }
+    Effects(adaptation).check_alignment(eta);
+    return squared_norm(adaptation.gap);
+  }
+
   // After a pilot.
   ADVEST_HD void choose_slope(const Column& eta) {
     Sweeper& sweeper = adaptation.sweeper;
     const Differentiation asked = sweeper.plan.setup.options.derivatives;
+    Effects(adaptation).check_nodes(eta);
     const Smoothness found = Effects(adaptation).smoothness(eta);
-    sweeper.needs = {sweeper.list.count, found != Smoothness::jumps};
+    const bool smooth = found != Smoothness::jumps;
+    sweeper.needs = {sweeper.list.count, smooth, smooth ? sweeper.needs.nodes : 0};
     Slope slope = asked == Differentiation::exact ? Slope::exact : Slope::central;
     if (asked == Differentiation::automatic && found != Smoothness::jumps)
       slope = found == Smoothness::differentiable ? Slope::exact : Slope::narrow;
@@ -82,7 +97,9 @@ class RootFinder {
     Assessment found{};
     if (!recipe.own) found.outlier_count = fold_outliers(adaptation, eta);
     Status& status = found.verdict.status;
-    status = settle(eta);
+    status = settle(eta, recipe);
+    if (status == Status::converged && adaptation.plan().setup.options.method == Method::smm)
+      status = take_second_step(eta);
     found.feature_count = adaptation.sweeper.list.count;
     if (misses_unobserved()) status = Status::not_finite;
     if (status == Status::not_finite || !all_finite(adaptation.jacobian)) return found;
@@ -94,10 +111,9 @@ class RootFinder {
     if (untested) found.misfit = test_on_default_features(eta);
     for (int attempt = 0;; ++attempt) {
       test_.begin(scores);
-      influences.measure(eta, scores, recipe.slope,
-                         [&](std::uint32_t count, Columns<const float> gaps) {
-                           if (!untested) test_.add(count, gaps);
-                         });
+      influences.measure(eta, scores, recipe.slope, [&](auto... block) {
+        if (!untested) test_.add(block...);
+      });
       // The root may lie nearer to where the simulator fails than the last adaptation did.
       if (all_finite(influences.slopes) || attempt == 2) break;
       adaptation.shorten_probes(0.4);
@@ -161,7 +177,17 @@ class RootFinder {
              });
   }
 
-  ADVEST_HD Status settle(Column& eta) {
+  // Of simulated moments: the features are placed and weighted once more, by the data.
+  ADVEST_HD Status take_second_step(Column& eta) {
+    Recipe second = recipe;
+    second.weighting = Weighting::data;
+    eta = settled;
+    if (!adaptation.measure(eta, second)) return Status::no_root;
+    second.weighting = Weighting::kept;
+    return settle(eta, second);
+  }
+
+  ADVEST_HD Status settle(Column& eta, const Recipe& used) {
     const auto p = static_cast<double>(p_);
     origin_ = eta;
     last_move_.clear();
@@ -172,7 +198,9 @@ class RootFinder {
         adaptation.sweeper.n() > searched_rows_max ? Purpose::solving : Purpose::adapting;
     for (int round = 0; round < (adaptation.plan().series ? 16 : 8); ++round) {
       if (round > 0) origin_ = origin_ + share * (eta - origin_);
-      const double distortion = adaptation.adapt(origin_, recipe);
+      double distortion = adaptation.adapt(origin_, used);
+      if (round == 0 && !std::isnan(distortion) && adaptation.refine_nodes(origin_))
+        distortion = adaptation.adapt(origin_, used);
       if (std::isnan(distortion)) return round == 0 ? Status::not_finite : Status::no_root;
       scores.freeze();
       eta = origin_;
@@ -203,7 +231,8 @@ class RootFinder {
     const double n = adaptation.sweeper.n();
     const double left =
         squared_norm(adaptation.gap) - squared_norm(transposed(scores.span) * adaptation.gap);
-    return n > searched_rows_max && moved * moved < 0.01 * n && moved * moved * left < 0.25 * n;
+    const double shift = n > searched_rows_max ? 0.25 : 0.05;
+    return moved * moved < 0.01 * n && moved * moved * left < shift * n;
   }
 
   // Whether some real outcome is unobserved that the simulator always observes.
@@ -226,10 +255,8 @@ class RootFinder {
       scores.freeze();
       adaptation.sweeper.variants.at(eta);
       test_.begin(scores);
-      adaptation.moments.find_by_row(
-          Purpose::solving, [&](std::uint32_t, std::uint32_t count, Columns<const float> gaps) {
-            test_.add(count, gaps);
-          });
+      adaptation.moments.find_by_row(Purpose::solving, false,
+                                     [&](auto... block) { test_.add(block...); });
       misfit = test_.end(scores);
     }
     adaptation.measure(origin_, recipe);

@@ -8,6 +8,7 @@
 
 #include "approach.hpp"
 #include "root_finder.hpp"
+#include "thinned.hpp"
 
 namespace advest::adapted {
 
@@ -24,6 +25,8 @@ class RootSearch {
         adaptation_(finder.adaptation),
         approach_(adaptation_, arena),
         p_(eta.size()),
+        thinned_(adaptation_.plan(), adaptation_.plan().pilot_rows(),
+                 adaptation_.plan().pilot_rows() * 3 / 2, arena),
         roots_(dense(arena, p_, kept_max + 1)),
         best_probes_(dense(arena, p_, p_)),
         best_pilot_(column(arena, p_)),
@@ -33,12 +36,18 @@ class RootSearch {
         signs_(column(arena, p_)),
         shift_(column(arena, p_)) {}
 
+  ADVEST_HD void use(const RealRows& rows) {
+    rows_ = rows;
+    pilot_rows_ = thinned_.of(rows);
+    adaptation_.use(pilot_rows_);
+  }
+
   // Brings a start near the data, and finds the parameters' units there. That takes more calls
   // than a pilot does, so a black box tries a pilot first unless it is very far.
   ADVEST_HD void prepare(Column& start) {
     Sweeper& sweeper = adaptation_.sweeper;
     sweeper.list.list();
-    sweeper.needs = {sweeper.list.count};
+    sweeper.needs = {sweeper.list.count, false, sweeper.plan.allows_nodes() ? nodes_min : 0};
     if (!sweeper.plan.setup.options.resampled)
       approach_.run(start, sweeper.plan.black_box ? 4 : 1.5);
     Effects(adaptation_).find_units(start);
@@ -46,13 +55,14 @@ class RootSearch {
 
   // It leaves the finder at the best root.
   ADVEST_HD void run(Column& start, bool with_restarts) {
-    best = {{Status::not_finite}, {}};
-    eta = start;
-    count_ = 0;
-    least_gap_ = infinity;
-    swap_count_ = place_count_ = 0;
-    point_ = start;
-    try_point();
+    const bool resampled = adaptation_.plan().setup.options.resampled;
+    begin(start, resampled);
+    // A pilot on a few of the rows, or none at all, may leave the root out of reach.
+    if (!best.converged() && (resampled || pilot_rows_.n < rows_.n)) {
+      adaptation_.move_to(pilot_rows_ = rows_);
+      Effects(adaptation_).find_units(start);
+      begin(start, false);
+    }
     if (with_restarts && adaptation_.plan().black_box && (!best.converged() || is_rejected()))
       approach_after_all(start);
     if (with_restarts && best.verdict.status == Status::on_bound && is_rejected()) release(start);
@@ -60,6 +70,7 @@ class RootSearch {
       choose_start(start, attempt);
       try_point();
     }
+    adaptation_.move_to(rows_);
     if (!at_best_ && best.has_estimate()) return_to_best();
     if (finder_.is_lost(best, start)) best.verdict = {Status::no_root};
   }
@@ -75,11 +86,24 @@ class RootSearch {
   }
 
  private:
-  ADVEST_HD void try_point() {
+  ADVEST_HD void begin(const Column& start, bool is_near) {
+    best = {{Status::not_finite}, {}};
+    eta = start;
+    count_ = 0;
+    least_gap_ = infinity;
+    swap_count_ = place_count_ = 0;
+    point_ = start;
+    try_point(is_near);
+  }
+
+  ADVEST_HD void try_point(bool is_near = false) {
+    adaptation_.move_to(pilot_rows_);
     adaptation_.reset_probes();
     adaptation_.sweeper.needs.smooth = false;
     at_best_ = false;
-    const double gap = finder_.pilot(point_, best.has_estimate() ? call_limit(25) : infinity);
+    const double gap = is_near
+                           ? finder_.scale_probes(point_)
+                           : finder_.pilot(point_, best.has_estimate() ? call_limit(25) : infinity);
     if (std::isnan(gap) || !is_new()) return;
     ++place_count_;
     if (best.has_estimate() && adaptation_.sweeper.calls > call_limit(25)) return;
@@ -192,7 +216,7 @@ class RootSearch {
     }
     if (pair % 2 == 1 && best.converged()) {
       point_ = best_pilot_;
-      shift_ = 2 * std::sqrt(adaptation_.sweeper.n()) / adaptation_.aim() * (best_probes_ * signs_);
+      shift_ = 2 * std::sqrt(rows_.n) / adaptation_.aim() * (best_probes_ * signs_);
     } else {
       for (std::size_t j = 0; j < p_; ++j) shift_[j] = 12 * adaptation_.first_probes[j] * signs_[j];
     }
@@ -216,6 +240,7 @@ class RootSearch {
 
   ADVEST_HD void finish(double gap) {
     finder_.choose_slope(point_);
+    adaptation_.move_to(rows_);
     before_ = point_;
     probes_before_ = adaptation_.probes;
     Assessment found = finder_.finish(point_);
@@ -254,6 +279,9 @@ class RootSearch {
   Adaptation& adaptation_;
   Approach approach_;
   std::size_t p_;
+  Thinned thinned_;
+  RealRows rows_{};
+  RealRows pilot_rows_{};
   Dense roots_;  // One in each column, from the best on.
   std::array<Assessment, kept_max + 1> assessments_{};
   std::uint32_t count_ = 0;

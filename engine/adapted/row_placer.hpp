@@ -34,7 +34,7 @@ class RowPlacer {
   }
 
   // `memory` has room for a RowPlacement.
-  ADVEST_HD void place(const RealRows& rows, const double* pilot, double* memory) {
+  ADVEST_HD void place(const Observed& rows, const double* pilot, double* memory) {
     const std::size_t p = sweeper_.plan.shape.p;
     const std::size_t size = PlacedRows::size(features_, p, rows.n);
     out_ = RowPlacement<double>::at(memory, features_, p, rows.n);
@@ -88,7 +88,7 @@ class RowPlacer {
       list_.outcomes[c].discrete = false;
     }
     sweeper_.for_each_group([&](std::uint32_t group) {
-      adaptation_.knots.place(Purpose::design, group);
+      adaptation_.knots[0].place(Purpose::design, group);
       const std::uint32_t first = group * group_rows;
       for (std::uint32_t row = first; row < first + group_rows && row < sweeper_.n(); ++row) {
         for (std::uint32_t c = 0; c < list_.d; ++c) write_scale(c, row, (discrete >> c & 1) != 0);

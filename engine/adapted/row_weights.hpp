@@ -12,22 +12,24 @@ namespace advest::adapted {
 
 class RowWeights {
  public:
-  ADVEST_HD RowWeights(Sweeper& sweeper, Moments& moments, Arena& arena)
-      : sweeper_(sweeper),
+  ADVEST_HD RowWeights(Crew& crew, Moments& moments, Arena& arena)
+      : crew_(crew),
+        sweeper_(crew.sweepers[0]),
         moments_(moments),
-        list_(sweeper.list),
-        p_(sweeper.plan.p()),
-        sampled_groups_(sampled_groups(sweeper)),
-        moves_(take_rows<float>(arena, list_.q > 0 ? sampled_groups_ + 1 : 0, moves_size())),
-        inputs_(take_rows<float>(arena, input_count_max(), group_rows)),
+        list_(sweeper_.list),
+        p_(sweeper_.plan.p()),
+        sampled_groups_(sampled_groups(sweeper_)),
+        moves_(take_rows<float>(arena, list_.q > 0 ? sampled_groups_ + sweeper_.plan.threads : 0,
+                                moves_size())),
+        inputs_(take_rows<float>(arena, sweeper_.plan.threads,
+                                 std::size_t{input_count_max()} * group_rows)),
         mixes_(
-            arena.make<double>(std::size_t{list_.d} * list_.sensitivities_max * input_count_max())),
-        gram_(sweeper.machine, arena, input_count_max()),
+            arena.make<float>(std::size_t{list_.d} * list_.sensitivities_max * input_count_max())),
+        gram_(sweeper_.machine, arena, input_count_max()),
         directions_(dense(arena, 1 + list_.q + list_.sensitivities_max, input_count_max())),
         images_(dense(arena, directions_.rows(), input_count_max())),
         direction_(column(arena, input_count_max())),
         image_(column(arena, input_count_max())),
-        mix_(dense(arena, list_.sensitivities_max, input_count_max())),
         factor_(dense(arena, list_.q, list_.q)),
         deviations_(dense(arena, list_.q, group_rows)) {}
 
@@ -70,20 +72,20 @@ class RowWeights {
   ADVEST_HD void find_sensitivities(Purpose design) {
     const std::uint32_t stride = sweeper_.stride(sampled_groups_);
     sweeper_.for_each_group(
-        [&](std::uint32_t group) { find_moves(design, moves_[group / stride]); }, sampled_groups_);
+        [&](std::uint32_t group) { find_moves(0, design, moves_[group / stride]); },
+        sampled_groups_);
     std::uint32_t found = 0;
     for (std::uint32_t c = 0; c < list_.d; ++c) found += find_mix(c, stride);
     if (found == 0) return;
-    sweeper_.for_each_group([&](std::uint32_t group) {
+    crew_.for_each_group([&](std::uint32_t thread, std::uint32_t group) {
       const bool sampled = group % stride == 0;
-      float* const moves = moves_[sampled ? group / stride : sampled_groups_];
-      if (!sampled) find_moves(design, moves);
+      float* const moves = moves_[sampled ? group / stride : sampled_groups_ + thread];
+      if (!sampled) find_moves(thread, design, moves);
+      const Columns<float> inputs{inputs_[thread], group_rows};
       for (std::uint32_t c = 0; c < list_.d; ++c) {
-        gather(c, group, moves, inputs_);
-        mix_.reshape(list_.outcomes[c].sensitivity_count, input_count(c)) =
-            matrix_of(0, 0, [&](std::size_t i, std::size_t j) { return mix_of(c, i)[j]; });
+        gather(c, group, moves, inputs);
         sweeper_.machine.stages.combine(
-            mix_, inputs_, group_rows,
+            {mix_of(c), list_.outcomes[c].sensitivity_count, input_count(c)}, inputs, group_rows,
             {sweeper_.weights(group)[list_.sensitivity(c, 0)], group_rows});
       }
     });
@@ -93,7 +95,7 @@ class RowWeights {
   // Their moves are kept, in a few megabytes at most.
   ADVEST_HD static std::uint32_t sampled_groups(const Sweeper& sweeper) {
     const Plan& plan = sweeper.plan;
-    const std::uint32_t most = clamped(8192.0 / (plan.d() * plan.p()), 16, 256);
+    const std::uint32_t most = clamped(8192.0 / (plan.d() * plan.p()), 16, 64);
     return clamped(plan.groups(plan.setup.n), 1, most);
   }
 
@@ -108,14 +110,15 @@ class RowWeights {
   [[nodiscard]] ADVEST_HD std::uint32_t input_count(std::uint32_t c) const {
     return 1 + list_.q + list_.outcomes[c].lead_count() * p_;
   }
-  [[nodiscard]] ADVEST_HD double* mix_of(std::size_t c, std::size_t i) const {
-    return mixes_ + (c * list_.sensitivities_max + i) * input_count_max();
+  [[nodiscard]] ADVEST_HD float* mix_of(std::size_t c) const {
+    return mixes_ + c * list_.sensitivities_max * input_count_max();
   }
 
-  ADVEST_HD void find_moves(Purpose design, float* moves) {
-    moments_.find_in_group(design);
+  ADVEST_HD void find_moves(std::uint32_t thread, Purpose design, float* moves) {
+    Tally& tally = moments_.tallies[thread];
+    tally.add_generated(design, {.by_row = sweeper_.variants.count()});
     const std::size_t size = std::size_t{list_.lead_count} * group_rows;
-    for (std::uint32_t j = 0; j < p_; ++j) moments_.write_row_changes(j, moves + j * size);
+    for (std::uint32_t j = 0; j < p_; ++j) tally.write_row_changes(j, moves + j * size);
     for (std::size_t i = 0; i < p_ * size; ++i) moves[i] = std::isnan(moves[i]) ? 0 : moves[i];
   }
 
@@ -124,9 +127,8 @@ class RowWeights {
     const Outcome& outcome = list_.outcomes[c];
     std::uint32_t next = 0;
     const auto take = [&](const float* rows, std::uint32_t count) {
-      for (std::uint32_t i = 0; i < count; ++i, ++next, rows += group_rows) {
-        for (std::uint32_t lane = 0; lane < group_rows; ++lane) to[next][lane] = rows[lane];
-      }
+      for (std::uint32_t i = 0; i < count; ++i, ++next, rows += group_rows)
+        copy_group(rows, to[next]);
     };
     take(sweeper_.weights(group)[0], 1 + list_.q);
     for (std::size_t j = 0; j < p_; ++j)
@@ -171,7 +173,7 @@ class RowWeights {
       if (!(variance > 1e-3 * total / p_)) break;
       keep(variance);
       for (std::uint32_t i = 0; i < size; ++i)
-        mix_of(c, count)[i] = directions_(directions_.rows() - 1, i);
+        mix_of(c)[count * size + i] = static_cast<float>(directions_(directions_.rows() - 1, i));
     }
     return count;
   }
@@ -195,20 +197,20 @@ class RowWeights {
     }
   }
 
+  Crew& crew_;
   Sweeper& sweeper_;
   Moments& moments_;
   FeatureList& list_;
   std::uint32_t p_;
   std::uint32_t sampled_groups_;
-  Columns<float> moves_;  // For each sampled group and one more: by probe, lead and lane.
+  Columns<float> moves_;  // For each sampled group and each thread: by probe, lead and lane.
   Columns<float> inputs_;
-  double* mixes_;
+  float* mixes_;
   GramSum gram_;
   Dense directions_;  // One in each row.
   Dense images_;      // Each of those times the Gram matrix.
   Column direction_;
   Column image_;
-  Dense mix_;
   Dense factor_;
   Dense deviations_;
 };

@@ -7,67 +7,116 @@
 #include <cstdint>
 
 #include "calls.hpp"
+#include "own_curves.hpp"
 #include "paths.hpp"
 
 namespace advest::adapted {
+
+// What the sweepers of all a fit's threads have in common.
+struct SweepState {
+  const Plan& plan;
+  const Machine& machine;
+  FeatureList list;
+  Variants variants;
+  PlacedOutcome* placed;  // By group, and then by outcome.
+  float* weights;         // By group, weight and lane.
+  double* own_scales;
+  DrawNeeds needs{};
+  RealRows real{};
+
+  ADVEST_HD SweepState(const Plan& fit_plan, const Machine& back_end, Arena& arena)
+      : plan(fit_plan),
+        machine(back_end),
+        list(FeatureList::carve(arena, plan)),
+        variants(plan, arena),
+        placed(arena.take<PlacedOutcome>(std::size_t{plan.groups(plan.setup.n)} * plan.d()).data()),
+        weights(arena.take<float>(plan.groups(plan.setup.n) * weights_size()).data()),
+        own_scales(arena.make<double>(plan.own_features)) {}
+
+  [[nodiscard]] ADVEST_HD std::size_t weights_size() const {
+    return std::size_t{list.weight_count()} * group_rows;
+  }
+};
+
+// One of `count` equal parts of a sweep.
+struct Slice {
+  std::uint32_t index = 0;
+  std::uint32_t count = 1;
+
+  [[nodiscard]] constexpr std::uint32_t begin(std::uint64_t size) const {
+    return static_cast<std::uint32_t>(size * index / count);
+  }
+  [[nodiscard]] constexpr std::uint32_t end(std::uint64_t size) const {
+    return Slice{index + 1, count}.begin(size);
+  }
+};
 
 class Sweeper {
  public:
   const Plan& plan;
   const Machine& machine;
-  FeatureList list;
-  Variants variants;
+  FeatureList& list;
+  Variants& variants;
+  DrawNeeds& needs;
   Latents latents;
   Paths paths;
 
-  DrawNeeds needs;
+  Slice slice;  // Of the groups or, without covariates, of the one group's blocks.
+  // These three are kept by the first thread's sweeper alone.
   bool filters_by_data = false;  // A series' filter is fitted to the real path, not the model's.
   bool unaligned = false;        // The least move of theta gives other points altogether.
   std::uint32_t calls = 0;       // Of the simulator, each on a whole sample.
 
-  ADVEST_HD Sweeper(const Plan& fit_plan, const Machine& back_end, Arena& arena)
-      : plan(fit_plan),
-        machine(back_end),
-        list(FeatureList::carve(arena, plan)),
-        variants(plan, arena),
-        latents(plan, machine, arena),
+  ADVEST_HD Sweeper(SweepState& state, bool is_first, Arena& arena)
+      : plan(state.plan),
+        machine(state.machine),
+        list(state.list),
+        variants(state.variants),
+        needs(state.needs),
+        latents(plan, machine, needs, is_first, arena),
         paths(plan, machine, list, arena),
+        state_(state),
         whole_(plan, machine, latents, arena),
         failures_(arena.make<bool>(Variants::capacity(plan))),
-        placed_(
-            arena.take<PlacedOutcome>(std::size_t{plan.groups(plan.setup.n)} * plan.d()).data()),
-        weights_(arena.take<float>(plan.groups(plan.setup.n) * weights_size()).data()),
         columns_(take_rows<double>(arena, plan.d() + plan.covariates() + plan.own_features)),
         base_(take_rows<double>(arena, plan.d())),
         slopes_(take_rows<double>(arena, std::size_t{plan.d()} * plan.shape.p)),
-        own_centres_(take_rows<double>(arena, plan.own_features, group_rows)),
-        own_scales_(arena.make<double>(plan.own_features)),
+        masses_(arena.make<float>(tile_size)),
+        moved_leads_(take_rows<float>(arena, plan.series ? 0 : plan.d() * lead_count_max)),
+        own_(plan, machine, columns_, arena),
         block_{.list = &list,
                .placed = nullptr,
                .copies = 0,
+               .with_rates = false,
                .outcomes = columns_,
                .deviations = take_rows<double>(arena, plan.d()),
                .wide = take_rows<double>(arena, lead_count_max + 2),
                .scores = take_rows<float>(arena, plan.d() + 1),
-               .curves = take_rows<float>(arena, list.curve_capacity)} {}
+               .curves = take_rows<float>(arena, list.curve_capacity),
+               .rates = take_rows<float>(arena, plan.series ? 0 : list.curve_capacity),
+               .gains = take_rows<float>(arena, plan.d())} {}
 
   Sweeper(const Sweeper&) = delete;
 
   // The rows' weights are for the caller to fill in.
   ADVEST_HD void use(const RealRows& rows) {
-    real_ = rows;
+    state_.real = rows;
     whole_.use(rows);
     if (plan.own_features > 0) scale_own_features();
   }
 
-  [[nodiscard]] ADVEST_HD const RealRows& real() const { return real_; }
-  [[nodiscard]] ADVEST_HD std::uint32_t n() const { return real_.n; }
+  [[nodiscard]] ADVEST_HD const RealRows& real() const { return state_.real; }
+  [[nodiscard]] ADVEST_HD std::uint32_t n() const { return real().n; }
   [[nodiscard]] ADVEST_HD std::uint32_t groups() const { return plan.groups(n()); }
   [[nodiscard]] ADVEST_HD std::uint32_t copies(Purpose purpose) const {
     return plan.copies(purpose, n(), needs);
   }
   [[nodiscard]] ADVEST_HD double points(Purpose purpose) const {
     return static_cast<double>(plan.generated_rows(n())) * copies(purpose);
+  }
+  // The variance that simulation adds to a mean, as a share of what the real rows give it.
+  [[nodiscard]] ADVEST_HD double noise(Purpose purpose) const {
+    return plan.takes_nodes(purpose, needs) ? 0 : plan.noise(n(), copies(purpose));
   }
 
   ADVEST_HD void forget_failures() {
@@ -79,25 +128,32 @@ class Sweeper {
     return failures_[variants.is_tangent(v) ? 0 : v] || stopped();
   }
 
+  // Whether the variants lie so near the first that their curves follow from its own.
+  [[nodiscard]] ADVEST_HD bool linearises() const {
+    return is_local(variants.slope()) && !list.own && !plan.series;
+  }
+
   // Of a group.
   [[nodiscard]] ADVEST_HD PlacedOutcome* placed(std::uint32_t group) const {
-    return placed_ + std::size_t{group} * plan.d();
+    return state_.placed + std::size_t{group} * plan.d();
   }
   [[nodiscard]] ADVEST_HD Columns<float> weights(std::uint32_t group) const {
-    return {weights_ + group * weights_size(), group_rows};
+    return {state_.weights + group * state_.weights_size(), group_rows};
   }
 
   // Of the block in hand.
   [[nodiscard]] ADVEST_HD Columns<const double> outcomes() const { return columns_; }
   [[nodiscard]] ADVEST_HD Columns<const float> normal_scores() const { return block_.scores; }
 
-  // Calls `use()` in up to `most` groups, which are spread evenly over the rows.
+  // Calls `use(group)` in up to `most` groups, which are spread evenly over the rows.
   template <class Use>
   ADVEST_HD void for_each_group(Use use, std::uint32_t most = ~0U) {
     const std::uint32_t step = stride(most);
-    for (group_ = 0; group_ < groups() && !stopped(); group_ += step) {
+    const Slice part = plan.q() > 0 ? slice : Slice{};
+    const std::uint32_t end = part.end(groups());
+    for (group_ = part.begin(groups()); group_ < end && !stopped(); group_ += step) {
       covariate_copies_ = 0;
-      if (list.own && plan.q() > 0) centre_own_features();
+      if (list.own) centre_own_features(group_);
       use(group_);
     }
   }
@@ -112,21 +168,19 @@ class Sweeper {
   ADVEST_HD void for_each_block(Purpose purpose, Use use, std::uint32_t most = ~0U) {
     const std::uint32_t total = copies(purpose);
     const std::uint32_t run = plan.series ? n() : total;
-    if (group_ == 0 && !plan.whole()) calls += variants.simulation_count();
-    for (std::uint32_t first = 0, count = 0; first < total && first < most && !stopped();
-         first += count) {
+    const Slice part = plan.q() > 0 ? Slice{} : slice;
+    const std::uint32_t blocks = divide_up(total, block_copies);
+    const std::uint32_t end =
+        clamped(part.end(blocks) * block_copies, 0, total < most ? total : most);
+    if (group_ == 0 && slice.index == 0 && !plan.whole()) calls += variants.simulation_count();
+    for (std::uint32_t first = part.begin(blocks) * block_copies, count = 0;
+         first < end && !stopped(); first += count) {
       count = clamped(run - first % run, 1, block_copies);
       const Position at{purpose, group_, first};
-      load_covariates(count);
-      Block<double> plain{
-          count * group_rows, {}, Columns<double>{columns_[plan.d()], tile_stride}, columns_};
-      if (plan.whole()) {
-        calls += whole_.prepare(at, variants, needs);
-      } else {
-        plain.latents = latents.block(purpose, group_, first, total);
-      }
+      const Block<double> plain = begin_block(at, count, total);
       for (std::uint32_t v = 0; v < variants.count(); ++v) {
-        plan.whole() ? read(at, count, v) : simulate(plain, v);
+        find_outcomes(at, plain, v);
+        block_.with_rates = v == 0 && linearises();
         use(v, first, count);
       }
     }
@@ -135,17 +189,21 @@ class Sweeper {
   // Calls `use(first_row, row_count)` with each block of the real rows that the group stands for.
   template <class Use>
   ADVEST_HD void for_each_real_block(Use use) {
-    if (plan.q() > 0) return use(group_ * group_rows, load_real(group_ * group_rows, group_rows));
-    float* const present = weights(0)[0];
-    for (std::uint32_t first = 0; first < n() && !stopped();) {
-      // The last few rows have a block to themselves, whose other lanes have no weight.
-      const std::uint32_t whole = (n() - first) / group_rows * group_rows;
-      const std::uint32_t count = load_real(first, clamped(whole, group_rows, tile_size));
-      for (std::uint32_t lane = count; lane < group_rows; ++lane) present[lane] = 0;
-      use(first, count);
-      first += count;
+    const std::uint32_t size = plan.q() > 0 ? group_rows : tile_size;
+    const std::uint32_t blocks = divide_up(n(), size);
+    const std::uint32_t end = plan.q() > 0 ? group_ + 1 : slice.end(blocks);
+    for (std::uint32_t block = plan.q() > 0 ? group_ : slice.begin(blocks);
+         block < end && !stopped(); ++block) {
+      const std::uint32_t count = load_real(block * size, size);
+      load_real_masses(block * size, count);
+      use(block * size, count);
     }
-    for (std::uint32_t lane = 0; lane < group_rows; ++lane) present[lane] = 1;
+  }
+
+  // As one block.
+  ADVEST_HD void load_sketch() {
+    for (std::uint32_t at = 0; at < tile_size; ++at) columns_[0][at] = real().sketch[at];
+    block_.with_rates = has_masses_ = false;
   }
 
   // Of the outcomes in hand.
@@ -153,134 +211,151 @@ class Sweeper {
     block_.placed = placed(group_);
     block_.copies = copy_count;
     if (list.own) {
-      find_own_curves();
+      own_.write(block_.count(), state_.own_scales, block_.curves);
     } else {
       machine.stages.find_curves(block_);
     }
     if (list.first_summary > 0) {
-      machine.stages.find_summary_curves(list.history, paths.past(), copy_count * group_rows,
+      machine.stages.find_summary_curves(list.history, paths.past(), block_.count(),
                                          {block_.curves[list.first_summary], tile_stride});
     }
-    return {&list, copy_count, block_.curves, weights(group_)};
+    return features();
+  }
+
+  // In its place, for a later variant of a sweep that linearises.
+  [[nodiscard]] ADVEST_HD MovedBlock moved() const {
+    return {block_, features(), base_, moved_leads_};
   }
 
  private:
-  [[nodiscard]] ADVEST_HD std::size_t weights_size() const {
-    return std::size_t{list.weight_count()} * group_rows;
-  }
-
   [[nodiscard]] ADVEST_HD bool stopped() const { return machine.stopped(machine.context); }
 
-  // Places beyond the last row repeat it.
-  ADVEST_HD void load_column(std::uint32_t c, std::uint32_t first, std::uint32_t count) {
-    const double* const values = real_.columns[c];
-    for (std::uint32_t i = 0; i < count; ++i)
-      columns_[c][i] = values[first + i < n() ? first + i : n() - 1];
+  [[nodiscard]] ADVEST_HD FeatureBlock features() const {
+    return {&list, block_.copies, block_.curves, weights(group_), has_masses_ ? masses_ : nullptr};
   }
 
-  ADVEST_HD void load_covariates(std::uint32_t copy_count) {
-    if (covariate_copies_ >= copy_count) return;
-    for (std::uint32_t c = plan.d(); c < plan.d() + plan.q(); ++c) {
-      load_column(c, group_ * group_rows, group_rows);
-      double* const values = columns_[c];
-      for (std::uint32_t i = group_rows; i < copy_count * group_rows; ++i)
-        values[i] = values[i - group_rows];
+  // Up to a whole group of rows from `first`. Places beyond the last row repeat it.
+  template <class Real>
+  ADVEST_INLINE void load(const Real* values, std::uint32_t first, std::uint32_t count,
+                          Real* to) const {
+    for (std::uint32_t at = 0; at < count; ++at) to[at] = values[std::size_t{first} + at];
+    for (std::uint32_t at = count; at < padded_count(count); ++at) to[at] = to[count - 1];
+  }
+
+  // For each of `copy_count` copies of the group in hand.
+  template <class Real>
+  ADVEST_INLINE void load_copies(const Real* values, std::uint32_t copy_count, Real* to) const {
+    const std::uint32_t first = group_ * group_rows;
+    load(values, first, clamped(n() - first, 1, group_rows), to);
+    for (std::uint32_t copy = 1; copy < copy_count; ++copy) copy_group(to, to + copy * group_rows);
+  }
+
+  // Returns how many of the `most` rows there are.
+  ADVEST_HD std::uint32_t load_real(std::uint32_t first, std::uint32_t most) {
+    const std::uint32_t count = clamped(n() - first, 1, most);
+    const std::uint32_t columns = plan.d() + (plan.series ? 0 : plan.covariates());
+    for (std::uint32_t c = 0; c < columns; ++c) load(real().columns[c], first, count, columns_[c]);
+    if (list.filters) paths.filter_real(real(), first, count, columns_);
+    block_.with_rates = false;
+    return count;
+  }
+
+  // Without covariates, it is their masses that leave out the places beyond the last row.
+  ADVEST_HD void load_real_masses(std::uint32_t first, std::uint32_t count) {
+    const bool padded = plan.q() == 0 && count % group_rows != 0;
+    has_masses_ = real().masses != nullptr || padded;
+    if (real().masses != nullptr) load(real().masses, first, count, masses_);
+    if (!padded) return;
+    for (std::uint32_t at = real().masses == nullptr ? 0 : count; at < padded_count(count); ++at)
+      masses_[at] = at < count ? 1 : 0;
+  }
+
+  // Loads what a block's variants have in common.
+  ADVEST_HD Block<double> begin_block(const Position& at, std::uint32_t count,
+                                      std::uint32_t total) {
+    for (std::uint32_t c = 0; c < plan.covariates() && !plan.series && covariate_copies_ < count;
+         ++c)
+      load_copies(real().columns[plan.d() + c], count, columns_[plan.d() + c]);
+    covariate_copies_ = count;
+    const Nodes nodes = latents.nodes(at.purpose, total);
+    const bool weighted = plan.q() > 0 && real().masses != nullptr && !is_design(at.purpose);
+    has_masses_ = nodes.count > 0 || weighted;
+    if (nodes.count > 0) nodes.write_masses(at.first_copy / block_copies, masses_);
+    if (weighted) load_copies(real().masses, count, masses_);
+    Block<double> plain{
+        count * group_rows, {}, Columns<double>{columns_[plan.d()], tile_stride}, columns_};
+    if (plan.whole()) {
+      calls += whole_.prepare(at, variants, needs);
+    } else {
+      plain.latents = latents.block(at.purpose, at.group, at.first_copy, total);
     }
-    covariate_copies_ = copy_count;
+    return plain;
   }
 
-  // Returns how many of the `count` rows there are.
-  ADVEST_HD std::uint32_t load_real(std::uint32_t first, std::uint32_t count) {
-    for (std::uint32_t c = 0; c < plan.d() + plan.q(); ++c) load_column(c, first, count);
-    if (list.filters) paths.filter_real(real_, first, count, columns_);
-    return clamped(n() - first, 0, count);
-  }
-
-  ADVEST_HD void read(const Position& at, std::uint32_t copy_count, std::uint32_t v) {
-    failures_[v] |= !whole_.read(at, copy_count, v, columns_);
-    if (list.filters) paths.filter(v, real_, at.first_copy % n(), copy_count, columns_);
-  }
-
-  ADVEST_HD void simulate(const Block<double>& plain, std::uint32_t v) {
-    Block<double> derived = plain;
-    derived.outcomes = base_;
-    derived.slopes = slopes_;
-    if (variants.is_tangent(v))
-      return machine.stages.move_along(derived, plan, variants[v], columns_);
-    if (v > 0 || !variants.has_tangents()) {
-      failures_[v] |= !machine.simulator(variants[v], plain);
-      return;
+  ADVEST_HD void find_outcomes(const Position& at, Block<double> block, std::uint32_t v) {
+    if (variants.is_tangent(v)) {
+      block.outcomes = base_;
+      block.slopes = slopes_;
+      return machine.stages.move_along(block, plan, variants[v], columns_);
     }
-    failures_[v] |= !machine.simulator(variants[v], derived);
+    const std::uint32_t copy_count = block.count / group_rows;
+    if (v == 0 && variants.has_tangents()) block.slopes = slopes_;
+    failures_[v] |= plan.whole() ? !whole_.read(at, copy_count, v, columns_)
+                                 : !machine.simulator(variants[v], block);
+    if (list.filters) paths.filter(v, real(), at.first_copy % n(), copy_count, columns_);
+    if (plan.gaps != 0) failures_[v] |= !apply_gaps(copy_count);
+    if (v > 0 || !(variants.has_tangents() || linearises())) return;
     for (std::uint32_t c = 0; c < plan.d(); ++c) {
-      for (std::uint32_t i = 0; i < plain.count; ++i) columns_[c][i] = base_[c][i];
+      for (std::uint32_t i = 0; i < block.count; i += group_rows)
+        copy_group(columns_[c] + i, base_[c] + i);
     }
   }
 
-  // The model writes them after the outcomes and the covariates.
-  ADVEST_HD Columns<const double> own_features(std::uint32_t count) {
-    Shape shape = plan.shape;
-    shape.rows.columns = 0;
-    shape.rows.features = plan.d() + plan.q() - 1;
-    machine.run_formulas({Pass::variance, Role::real},
-                         {columns_.first, count, shape, {}, columns_});
-    return {columns_[plan.d() + plan.q()], tile_stride};
+  // False if the simulator itself left out a value that the data have.
+  ADVEST_HD bool apply_gaps(std::uint32_t copy_count) {
+    bool complete = true;
+    for (std::uint32_t c = 0; c < plan.d(); ++c) {
+      if (!list.outcomes[c].has_gaps) continue;
+      ByRow real_values;
+      load_copies(real().columns[c], 1, real_values.data());
+      for (std::uint32_t at = 0; at < copy_count * group_rows; ++at) {
+        const bool gap = std::isnan(real_values[at % group_rows]);
+        complete &= gap || !std::isnan(columns_[c][at]);
+        columns_[c][at] = gap ? not_a_number : columns_[c][at];
+      }
+    }
+    return complete;
   }
 
-  // Single precision needs them centred, and of a moderate size.
+  ADVEST_HD void centre_own_features(std::uint32_t group) {
+    load_real(group * group_rows, group_rows);
+    own_.centre();
+  }
+
   ADVEST_HD void scale_own_features() {
-    for (std::uint32_t i = 0; i < plan.own_features; ++i) own_scales_[i] = 0;
-    for (std::uint32_t first = 0; first < n(); first += tile_size) {
-      const std::uint32_t count = load_real(first, tile_size);
-      const Columns<const double> values = own_features(count);
-      for (std::uint32_t i = 0; i < plan.own_features; ++i) {
-        for (std::uint32_t lane = 0; lane < group_rows && first == 0; ++lane)
-          own_centres_[i][lane] = values[i][0];
-        for (std::uint32_t at = 0; at < count; ++at)
-          own_scales_[i] += std::abs(values[i][at] - own_centres_[i][0]);
-      }
-    }
+    double* const scales = state_.own_scales;
+    for (std::uint32_t i = 0; i < plan.own_features; ++i) scales[i] = 0;
+    centre_own_features(0);
+    for (std::uint32_t first = 0; first < n(); first += tile_size)
+      own_.add_sizes(load_real(first, tile_size), scales);
     for (std::uint32_t i = 0; i < plan.own_features; ++i)
-      own_scales_[i] = own_scales_[i] == 0 ? 1 : n() / own_scales_[i];
+      scales[i] = scales[i] == 0 ? 1 : n() / scales[i];
   }
 
-  // Covariates may move a feature far more than the noise does, so each row has its own centre.
-  ADVEST_HD void centre_own_features() {
-    load_real(group_ * group_rows, group_rows);
-    const Columns<const double> values = own_features(group_rows);
-    for (std::uint32_t i = 0; i < plan.own_features; ++i) {
-      for (std::uint32_t lane = 0; lane < group_rows; ++lane)
-        own_centres_[i][lane] = values[i][lane];
-    }
-  }
-
-  ADVEST_HD void find_own_curves() {
-    const std::uint32_t count = block_.copies * group_rows;
-    const Columns<const double> values = own_features(count);
-    for (std::uint32_t i = 0; i < plan.own_features; ++i) {
-      for (std::uint32_t at = 0; at < count; at += group_rows) {
-        for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
-          block_.curves[i][at + lane] =
-              static_cast<float>((values[i][at + lane] - own_centres_[i][lane]) * own_scales_[i]);
-        }
-      }
-    }
-  }
-
+  SweepState& state_;
   Calls whole_;
   bool* failures_;  // Of each variant.
-  PlacedOutcome* placed_;
-  float* weights_;
   Columns<double> columns_;
-  Columns<double> base_;  // The outcomes that tangents start from.
+  Columns<double> base_;  // The first variant's outcomes, which the others are moved from.
   Columns<double> slopes_;
-  Columns<double> own_centres_;
-  double* own_scales_;
+  float* masses_;
+  Columns<float> moved_leads_;
+  OwnCurves own_;
   CurveBlock block_;
 
-  RealRows real_{};
   std::uint32_t group_ = 0;
   std::uint32_t covariate_copies_ = 0;  // That are loaded for this group.
+  bool has_masses_ = false;
 };
 
 }  // namespace advest::adapted

@@ -30,23 +30,30 @@ class TestOfFit {
         spanned_(dense(arena, adaptation.plan().p(), rest_.rows())),
         gap_(column(arena, rest_.rows())),
         scratch_(column(arena, rest_.rows())),
-        rows_(take_rows<float>(arena, rest_.rows())) {}
+        mix_{arena.make<float>(rest_.size())},
+        rows_(take_rows<float>(arena, sweeper_.plan.threads, rest_.rows() * tile_stride)),
+        lengths_(arena.take<float>(padded_count(sweeper_.plan.setup.n)).data()) {}
 
   ADVEST_HD void begin(const Scores& scores) {
     const std::size_t k = scores.span.rows();
     whiten_beyond(scores.span, rest_.reshape(k, k) = 1.0 / sweeper_.n() * identity(k));
-    fourth_ = 0;
+    mix_.set(rest_);
   }
 
   // For each block of real rows, as they are compared with the solving draws.
-  ADVEST_HD void add(std::uint32_t count, Columns<const float> gaps) {
-    sweeper_.machine.stages.combine(rest_, gaps, padded_count(count), rows_);
-    std::array<double, tile_size> squares;
-    for (std::uint32_t at = 0; at < count; ++at) squares[at] = 0;
-    for (std::size_t i = 0; i < rest_.rows(); ++i) {
-      for (std::uint32_t at = 0; at < count; ++at) squares[at] += rows_[i][at] * rows_[i][at];
+  ADVEST_HD void add(std::uint32_t thread, std::uint32_t first, std::uint32_t count,
+                     Columns<const float> gaps) {
+    const Columns<float> rows{rows_[thread], tile_stride};
+    sweeper_.machine.stages.combine(mix_, gaps, padded_count(count), rows);
+    for (std::size_t at = 0; at < count; at += group_rows) {
+      std::array<float, group_rows> squares{};
+      for (std::size_t i = 0; i < mix_.rows; ++i) {
+        ADVEST_ROLLED_EVERYWHERE
+        for (std::size_t lane = 0; lane < group_rows; ++lane)
+          squares[lane] += rows[i][at + lane] * rows[i][at + lane];
+      }
+      copy_group(squares.data(), lengths_ + first + at);
     }
-    for (std::uint32_t at = 0; at < count; ++at) fourth_ += squares[at] * squares[at];
   }
 
   ADVEST_HD Misfit end(const Scores& scores) {
@@ -65,12 +72,13 @@ class TestOfFit {
     } else {
       // The rows' own figure serves, since the model's is too large where a few decide a feature.
       products -= trace(whiten_moment(scores.span, moments.gaps()));
-      squares = std::fmax(squared_norm(whitened_) - fourth_, 0.2 * squares);
+      double fourth = 0;
+      for (std::uint32_t row = 0; row < sweeper_.n(); ++row)
+        fourth += 1.0 * lengths_[row] * lengths_[row];
+      squares = std::fmax(squared_norm(whitened_) - fourth, 0.2 * squares);
     }
     // Without covariates the rows share their draws, whose noise is then in every product.
-    const double noise = sweeper_.list.q > 0
-                             ? 0
-                             : sweeper_.plan.noise(sweeper_.n(), sweeper_.copies(Purpose::solving));
+    const double noise = sweeper_.list.q > 0 ? 0 : sweeper_.noise(Purpose::solving);
     products = (products - noise * expected.mean) / (1 + noise);
     const double freedom =
         std::fmax(1, std::round(expected.mean * expected.mean / expected.squares));
@@ -124,8 +132,9 @@ class TestOfFit {
   Dense spanned_;
   Column gap_;
   Column scratch_;
-  Columns<float> rows_;
-  double fourth_ = 0;  // The sum of those shares' squared lengths, each squared again.
+  Mix mix_;              // `rest_`, in single precision.
+  Columns<float> rows_;  // A block of those shares for each thread.
+  float* lengths_;       // Each share's squared length.
 };
 
 }  // namespace advest::adapted

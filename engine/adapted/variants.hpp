@@ -42,6 +42,7 @@ class Variants {
   ADVEST_HD Variants& at(const Eta& eta) {
     count_ = 0;
     first_tangent_ = ~0U;
+    slope_ = Slope::forward;
     return add(eta);
   }
 

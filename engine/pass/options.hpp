@@ -9,14 +9,30 @@
 namespace advest {
 
 // A request resolves `automatic` to `adapted` or `age`, so no back end sees it.
-enum class Method : std::uint8_t { age, fgan, local_gan, mle, one_step, nce, adapted, automatic };
+enum class Method : std::uint8_t {
+  age,
+  fgan,
+  local_gan,
+  mle,
+  one_step,
+  nce,
+  adapted,
+  smm,
+  automatic
+};
+
+// These two share their features, which adapt to the model, and their search.
+constexpr bool is_adaptive(Method method) {
+  return method == Method::adapted || method == Method::smm;
+}
+
 enum class Divergence : std::uint8_t { kl, reverse_kl, js, hellinger };
 enum class Scheme : std::uint8_t { one_sample, two_sample };
 enum class Algorithm : std::uint8_t { newton, descent, adam };
 
 // How `adapted` finds the features' response to theta. Secants need no smoothness.
 enum class Differentiation : std::uint8_t { automatic, exact, secant };
-enum class Draws : std::uint8_t { stratified, independent };
+enum class Draws : std::uint8_t { stratified, independent, quadrature };
 
 // With `discriminator`, theta is held at its start and psi is the estimate.
 enum class Estimand : std::uint8_t { generator, discriminator };
@@ -60,8 +76,10 @@ struct Options {
   bool floors_errors = true;
 
   [[nodiscard]] constexpr bool stratified() const {
-    return draws ? *draws == Draws::stratified : method == Method::adapted;
+    return draws ? *draws == Draws::stratified : is_adaptive(method);
   }
+
+  [[nodiscard]] constexpr bool by_quadrature() const { return draws == Draws::quadrature; }
 
   [[nodiscard]] constexpr double step_rate() const {
     return rate.value_or(solver == Algorithm::adam ? 0.2 : 0.5);
@@ -83,7 +101,7 @@ constexpr bool uses_likelihood(Method method) {
 enum class Form : std::uint8_t { features, scores, density };
 
 constexpr Form form_of(Method method) {
-  if (uses_features(method) || method == Method::adapted) return Form::features;
+  if (uses_features(method) || is_adaptive(method)) return Form::features;
   return method == Method::local_gan ? Form::scores : Form::density;
 }
 
@@ -93,11 +111,11 @@ constexpr std::uint32_t generated_role_count(const Options& options) {
   return options.scheme == Scheme::two_sample ? 2 : 1;
 }
 
-constexpr Names<8> names(Method) {
-  return {"age", "fgan", "local-gan", "mle", "one-step", "nce", "adapted", "auto"};
+constexpr Names<9> names(Method) {
+  return {"age", "fgan", "local-gan", "mle", "one-step", "nce", "adapted", "smm", "auto"};
 }
 constexpr Names<3> names(Differentiation) { return {"auto", "exact", "secant"}; }
-constexpr Names<2> names(Draws) { return {"stratified", "independent"}; }
+constexpr Names<3> names(Draws) { return {"stratified", "independent", "quadrature"}; }
 constexpr Names<4> names(Divergence) { return {"kl", "reverse-kl", "js", "hellinger"}; }
 constexpr Names<2> names(Scheme) { return {"one-sample", "two-sample"}; }
 constexpr Names<3> names(Algorithm) { return {"newton", "descent", "adam"}; }

@@ -22,8 +22,9 @@ struct Findings {
   static constexpr std::uint32_t other_root_count_max = 3;
 
   std::uint32_t feature_count = 0;
-  std::uint32_t m = 0;  // The draws that the estimate was solved on.
-  bool exact = false;   // Whether it used derivatives, and not secants.
+  std::uint32_t m = 0;    // The draws that the estimate was solved on.
+  bool exact = false;     // Whether it used derivatives, and not secants.
+  bool by_nodes = false;  // Whether those draws were a few weighted ones.
   bool tested_on_own_features = false;
   bool unaligned = false;           // Whether the least move of theta gave other points altogether.
   std::uint64_t inestimable = 0;    // The parameters that the fit's status is about.

@@ -20,6 +20,7 @@ struct Context {
   const ModelInfo& model;
   Kernels<double> kernels;
   const Pool& pool;
+  Pool* helpers = nullptr;  // For a fit that has the threads to itself.
 };
 
 adapted::Machine machine_of(const Context& context, BlackBox black_box) {
@@ -41,7 +42,14 @@ adapted::Machine machine_of(const Context& context, BlackBox black_box) {
             sort_values(static_cast<const Context*>(own)->kernels, {values, count});
           },
       .context = &context,
-      .stopped = [](const void* own) { return static_cast<const Context*>(own)->pool.stopped(); }};
+      .stopped = [](const void* own) { return static_cast<const Context*>(own)->pool.stopped(); },
+      .share =
+          [](const void* own, std::uint32_t count, adapted::ThreadTask task, const void* work) {
+            static_cast<const Context*>(own)->helpers->for_each(
+                count, [&](std::size_t thread, std::size_t) {
+                  task(work, static_cast<std::uint32_t>(thread));
+                });
+          }};
 }
 
 template <class Real>
@@ -53,59 +61,88 @@ adapted::Plan adapted_plan(const Batch<Real>& batch) {
           model.route == Route::black_box,
           model.series.has_value(),
           model.series ? model.series->burn : 0,
-          model.entries->order_max > 0};
+          model.entries->order_max > 0,
+          batch.weighted,
+          batch.gaps};
 }
 
 // The simulator always runs in double precision, since a probe may be a tiny share of an outcome.
+template <class Real>
+class Widened {
+ public:
+  Widened(Arena& arena, std::size_t size)
+      : room_(arena.take<double>(std::is_same_v<Real, double> ? 0 : size)) {}
+
+  const double* operator()(const double* values) const { return values; }
+  const double* operator()(const float* values) const {
+    std::copy_n(values, room_.size(), room_.begin());
+    return room_.data();
+  }
+
+ private:
+  std::span<double> room_;
+};
+
+template <class Real>
 struct Worker {
   adapted::Estimator estimator;
-  std::span<double> widened;
+  Widened<Real> columns;
+  Widened<Real> weights;
 
-  template <class Real>
-  Worker(const Batch<Real>& batch, const adapted::Plan& plan, const adapted::Machine& machine,
-         Arena& arena)
+  Worker(const adapted::Plan& plan, const adapted::Machine& machine, Arena& arena)
       : estimator(plan, machine, arena),
-        widened(arena.take<double>(
-            std::is_same_v<Real, double> ? 0 : batch.problem.model->columns() * batch.n)) {}
+        columns(arena, std::size_t{plan.shape.plan.columns()} * plan.setup.n),
+        weights(arena, plan.weighted ? plan.setup.n : 0) {}
 
-  const double* in_double(const double* values) const { return values; }
-  const double* in_double(const float* values) const {
-    std::copy_n(values, widened.size(), widened.begin());
-    return widened.data();
+  static std::size_t bytes(const adapted::Plan& plan) {
+    Arena arena = Arena::counting();
+    const adapted::Machine unused{};
+    [[maybe_unused]] const Worker counted(plan, unused, arena);
+    return arena.bytes_used();
   }
 };
+
+// A lone fit shares each sweep among the threads. Otherwise each thread takes whole fits.
+template <class Real>
+adapted::Plan on_threads(adapted::Plan plan, const Batch<Real>& batch, std::size_t threads) {
+  if (batch.count == 1)
+    plan.threads = adapted::clamped(static_cast<double>(threads), 1, plan.slices(batch.n));
+  return plan;
+}
 
 }  // namespace
 
 template <class Real>
 WorkspaceSize adapted_workspace_size(const Batch<Real>& batch, std::size_t threads) {
-  Arena arena = Arena::counting();
   const adapted::Plan plan = adapted_plan(batch);
-  const adapted::Machine unused{};
-  [[maybe_unused]] const Worker counted(batch, plan, unused, arena);
-  return {arena.bytes_used(),
-          arena.bytes_used() * std::clamp<std::size_t>(batch.count, 1, threads)};
+  return {Worker<Real>::bytes(plan), Worker<Real>::bytes(on_threads(plan, batch, threads)) *
+                                         std::clamp<std::size_t>(batch.count, 1, threads)};
 }
 
 template <class Real>
 Error fit_adapted(const Batch<Real>& batch, const Results& results, std::span<std::byte> workspace,
                   Pool& pool, InstructionSet instruction_set) {
   const ModelInfo& model = *batch.problem.model;
-  const Context context{model, Kernels<double>::of(model, instruction_set), pool};
+  const Context context{model, Kernels<double>::of(model, instruction_set), pool, &pool};
   WholeSimulator whole(model, instruction_set);
   const adapted::Machine machine = machine_of(context, whole.black_box());
-  const adapted::Plan plan = adapted_plan(batch);
+  adapted::Plan plan = on_threads(adapted_plan(batch), batch, pool.size());
+  while (plan.threads > 1 && Worker<Real>::bytes(plan) > workspace.size()) plan.threads /= 2;
+  const std::size_t each = Worker<Real>::bytes(plan);
   const Job<Real> job = Job<Real>::of(batch);
-  const auto [each, useful] = adapted_workspace_size(batch, pool.size());
 
   std::atomic<std::uint32_t> next = 0;
-  pool.for_each(std::min(workspace.size(), useful) / each, [&](std::size_t thread, std::size_t) {
+  const std::size_t workers =
+      std::min({workspace.size() / each, pool.size(), std::size_t{batch.count}});
+  pool.for_each(workers, [&](std::size_t thread, std::size_t) {
     Arena arena(workspace.subspan(thread * each, each));
-    Worker worker(batch, plan, machine, arena);
+    Worker<Real> worker(plan, machine, arena);
     for (std::uint32_t fit = next++; fit < batch.count && !pool.stopped(); fit = next++) {
-      const adapted::RealRows rows{{worker.in_double(job.real_columns(fit)), batch.n},
-                                   batch.n,
-                                   batch.clusters.empty() ? nullptr : batch.clusters.data()};
+      const adapted::Observed rows{
+          {worker.columns(job.real_columns(fit)), batch.n},
+          batch.n,
+          batch.clusters.empty() ? nullptr : batch.clusters.data(),
+          plan.weighted ? worker.weights(&batch.weights[std::size_t{fit} * batch.n]) : nullptr};
       worker.estimator.fit(rows, job.pilot(fit), job.stream(fit, Role::fake));
       worker.estimator.write(results, fit);
     }
@@ -127,8 +164,8 @@ std::size_t row_placer_bytes(const FitPlan& plan) {
   const adapted::Plan own = adapted::RowPlacer::plan_for(plan, false);
   const adapted::Machine unused{};
   [[maybe_unused]] const adapted::RowPlacer counted(own, unused, arena);
-  if (std::is_same_v<Real, float>)
-    arena.take<double>(std::size_t{plan.shape.plan.columns()} * own.setup.n);
+  [[maybe_unused]] const Widened<Real> widened(
+      arena, std::size_t{plan.shape.plan.columns()} * own.setup.n);
   return arena.bytes_used();
 }
 
@@ -140,13 +177,8 @@ void place_rows(const RowsToPlace<Real>& rows, InstructionSet instruction_set, c
   const std::uint32_t n = plan.setup.n;
   Arena arena(rows.scratch);
   adapted::RowPlacer placer(plan, machine, arena);
-  if constexpr (std::is_same_v<Real, float>) {
-    const auto widened = arena.take<double>(rows.model.columns() * n);
-    std::copy_n(rows.x, widened.size(), widened.begin());
-    placer.place({{widened.data(), n}, n}, rows.pilot, rows.placement);
-  } else {
-    placer.place({{rows.x, n}, n}, rows.pilot, rows.placement);
-  }
+  const Widened<Real> widened(arena, rows.model.columns() * n);
+  placer.place({{widened(rows.x), n}, n}, rows.pilot, rows.placement);
 }
 
 template <class Real>

@@ -261,7 +261,7 @@ void place_features(Fit& fit, const RowsToPlace<Real>& rows, Kernels<Real> kerne
 template <class Real>
 WorkspaceSize Backend::workspace_size(const Batch<Real>& batch) const {
   if (validate_sizes(as_used(batch))) return {};  // fit says what is wrong.
-  if (batch.options.method == Method::adapted) return adapted_workspace_size(batch, threads());
+  if (is_adaptive(batch.options.method)) return adapted_workspace_size(batch, threads());
   return Workspace<Real>(job_of(as_used(batch)), batch.count, threads()).size();
 }
 
@@ -274,7 +274,7 @@ Error Backend::fit(const Batch<Real>& batch, const Results& results,
     return {ErrorCode::workspace_too_small, "the workspace is below workspace_size().minimum"};
   }
   Pool& pool = *pool_;
-  if (batch.options.method == Method::adapted)
+  if (is_adaptive(batch.options.method))
     return fit_adapted(batch, results, workspace, pool, instruction_set_);
   const auto kernels = Kernels<Real>::of(*batch.problem.model, instruction_set_);
   const Job<Real> job = job_of(as_used(batch), results);

@@ -45,7 +45,7 @@ Error fit(const Batch<Real>& batch, const Results& results, std::span<std::byte>
           StreamHandle stream) {
   const Batch<Real> used = as_used(batch);
   if (const Error error = validate(used, results)) return error;
-  if (used.options.method == Method::adapted)
+  if (is_adaptive(used.options.method))
     return {ErrorCode::invalid_argument, "adapted runs only on the CPU; age runs on a GPU",
             "method"};
   if (used.options.stratified())

@@ -1,0 +1,206 @@
+// From a block's curves to its features, and their sums over each row's copies.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "../math/decompositions.hpp"
+#include "curves.hpp"
+
+namespace advest::adapted {
+
+// A block's curves, with its group's weights. A lane beyond the last row has weights of 0.
+struct FeatureBlock {
+  const FeatureList* list;
+  std::uint32_t copies;
+  Columns<const float> curves;
+  Columns<const float> weights;
+  const float* masses;  // What each point counts for. It is null if that is 1.
+};
+
+// Writes each row's sum of `value(at)`. A group's packs are summed side by side, which is quicker.
+template <class F, class Value>
+ADVEST_INLINE void sum_by_row(std::uint32_t copies, const float* masses, float* to, Value value) {
+  constexpr std::uint32_t packs = group_rows / lane_count<F>;
+  auto sums = array_of<packs>([](std::size_t) ADVEST_FLATTEN { return F(0.0); });
+  const auto add = [&](auto term) ADVEST_FLATTEN {
+    for (std::uint32_t at = 0; at < copies * group_rows; at += group_rows) {
+      ADVEST_UNROLL
+      for (std::uint32_t pack = 0; pack < packs; ++pack)
+        sums[pack] += term(at + pack * lane_count<F>);
+    }
+  };
+  if (masses == nullptr) {
+    add(value);
+  } else {
+    add([&](std::uint32_t at) ADVEST_FLATTEN { return F::load(masses + at) * value(at); });
+  }
+  ADVEST_UNROLL
+  for (std::uint32_t pack = 0; pack < packs; ++pack) sums[pack].store(to + pack * lane_count<F>);
+}
+
+// `terms` has the curves' sums already.
+template <class F>
+ADVEST_INLINE void finish_sums(const FeatureBlock& block, Columns<float> terms,
+                               Columns<float> features) {
+  const FeatureList& list = *block.list;
+  for (std::uint32_t i = 0; i < list.pair_count; ++i) {
+    const float* const first = block.curves[list.pairs[i].first];
+    const float* const second = block.curves[list.pairs[i].second];
+    sum_by_row<F>(block.copies, block.masses, terms[list.curve_count + i],
+                  [&](std::uint32_t at)
+                      ADVEST_FLATTEN { return F::load(first + at) * F::load(second + at); });
+  }
+  for (std::uint32_t i = 0; i < list.count; ++i) {
+    const Feature feature = list.features[i];
+    for (std::uint32_t lane = 0; lane < group_rows; lane += lane_count<F>) {
+      (F::load(terms[feature.term] + lane) * F::load(block.weights[feature.weight] + lane))
+          .store(features[i] + lane);
+    }
+  }
+}
+
+// Each row's sums over its copies: of every term, and then of every feature.
+template <class F>
+ADVEST_INLINE void sum_copies(const FeatureBlock block, Columns<float> terms,
+                              Columns<float> features) {
+  for (std::uint32_t i = 0; i < block.list->curve_count; ++i) {
+    const float* const curve = block.curves[i];
+    sum_by_row<F>(block.copies, block.masses, terms[i],
+                  [&](std::uint32_t at) ADVEST_FLATTEN { return F::load(curve + at); });
+  }
+  finish_sums<F>(block, terms, features);
+}
+
+// Outcomes that lie a short way from others, whose curves and rates are at hand.
+struct MovedBlock {
+  CurveBlock curves;
+  FeatureBlock features;
+  Columns<const double> base;
+  Columns<float> leads;  // Room for the moved ones.
+};
+
+// As `sum_copies`, by the chain rule. That takes a product for each step, in place of a root.
+template <class D, class F>
+ADVEST_INLINE void sum_moved(const MovedBlock moved, Columns<const float> base_terms,
+                             Columns<float> terms, Columns<float> features) {
+  const CurveBlock& block = moved.curves;
+  const FeatureList& list = *block.list;
+  float* const move = block.scores[list.d];
+  for (std::uint32_t c = 0; c < list.d; ++c) {
+    const Outcome outcome = list.outcomes[c];
+    for (std::uint32_t i = outcome.first_lead; i < outcome.first_lead + outcome.flag_count(); ++i) {
+      for (std::uint32_t lane = 0; lane < group_rows; lane += lane_count<F>)
+        F::load(base_terms[i] + lane).store(terms[i] + lane);
+      for (std::uint32_t at = 0; at < block.count(); at += lane_count<F>)
+        F::load(block.curves[i] + at).store(moved.leads[i] + at);
+    }
+    if (outcome.discrete) continue;
+    for (std::uint32_t at = 0; at < block.count(); at += lane_count<D>) {
+      const D base = D::load(moved.base[c] + at);
+      select(is_nan(base), 0, D::load(block.outcomes[c] + at) - base)
+          .store(block.deviations[c] + at);
+    }
+    find_innovation<D, false>(block, c, move);
+    for (std::uint32_t at = 0; at < block.count(); at += lane_count<F>)
+      (F::load(move + at) * F::load(block.gains[c] + at)).store(move + at);
+    list.for_each_step(outcome, [&](std::uint32_t i, double, double) ADVEST_FLATTEN {
+      const float* const rate = block.rates[i];
+      const auto change = [&](std::uint32_t at)
+                              ADVEST_FLATTEN { return F::load(rate + at) * F::load(move + at); };
+      sum_by_row<F>(block.copies, moved.features.masses, terms[i], change);
+      for (std::uint32_t lane = 0; lane < group_rows; lane += lane_count<F>)
+        (F::load(terms[i] + lane) + F::load(base_terms[i] + lane)).store(terms[i] + lane);
+      if (list.pair_count == 0 || i >= list.lead_count) return;
+      for (std::uint32_t at = 0; at < block.count(); at += lane_count<F>)
+        (F::load(block.curves[i] + at) + change(at)).store(moved.leads[i] + at);
+    });
+  }
+  FeatureBlock paired = moved.features;
+  paired.curves = moved.leads;
+  finish_sums<F>(paired, terms, features);
+}
+
+// Every feature at every point, less its centre in that row, and times `scales` if there are any.
+template <class F>
+ADVEST_INLINE void expand(const FeatureBlock block, Columns<const float> centres,
+                          const float* scales, Columns<float> features) {
+  const FeatureList& list = *block.list;
+  for (std::uint32_t i = 0; i < list.count; ++i) {
+    const Feature feature = list.features[i];
+    const bool paired = feature.term >= list.curve_count;
+    const Pair pair = paired ? list.pairs[feature.term - list.curve_count] : Pair{feature.term, 0};
+    const float* const first = block.curves[pair.first];
+    const float* const second = block.curves[pair.second];
+    float* const to = features[i];
+    for (std::uint32_t lane = 0; lane < group_rows; lane += lane_count<F>) {
+      const F weight = F::load(block.weights[feature.weight] + lane);
+      const F centre = F::load(centres[i] + lane);
+      for (std::uint32_t at = lane; at < block.copies * group_rows; at += group_rows) {
+        const F term = paired ? F::load(first + at) * F::load(second + at) : F::load(first + at);
+        const F value = term * weight - centre;
+        (scales == nullptr ? value : value * F::load(scales + at)).store(to + at);
+      }
+    }
+  }
+}
+
+// Each curve's squared distance from the `earlier` one, by row. It then takes that one's place.
+template <class F>
+ADVEST_INLINE void find_distances(const FeatureBlock block, Columns<float> earlier,
+                                  Columns<float> distances) {
+  for (std::uint32_t i = 0; i < block.list->curve_count; ++i) {
+    sum_by_row<F>(block.copies, block.masses, distances[i], [&](std::uint32_t at) ADVEST_FLATTEN {
+      const F now = F::load(block.curves[i] + at);
+      const F change = now - F::load(earlier[i] + at);
+      now.store(earlier[i] + at);
+      return change * change;
+    });
+  }
+}
+
+// A matrix in single precision, row by row.
+struct Mix {
+  float* entries = nullptr;
+  std::uint32_t rows = 0;
+  std::uint32_t columns = 0;
+
+  // To at most as many entries as it has room for.
+  template <MatrixLike A>
+  ADVEST_HD void set(const A& a) {
+    rows = static_cast<std::uint32_t>(a.rows());
+    columns = static_cast<std::uint32_t>(a.columns());
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t j = 0; j < columns; ++j)
+        entries[i * columns + j] = static_cast<float>(a(i, j));
+    }
+  }
+};
+
+// `combined` = `mix` times `rows`, for `count` points. Four of its rows share each load.
+template <class F>
+ADVEST_INLINE void combine(const Mix mix, Columns<const float> rows, std::uint32_t count,
+                           Columns<float> combined) {
+  constexpr std::uint32_t packs = group_rows / lane_count<F>;
+  constexpr std::uint32_t height = 4;
+  for (std::uint32_t first = 0; first < mix.rows; first += height) {
+    const auto own = array_of<height>([&](std::size_t j) ADVEST_FLATTEN {
+      return first + j < mix.rows ? first + j : std::size_t{mix.rows} - 1;
+    });
+    for (std::uint32_t at = 0; at < count; at += group_rows) {
+      auto sums = array_of<height * packs>([](std::size_t) ADVEST_FLATTEN { return F(0.0); });
+      for (std::uint32_t i = 0; i < mix.columns; ++i) {
+        ADVEST_UNROLL
+        for (std::uint32_t j = 0; j < height * packs; ++j) {
+          sums[j] += F(mix.entries[own[j / packs] * mix.columns + i]) *
+                     F::load(rows[i] + at + j % packs * lane_count<F>);
+        }
+      }
+      ADVEST_UNROLL
+      for (std::uint32_t j = 0; j < height * packs; ++j)
+        sums[j].store(combined[own[j / packs]] + at + j % packs * lane_count<F>);
+    }
+  }
+}
+
+}  // namespace advest::adapted

@@ -1,0 +1,157 @@
+// One thread's sums over a slice of a sweep: of the features, row by row and in all, and of their
+// products.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+#include "long_run.hpp"
+
+namespace advest::adapted {
+
+// What a sweep sums besides each variant's features.
+struct Extras {
+  std::uint32_t by_row = 0;         // The first so many variants also keep each row's sums.
+  std::uint32_t spread_copies = 0;  // Of each row, for the covariance.
+  LongRun* long_run = nullptr;
+};
+
+class Tally {
+ public:
+  GramSum spread;  // Of the generated features, about the means of their blocks.
+  GramSum gaps;    // Of the real ones, about their rows' generated means.
+
+  ADVEST_HD Tally(Sweeper& sweeper, Arena& arena)
+      : spread(sweeper.machine, arena, sweeper.list.capacity),
+        gaps(sweeper.machine, arena, sweeper.list.capacity),
+        sweeper_(sweeper),
+        list_(sweeper.list),
+        stages_(sweeper.machine.stages),
+        base_terms_(take_rows<float>(arena, list_.curve_capacity + list_.capacity, group_rows)),
+        terms_(take_rows<float>(arena, list_.curve_capacity + list_.capacity, group_rows)),
+        block_sums_(take_rows<float>(arena, list_.capacity, group_rows)),
+        scales_(arena.make<float>(tile_size)),
+        lane_sums_(
+            take_rows<double>(arena, real_slot() + 1, std::size_t{list_.capacity} * group_rows)),
+        row_sums_(take_rows<double>(arena, real_slot(), std::size_t{list_.capacity} * group_rows)) {
+  }
+
+  // The real sample's sums follow the variants'.
+  [[nodiscard]] ADVEST_HD std::uint32_t real_slot() const {
+    return Variants::capacity(sweeper_.plan);
+  }
+
+  ADVEST_HD void clear(std::uint32_t slot) { clear(lane_sums_[slot]); }
+
+  // Adds the slice's sums to `totals`.
+  ADVEST_HD void gather(std::uint32_t slot, double* totals) const {
+    const bool failed = slot < real_slot() && sweeper_.failed(slot);
+    for (std::size_t i = 0; i < list_.count; ++i)
+      totals[i] += failed ? not_a_number : total(lane_sums_[slot] + i * group_rows);
+  }
+
+  // The copies of the group in hand.
+  ADVEST_HD void add_generated(Purpose purpose, const Extras& extras) {
+    row_copies_ = sweeper_.copies(purpose);
+    for (std::uint32_t v = 0; v < extras.by_row; ++v) clear(row_sums_[v]);
+    sweeper_.for_each_block(
+        purpose, [&](std::uint32_t v, std::uint32_t first, std::uint32_t copies) {
+          FeatureBlock block{};
+          if (v > 0 && sweeper_.linearises()) {
+            stages_.sum_moved(sweeper_.moved(), base_terms_, terms_, block_sums_);
+          } else {
+            block = sweeper_.find_curves(copies);
+            stages_.sum_copies(block, base_terms_, block_sums_);
+          }
+          if (!is_design(purpose)) stages_.add(block_sums_.first, sum_count(), lane_sums_[v]);
+          if (v < extras.by_row) stages_.add(block_sums_.first, sum_count(), row_sums_[v]);
+          if (v == 0 && extras.long_run != nullptr)
+            extras.long_run->add(first, copies, block_sums_);
+          if (v == 0 && first < extras.spread_copies) add_spread(block);
+        });
+  }
+
+  // The `count` real rows in hand, whose gaps it returns. Without covariates, all the rows have the
+  // same generated `means`.
+  ADVEST_HD Columns<const float> add_real(std::uint32_t count, const double* means) {
+    const FeatureBlock block = sweeper_.find_curves(divide_up(count, group_rows));
+    stages_.sum_copies(block, terms_, block_sums_);
+    stages_.add(block_sums_.first, sum_count(), lane_sums_[real_slot()]);
+    if (list_.q > 0) {
+      centre_rows(row_sums_[0], row_copies_, block.masses);
+    } else {
+      for (std::uint32_t i = 0; i < list_.count; ++i) centre_all(i, means[i]);
+    }
+    const Columns<float> found = gaps.room(block.copies * group_rows);
+    stages_.expand(block, block_sums_, block.masses, found);
+    return found;
+  }
+
+  [[nodiscard]] ADVEST_HD double row_mean(std::size_t feature, std::uint32_t lane) const {
+    const double* const sums = row_sums_[0] + feature * group_rows;
+    return (list_.q > 0 ? sums[lane] : total(sums) / group_rows) / row_copies_;
+  }
+
+  // By feature, and then by lane.
+  ADVEST_HD void write_row_changes(std::size_t probe, float* to) const {
+    const Variants::Difference difference = sweeper_.variants.difference(probe);
+    const double* const from = row_sums_[difference.from];
+    const double* const until = row_sums_[difference.to];
+    const double share = difference.factor / row_copies_;
+    for (std::size_t i = 0, count = sum_count(); i < count; ++i)
+      to[i] = static_cast<float>((until[i] - from[i]) * share);
+  }
+
+ private:
+  [[nodiscard]] ADVEST_HD std::size_t sum_count() const {
+    return std::size_t{list_.count} * group_rows;
+  }
+
+  ADVEST_HD void clear(double* sums) const {
+    for (std::size_t i = 0, count = sum_count(); i < count; ++i) sums[i] = 0;
+  }
+
+  // These two put each row's means in the place of the block's sums.
+  ADVEST_HD void centre_all(std::uint32_t feature, double mean) {
+    for (std::uint32_t lane = 0; lane < group_rows; ++lane)
+      block_sums_[feature][lane] = static_cast<float>(mean);
+  }
+
+  template <class Real>
+  ADVEST_HD void centre_rows(const Real* sums, std::uint32_t copies, const float* masses) {
+    std::array<Real, group_rows> shares;
+    for (std::uint32_t lane = 0; lane < group_rows; ++lane)
+      shares[lane] = 1 / (static_cast<Real>(copies) * (masses == nullptr ? 1 : masses[lane]));
+    for (std::size_t i = 0, count = sum_count(); i < count; i += group_rows) {
+      for (std::uint32_t lane = 0; lane < group_rows; ++lane)
+        block_sums_.first[i + lane] = static_cast<float>(sums[i + lane] * shares[lane]);
+    }
+  }
+
+  ADVEST_HD void add_spread(const FeatureBlock& block) {
+    const std::uint32_t count = block.copies * group_rows;
+    if (list_.q > 0) {
+      centre_rows(block_sums_.first, block.copies, block.masses);
+    } else {
+      for (std::uint32_t i = 0; i < list_.count; ++i) centre_all(i, total(block_sums_[i]) / count);
+    }
+    for (std::uint32_t at = 0; at < count && block.masses != nullptr; ++at)
+      scales_[at] = std::sqrt(block.masses[at]);
+    stages_.expand(block, block_sums_, block.masses == nullptr ? nullptr : scales_,
+                   spread.room(count));
+  }
+
+  Sweeper& sweeper_;
+  const FeatureList& list_;
+  const Stages& stages_;
+  Columns<float> base_terms_;  // Those that a moved variant's are added to.
+  Columns<float> terms_;
+  Columns<float> block_sums_;
+  float* scales_;
+  Columns<double> lane_sums_;  // For each slot, feature and lane.
+  Columns<double> row_sums_;   // Likewise, in the group in hand.
+  std::uint32_t row_copies_ = 1;
+};
+
+}  // namespace advest::adapted
