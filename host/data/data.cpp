@@ -70,8 +70,27 @@ void DataReader::refuse_number(std::size_t column, std::string_view cell, std::s
 void DataReader::refuse_totals(const Selection& selection) const {
   if (origin_.format.keep_totals) return;
   totals_.check_labels();
-  for (std::size_t i = 0; i < columns_.size(); ++i)
+  // Beside their frequencies, the values 0, 1, 2 and 3 would pass for rows and their total.
+  for (std::size_t i = selection.frequencies.value_or(0); i < columns_.size(); ++i)
     totals_.check_values(headings_[selection.numbers[i]], columns_[i]);
+}
+
+double DataReader::count_row(const Selection& selection, std::size_t place,
+                             std::span<const double> numbers) const {
+  const auto refuse = [&](std::size_t i, std::string_view rule) {
+    throw BadInput("{}: {}, column {} is {}, but {}", name(), origin_.place(place),
+                   shown_cell(headings_[selection.numbers[i]]), numbers[i], rule);
+  };
+  if (selection.weights && numbers[*selection.weights] < 0)
+    refuse(*selection.weights, "a weight cannot be negative");
+  const double count = selection.frequencies ? numbers[*selection.frequencies] : 1;
+  if (selection.frequencies && (count < 0 || count > std::floor(count))) {
+    refuse(*selection.frequencies,
+           count < 0
+               ? "a frequency cannot be negative"
+               : "a frequency is a whole number; for sampling weights, use " + spelled("weights"));
+  }
+  return selection.weights && numbers[*selection.weights] == 0 ? 0 : count;
 }
 
 bool DataReader::add_row(const Selection& selection, std::size_t place,
@@ -89,20 +108,50 @@ bool DataReader::add_row(const Selection& selection, std::size_t place,
     throw BadInput("{}: {}, column {} has a missing value{}", name(), origin_.place(place),
                    shown_cell(headings_[column]), advice);
   };
+  const double count = count_row(selection, place, numbers);
+  if (count == 0) return false;
+  const auto is_missing = [](double value) { return std::isnan(value); };
+  std::uint64_t gaps = 0;
   for (std::size_t i = 0; i < numbers.size(); ++i) {
-    if (std::isnan(numbers[i]) &&
-        std::ranges::count(selection.unobserved, selection.numbers[i]) == 0)
-      return miss(selection.numbers[i], i < selection.outcome_count);
+    if (!is_missing(numbers[i]) ||
+        std::ranges::count(selection.unobserved, selection.numbers[i]) > 0)
+      continue;
+    const bool is_outcome = i < selection.outcome_count;
+    if (!is_outcome || !selection.keeps_gaps ||
+        std::ranges::all_of(numbers.first(selection.outcome_count), is_missing))
+      return miss(selection.numbers[i], is_outcome);
+    gaps |= std::uint64_t{1} << i;
   }
   if (selection.groups && label.empty()) return miss(*selection.groups, false);
 
-  if (++selected_.sample.rows > data_rows_max)
-    throw BadInput("{} has over 10,000,000 rows, which is the limit", name());
+  selected_.gaps |= gaps;
+  ++selected_.sample.rows;
+  row_count_ += count;
+  if (row_count_ > data_rows_max) {
+    throw BadInput("{} has over 10,000,000 rows{}, which is the limit", name(),
+                   selection.frequencies ? ", counting their frequencies" : "");
+  }
   for (std::size_t i = 0; i < numbers.size(); ++i) columns_[i].push_back(numbers[i]);
   if (selection.groups)
     selected_.groups.push_back(
         labels_.try_emplace(std::string(label), labels_.size()).first->second);
   return true;
+}
+
+// The last column holds the frequencies.
+void DataReader::repeat_rows() {
+  const std::vector<double> frequencies = std::move(columns_.back());
+  columns_.pop_back();
+  selected_.sample.rows = static_cast<std::size_t>(row_count_);
+  const auto repeat = [&]<class T>(std::vector<T>& values) {
+    std::vector<T> repeated;
+    repeated.reserve(values.empty() ? 0 : selected_.sample.rows);
+    for (std::size_t row = 0; row < values.size(); ++row)
+      repeated.insert(repeated.end(), static_cast<std::size_t>(frequencies[row]), values[row]);
+    values = std::move(repeated);
+  };
+  std::ranges::for_each(columns_, repeat);
+  repeat(selected_.groups);
 }
 
 Selected DataReader::read(const Selection& selection) {
@@ -112,7 +161,14 @@ Selected DataReader::read(const Selection& selection) {
   RealSample& sample = selected_.sample;
   if (sample.rows == 0) {
     throw BadInput("{} has no rows of data{}", name(),
-                   selected_.dropped > 0 ? " without a missing value" : "");
+                   selected_.dropped > 0                        ? " without a missing value"
+                   : selection.weights || selection.frequencies ? " with a weight above 0"
+                                                                : "");
+  }
+  if (selection.frequencies) repeat_rows();
+  if (selection.weights) {
+    sample.weights = std::move(columns_.back());
+    columns_.pop_back();
   }
   sample.values.reserve(columns_.size() * sample.rows);
   for (std::vector<double>& column : columns_) {

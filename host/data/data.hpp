@@ -28,6 +28,10 @@ struct Selection {
   bool offers_to_drop = false;    // Whether the refusal of a missing value mentions that option.
   std::size_t outcome_count = 0;  // How many of the first `numbers` are outcomes.
   std::vector<std::size_t> unobserved{};  // Those of `numbers` whose missing values stay, as NaN.
+  bool keeps_gaps = false;  // Whether a row is kept that lacks some of its outcomes, but not all.
+  // The places in `numbers`, at its end, of the sampling weights and then the frequencies.
+  std::optional<std::size_t> weights{};
+  std::optional<std::size_t> frequencies{};
   // Columns that were passed over because they seemed to hold no numbers. If one does, the choice
   // was a guess, and is refused.
   std::vector<std::size_t> passed_over{};
@@ -37,12 +41,14 @@ struct Selected {
   RealSample sample;
   std::vector<std::uint32_t> groups;  // Each row's label, numbered from 0 as they first appear.
   std::size_t dropped = 0;
+  std::uint64_t gaps = 0;  // A bit for each outcome that has any.
   // A bound on the memory that was in use at any time while reading, these members included.
   std::size_t peak_bytes = 0;
 
   // What stays in use afterwards.
   [[nodiscard]] std::size_t bytes() const {
-    return std::span(sample.values).size_bytes() + std::span(groups).size_bytes();
+    return std::span(sample.values).size_bytes() + std::span(sample.weights).size_bytes() +
+           std::span(groups).size_bytes();
   }
 };
 
@@ -98,7 +104,13 @@ class DataReader {
   std::vector<std::vector<double>> columns_;
 
  private:
+  // How many rows one stands for. That is none if its weight or its frequency is 0.
+  [[nodiscard]] double count_row(const Selection& selection, std::size_t place,
+                                 std::span<const double> numbers) const;
+  void repeat_rows();
+
   Selected selected_;
+  double row_count_ = 0;  // With their repeats.
   std::unordered_map<std::string, std::uint32_t> labels_;
 };
 

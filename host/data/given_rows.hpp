@@ -22,9 +22,10 @@ class GivenRows {
 
   [[nodiscard]] const RealSample& sample() const { return sample_; }
 
-  // Fills the last columns of one real sample of n rows.
+  // Fills the last columns of one real sample of n rows, and its weights if it has any.
   template <class Real>
-  void fill(std::uint64_t seed, std::uint32_t replication, std::size_t n, std::span<Real> x) const {
+  void fill(std::uint64_t seed, std::uint32_t replication, std::size_t n, std::span<Real> x,
+            std::span<Real> weights = {}) const {
     const std::size_t columns = sample_.columns();
     const std::span<Real> last = x.last(columns * n);
     std::size_t next = 0;
@@ -34,6 +35,7 @@ class GivenRows {
         const std::size_t row = order_.empty() ? i % sample_.rows : order_[i];
         for (std::size_t c = 0; c < columns; ++c)
           last[c * n + next] = static_cast<Real>(sample_.column(c)[row]);
+        if (!weights.empty()) weights[next] = static_cast<Real>(sample_.weights[row]);
       }
     }
   }

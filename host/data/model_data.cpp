@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "host/base/bad_input.hpp"
 #include "host/data/cells.hpp"
@@ -97,7 +96,8 @@ std::vector<std::size_t> match_by_name(std::span<const std::string> given,
   return places;
 }
 
-ModelData read_model_data(const Data& data, const ModelInfo& model, const std::string& cluster) {
+ModelData read_model_data(const Data& data, const ModelInfo& model, const std::string& cluster,
+                          bool allows_gaps) {
   if (model.covariates == 0 && !data.covariates.empty())
     throw BadOption("covariates", "the model takes 0, but some are named");
   const auto outcomes = given_or_own(data.outcome, model.outcome_names);
@@ -109,12 +109,23 @@ ModelData read_model_data(const Data& data, const ModelInfo& model, const std::s
   Selection selection{.numbers = {},
                       .drop_missing = data.drop_missing,
                       .offers_to_drop = true,
-                      .outcome_count = model.outcomes};
+                      .outcome_count = model.outcomes,
+                      .keeps_gaps = allows_gaps && !data.drop_missing};
   if (!cluster.empty()) selection.groups = reader->find(cluster);
-  if (reader->is_array() && reader->headings().size() == model.columns() && data.outcome.empty() &&
-      data.covariates.empty()) {
-    selection.numbers.resize(model.columns());
-    std::iota(selection.numbers.begin(), selection.numbers.end(), 0);
+  ColumnList weighing;
+  const auto find_weighing = [&](const std::string& heading) -> std::optional<std::size_t> {
+    if (heading.empty()) return std::nullopt;
+    weighing.push_back(reader->find(heading));
+    return model.columns() + weighing.size() - 1;
+  };
+  selection.weights = find_weighing(data.weights);
+  selection.frequencies = find_weighing(data.frequencies);
+  if (reader->is_array() && reader->headings().size() == model.columns() + weighing.size() &&
+      data.outcome.empty() && data.covariates.empty()) {
+    for (std::size_t c = 0; c < reader->headings().size(); ++c) {
+      if (std::ranges::count(weighing, c) == 0) selection.numbers.push_back(c);
+    }
+    selection.numbers.insert(selection.numbers.end(), weighing.begin(), weighing.end());
   } else {
     selection.numbers = as_many_as(
         "outcome", find_for(model, *reader, outcomes, model.outcome_names), model.outcomes);
@@ -122,6 +133,7 @@ ModelData read_model_data(const Data& data, const ModelInfo& model, const std::s
          as_many_as("covariates", find_for(model, *reader, covariates, model.covariate_names),
                     model.covariates))
       selection.numbers.push_back(c);
+    selection.numbers.insert(selection.numbers.end(), weighing.begin(), weighing.end());
     if (outcomes.empty()) choose_outcomes(selection, *reader, model.outcomes);
   }
   ModelData result;
@@ -130,6 +142,7 @@ ModelData read_model_data(const Data& data, const ModelInfo& model, const std::s
       throw BadInput("the column {:?} is used twice", reader->headings()[c]);
     result.column_names.push_back(reader->headings()[c]);
   }
+  result.column_names.resize(model.columns());
   for (const std::size_t c : reader->find_all(data.unobserved)) {
     if (std::ranges::count(std::span(selection.numbers).first(model.outcomes), c) == 0)
       throw BadOption("unobserved", fmt::format("{:?} is not an outcome", reader->headings()[c]));

@@ -40,7 +40,8 @@ FitBudget divide_budget(const UserRequest& request, const FitInputs& inputs) {
   const Task& task = inputs.task;
   const std::size_t p = task.parameters().size();
   const std::size_t column = std::size_t{task.n} * sizeof(double);
-  const std::size_t sample = inputs.data.sample.values.size() * sizeof(double);
+  const std::size_t weights = inputs.data.sample.weights.size() * sizeof(double);
+  const std::size_t sample = inputs.data.sample.values.size() * sizeof(double) + weights;
   const std::size_t latents = (task.z.size() + task.z2.size()) * sizeof(double);
   const std::size_t labels = inputs.data.groups.size() * sizeof(std::uint32_t);
   const std::size_t influences = task.wants_influences ? p * column : 0;
@@ -48,7 +49,7 @@ FitBudget divide_budget(const UserRequest& request, const FitInputs& inputs) {
 
   // A fit narrows its samples. Influences are held for the best root and twice for the one in hand.
   const std::size_t narrowed = task.precision == Precision::single ? (sample + latents) / 2 : 0;
-  const std::size_t beside_fits = data + narrowed + 3 * influences;
+  const std::size_t beside_fits = data + narrowed + weights + 3 * influences;
   std::size_t least = std::max(inputs.data.peak_bytes, beside_fits + least_for_any_fit(task));
 
   FitBudget budget{context().resources, context().resources};

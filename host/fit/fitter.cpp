@@ -101,6 +101,8 @@ void Fitter::fit(const Task& task, std::span<const Real> x, std::span<const Real
                  std::span<const Real> z2, const Results& results) {
   Batch<Real> batch = batch_of<Real>(task);
   std::tie(batch.x, batch.z, batch.z2) = std::tie(x, z, z2);
+  const std::vector<Real> weights(task.sample->weights.begin(), task.sample->weights.end());
+  batch.weights = weights;
   const cpu::WorkspaceSize size = backend_.workspace_size(batch);
   const std::size_t bytes = host_bytes({size.minimum, size.useful}, budget_);
   malloc_trim(0);  // Blocks that were freed while reading the data would count against the budget.

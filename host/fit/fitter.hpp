@@ -39,7 +39,7 @@ struct Task : Specification {
   // Where the model places the features, so that all fits of this task share them. It may be empty.
   std::vector<double> placed_at{};
 
-  [[nodiscard]] bool is_adapted() const { return options.method == Method::adapted; }
+  [[nodiscard]] bool is_adapted() const { return is_adaptive(options.method); }
 
   // The same data and model, for AGE with the default options and no network, from `theta`.
   [[nodiscard]] Task with_goal(Goal goal, std::vector<double> theta) const;

@@ -21,15 +21,16 @@ void refuse_idle_options(const UserRequest& request) {
   const auto needs = [](std::string_view option, std::string_view other, std::string_view value) {
     return BadOption(option, "needs " + spelled(other, value));
   };
-  if (estimator.method == Method::adapted && asks_for_the_paper(request)) {
-    throw BadOption("method", fmt::format("adapted takes no polynomial, network, divergence, "
+  if (is_adaptive(estimator.method) && asks_for_the_paper(request)) {
+    throw BadOption("method", fmt::format("{} takes no polynomial, network, divergence, "
                                           "scheme, solver, path or latents; use {} for those",
-                                          spelled("method", "age")));
+                                          name(estimator.method), spelled("method", "age")));
   }
-  if (estimator.method != Method::adapted) {
+  if (!is_adaptive(estimator.method)) {
     if (estimator.derivatives == Differentiation::secant)
       throw needs("derivatives", "method", "adapted");
     if (!request.data.unobserved.empty()) throw needs("unobserved", "method", "adapted");
+    if (!request.data.weights.empty()) throw needs("weights", "method", "adapted");
   }
   if (estimator.layers && estimator.features != name(Features::mlp))
     throw needs("layers", "features", name(Features::mlp));
@@ -42,6 +43,8 @@ void refuse_idle_options(const UserRequest& request) {
     if (estimator.scheme != Scheme::two_sample || estimator.method == Method::nce)
       throw needs("second_latents", "scheme", name(Scheme::two_sample));
   }
+  if (estimator.lambda && estimator.draws == Draws::quadrature)
+    throw BadOption("lambda", "quadrature chooses its own points");
   if (inference.block > 0 && inference.bootstrap == 0) throw needs("block", "bootstrap", "");
   if (inference.block > 0 && !inference.cluster.empty())
     throw BadOption("block", "cannot be used with " + spelled("cluster"));
@@ -52,6 +55,10 @@ void refuse_for_series(const UserRequest& request) {
     throw BadOption("drop_missing", "a series cannot leave out a period; fit an unbroken stretch");
   if (!request.inference.cluster.empty())
     throw BadOption("cluster", "a series is one path, whose errors allow for dependence already");
+  if (!request.data.weights.empty() || !request.data.frequencies.empty()) {
+    throw BadOption(request.data.weights.empty() ? "frequencies" : "weights",
+                    "a series is one path, in which every period counts once");
+  }
   if (request.inference.block > 0)
     throw BadOption("block", "the bootstrap of a series simulates from the fitted model");
 }
@@ -136,11 +143,13 @@ void sort_by_cluster(Selected& data) {
   std::iota(order.begin(), order.end(), 0U);
   std::ranges::sort(order, {}, [&](std::uint32_t row) { return std::pair(data.groups[row], row); });
   std::vector<double> sorted(order.size());
-  for (std::size_t c = 0; c < data.sample.columns(); ++c) {
-    double* const values = &data.sample.values[c * order.size()];
+  const auto reorder = [&](double* values) {
     std::ranges::transform(order, sorted.begin(), [&](std::uint32_t row) { return values[row]; });
     std::ranges::copy(sorted, values);
-  }
+  };
+  for (std::size_t c = 0; c < data.sample.columns(); ++c)
+    reorder(&data.sample.values[c * order.size()]);
+  if (!data.sample.weights.empty()) reorder(data.sample.weights.data());
   std::ranges::sort(data.groups);
 }
 
@@ -150,11 +159,15 @@ FitInputs::FitInputs(const UserRequest& request, const ModelInfo& model) {
   const Estimator& estimator = request.estimator;
   refuse_idle_options(request);
   if (model.series) refuse_for_series(request);
-  ModelData read = read_model_data(request.data, model, request.inference.cluster);
+  const bool allows_gaps = is_adaptive(estimator.method) && !model.series &&
+                           features_of(estimator, model.own_features) != Features::own;
+  ModelData read = read_model_data(request.data, model, request.inference.cluster, allows_gaps);
   column_names = std::move(read.column_names);
   data = std::move(read.selected);
   const auto n = static_cast<std::uint32_t>(data.sample.rows);
   task = {specify(request, model, data.sample, n), &data.sample, estimator.seed};
+  task.weighted = !data.sample.weights.empty();
+  task.gaps = data.gaps;
   improve_draws(task, estimator);
   const bool clustered = !request.inference.cluster.empty();
   task.wants_influences = clustered && !task.has_network() && !task.is_adapted();

@@ -41,6 +41,31 @@ std::string root_note(std::span<const Parameter> parameters, std::span<const dou
                      fmt::join(values, ", "));
 }
 
+// Kish's effective size.
+std::string weights_note(std::span<const double> weights) {
+  const double largest = std::ranges::max(weights);
+  double sum = 0;
+  double squares = 0;
+  for (const double weight : weights) {
+    sum += weight / largest;
+    squares += weight / largest * (weight / largest);
+  }
+  return fmt::format(
+      "The rows have sampling weights, which make them worth about {:.0f} equal ones.",
+      sum * sum / squares);
+}
+
+std::string gaps_note(std::uint64_t gaps, std::span<const std::string> columns) {
+  std::vector<std::string_view> which;
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    if ((gaps >> c & 1) != 0) which.emplace_back(columns[c]);
+  }
+  return fmt::format(
+      "The gaps in {} were applied to the simulations too, which takes them to be unrelated to the "
+      "outcomes. If the model says what goes unobserved, use {}.",
+      fmt::join(which, ", "), spelled("unobserved"));
+}
+
 }  // namespace
 
 std::string heading_of(const FitResult& result, const Estimate& found, std::string_view source) {
@@ -64,6 +89,8 @@ std::string heading_of(const FitResult& result, const Estimate& found, std::stri
                             task.problem.features == Features::own ? "own feature" : "feature"));
   }
   if (result.m == 0) return heading;
+  if (found.attempt.findings.by_nodes)
+    return fmt::format("{}, {} weighted draws", heading, result.m);
   return fmt::format("{}, lambda {:.{}g}", heading,
                      static_cast<double>(result.m) / static_cast<double>(result.n),
                      task.is_adapted() ? 4 : 6);
@@ -82,6 +109,8 @@ void add_notes(FitResult& result, const Estimate& found) {
       (!attempt.converged() || std::ranges::any_of(found.standings, inestimable)))
     notes.back() +=
         " If the model leaves an outcome unobserved, keep them with " + spelled("unobserved") + '.';
+  if (found.task.weighted) notes.push_back(weights_note(found.task.sample->weights));
+  if (found.task.gaps != 0) notes.push_back(gaps_note(found.task.gaps, result.column_names));
   for (std::size_t c = 0; c < found.task.problem.model->outcomes; ++c) {
     if ((attempt.findings.rounded >> c & 1) == 0) continue;
     notes.push_back(fmt::format(

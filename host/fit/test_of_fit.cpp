@@ -44,6 +44,10 @@ void test_fit(FitResult& result, Fitter& fitter, const UserRequest& request, con
     result.notes.emplace_back("There is no test of fit, since it would need independent rows.");
     return;
   }
+  if (found.task.weighted) {
+    result.notes.emplace_back("There is no test of fit, since it would need equal weights.");
+    return;
+  }
   const auto [misfit, by_default] = test_features(fitter, found);
   result.test = misfit;
   const double p_value = p_value_of(misfit);

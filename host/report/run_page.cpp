@@ -99,7 +99,7 @@ Table rejections(const SavedRun& run) {
       "How often the test of fit has a p-value under 0.05. Under a correct model that should be "
       "about 5%."};
   for (std::size_t index = 0; index < run.cells.size(); ++index) {
-    if (run.grid.cells[index].request.estimator.method != Method::adapted) continue;
+    if (!is_adaptive(run.grid.cells[index].request.estimator.method)) continue;
     const auto [rate, error] = run.cells[index].rejection_rate;
     begin_row(table, run.grid, run.grid.cells[index].keys);
     table.add({"rejected, %", Content::number_and_error}, entry({100 * rate, 100 * error}));

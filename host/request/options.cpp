@@ -51,7 +51,7 @@ bool estimates_generator(const UserRequest& cell) { return cell.estimand == Esti
 bool holds_model(const UserRequest& cell) { return !estimates_generator(cell); }
 bool has_covariates(const UserRequest& cell) { return !cell.simulation.covariates.empty(); }
 bool has_features(const UserRequest& cell) { return fits_features(cell.estimator); }
-bool is_adapted(const UserRequest& cell) { return cell.estimator.method == Method::adapted; }
+bool is_adapted(const UserRequest& cell) { return is_adaptive(cell.estimator.method); }
 bool takes_features(const UserRequest& cell) { return has_features(cell) || is_adapted(cell); }
 bool has_path(const UserRequest& cell) { return !is_adapted(cell); }
 bool has_layers(const UserRequest& cell) { return trains_network(cell.estimator); }
@@ -128,6 +128,10 @@ std::vector<Option> options_of(UserRequest& request, unsigned places) {
        "Leave out rows with a missing value in a column in use"},
       {"unobserved", in::fit, Field(list, request.data.unobserved),
        "Outcomes in which a missing value means not observed, so that its row is kept"},
+      {"weights", in::fit, Field(text, request.data.weights),
+       "A column of sampling weights, as a survey has"},
+      {"frequencies", in::fit, Field(text, request.data.frequencies),
+       "A column that counts how often each row occurred"},
       {"missing", in::fit, Field(list, format.missing),
        "Further spellings of a missing value, such as -9999"},
       {"header_line", in::fit, defaulting_to("auto", whole_number(format.header_line, 0, 100'000)),
@@ -189,7 +193,9 @@ std::vector<Option> options_of(UserRequest& request, unsigned places) {
       {"method", fitting, one_of<Method>(estimator.method),
        "The estimator; auto is adapted, or age if an option of the paper's methods is given"},
       {"draws", fitting, defaulting_to("auto", one_of<Draws>(estimator.draws)),
-       "With auto they are stratified, except for the paper's methods in a study", has_lambda},
+       "With auto they are stratified, except for the paper's methods in a study; quadrature has "
+       "no noise",
+       has_lambda},
       {"derivatives", fitting, one_of<Differentiation>(estimator.derivatives),
        "How adapted measures the simulator's response; auto checks whether exact ones hold",
        is_adapted},

@@ -19,7 +19,7 @@ ProblemInfo problem_of(const Estimator& estimator, const ModelInfo& model, const
   ProblemInfo problem{.model = &model,
                       .features = features_of(estimator, model.own_features),
                       .layers = estimator.layers.value_or(Layers{})};
-  if (problem.plan().by_quantiles() && estimator.method != Method::adapted)
+  if (problem.plan().by_quantiles() && !is_adaptive(estimator.method))
     problem.steps = choose_steps(model, sample.values, n);
   return problem;
 }
@@ -41,7 +41,7 @@ Options solver_options(const UserRequest& request, const ProblemInfo& problem, M
   const Estimator& estimator = request.estimator;
   Options options{.method = method, .estimand = request.estimand, .loss = estimator.loss};
   if (!uses_likelihood(method)) options.draws = estimator.draws;
-  if (method == Method::adapted) {
+  if (is_adaptive(method)) {
     options.derivatives = estimator.derivatives;
     return options;
   }
@@ -69,7 +69,7 @@ std::string figures_for(std::string_view option, const Batch<double>& batch) {
   if (option == "layers")
     return fmt::format(" ({} has {} to estimate)", model.name, batch.free_count());
   if (option != "features" && option != "n" && option != "lambda") return "";
-  if (method == Method::adapted) {
+  if (is_adaptive(method)) {
     return fmt::format(" ({} has {} to estimate and {} of its own, and n is {})", model.name,
                        counted(batch.free_count(), "parameter"),
                        counted(model.own_features, "feature"), batch.n);
@@ -101,7 +101,8 @@ Specification specify(const UserRequest& request, const ModelInfo& model, const 
     fit.options.noise = noise_of(estimator, spread_of(sample.column(0)));
   // An m that is too large stays too large, for the validator to refuse.
   const double m = std::round(estimator.lambda.value_or(default_lambda) * n);
-  const bool chooses = estimator.method == Method::adapted && !estimator.lambda;
+  const bool chooses =
+      is_adaptive(estimator.method) && (!estimator.lambda || estimator.draws == Draws::quadrature);
   fit.m = chooses ? 0 : static_cast<std::uint32_t>(std::clamp(m, 1.0, m_max + 1.0));
 
   const bool pilot_given = uses_pilot(estimator.method) && !estimator.pilot.empty();

@@ -31,6 +31,8 @@ struct Specification {
   std::optional<PilotFit> pilot{};
   Path path = Path::automatic;
   Precision precision = Precision::double_;
+  bool weighted = false;
+  std::uint64_t gaps = 0;  // A bit for each outcome that is missing in some rows.
 
   [[nodiscard]] std::span<const Parameter> parameters() const {
     return problem.parameters(options.method);
@@ -49,7 +51,13 @@ struct Specification {
   template <class Real>
   [[nodiscard]] Batch<Real> batch(bool of_pilot = false) const {
     const bool own = !of_pilot || !pilot;
-    Batch<Real> result{.problem = problem, .n = n, .m = m, .held = held, .path = path};
+    Batch<Real> result{.problem = problem,
+                       .n = n,
+                       .m = m,
+                       .held = held,
+                       .path = path,
+                       .weighted = weighted,
+                       .gaps = gaps};
     result.options = own ? options : pilot->options;
     result.start = own ? start : pilot->start;
     return result;

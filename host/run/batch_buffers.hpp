@@ -36,7 +36,7 @@ inline double adapted_cost(const Cell& cell) {
 // A rough cost of one fit, for sizing batches and for the progress bar. The unit is about the work
 // of one point in a small Newton fit.
 inline double fit_cost(const Cell& cell) {
-  if (cell.options.method == Method::adapted) return adapted_cost(cell) + 2.0 * cell.nll_points;
+  if (is_adaptive(cell.options.method)) return adapted_cost(cell) + 2.0 * cell.nll_points;
   const auto cost = [&](const Options& options) {
     const double passes =
         options.steps * (options.solver == Algorithm::adam ? options.updates + 1.0 : 1);
@@ -62,12 +62,16 @@ struct BatchShape {
 
   [[nodiscard]] std::size_t sample_size() const { return cell.problem.model->columns() * cell.n; }
 
+  [[nodiscard]] std::size_t weight_count() const { return cell.weighted ? cell.n : 0; }
+
   // Writes the columns that come from data, if any do, in host memory.
   template <class Real>
-  void fill_given(std::uint32_t first_replication, std::span<Real> x) const {
+  void fill_given(std::uint32_t first_replication, std::span<Real> x,
+                  std::span<Real> weights = {}) const {
     for (std::uint32_t i = 0; i < count && cell.given != nullptr; ++i) {
       cell.given->fill(work.seed, first_replication + i, cell.n,
-                       x.subspan(i * sample_size(), sample_size()));
+                       x.subspan(i * sample_size(), sample_size()),
+                       weights.subspan(i * weight_count(), weight_count()));
     }
   }
 
@@ -90,7 +94,7 @@ struct BatchShape {
 inline Results carve_results(Arena& arena, const BatchShape& shape) {
   const std::size_t size = shape.count * shape.cell.fitted_count();
   const std::size_t p = shape.cell.parameters().size();
-  const bool adapted = shape.cell.options.method == Method::adapted;
+  const bool adapted = is_adaptive(shape.cell.options.method);
   const std::size_t trace_size = adapted ? 0 : shape.work.trace_size;
   const auto reports = arena.take<Report>(shape.count);
   // These lie before the errors, where the copy from a device may end.
@@ -111,11 +115,13 @@ template <class Real>
 struct BatchBuffers {
   Results results;  // First, so that one copy brings them all back from a device.
   std::span<Real> x;
+  std::span<Real> weights;
   std::span<std::byte> workspace;
 
   static BatchBuffers carve(Arena& arena, const BatchShape& shape, std::size_t workspace_size) {
     return {.results = carve_results(arena, shape),
             .x = arena.take<Real>(shape.count * shape.sample_size()),
+            .weights = arena.take<Real>(shape.count * shape.weight_count()),
             .workspace = arena.take<std::byte>(workspace_size)};
   }
 
@@ -138,6 +144,7 @@ struct BatchBuffers {
       Batch<Real> batch = shape.batch<Real>(of_pilot);
       batch.first_replication = first_replication;
       batch.x = x;
+      batch.weights = weights;
       if (shape.cell.pilot && !of_pilot) batch.pilots = results.estimates;
       require(fit_batch(batch, results, workspace));
     }

@@ -63,8 +63,8 @@ class CpuRunner final : public Runner {
   // together, and short enough for the real samples to stay in the processor's cache.
   [[nodiscard]] std::uint32_t best_batch_size(const Work& work, const Cell& cell) const {
     const auto threads = static_cast<double>(backend_.threads());
-    const bool threads_share_a_fit = cell.options.method != Method::adapted &&
-                                     std::max(cell.n, cell.m) >= cpu::shared_fit_size_min;
+    const bool threads_share_a_fit =
+        !is_adaptive(cell.options.method) && std::max(cell.n, cell.m) >= cpu::shared_fit_size_min;
     // A batch is also the most that an interruption can lose, so costly fits come in short ones.
     const double each = std::clamp(4e8 / fit_cost(cell), 1.0, 16.0);
     return batch_size(work, cell, 4e6 * threads,
@@ -99,7 +99,7 @@ class CpuRunner final : public Runner {
       Arena arena(memory);
       const auto buffers = BatchBuffers<Real>::carve(
           arena, shape, memory.size() - std::min(memory.size(), before_workspace));
-      shape.fill_given(first, buffers.x);
+      shape.fill_given(first, buffers.x, buffers.weights);
       if (cell.truth != nullptr) require(backend_.draw(buffers.draw(shape, first)));
       buffers.fit(shape, first, [&](const auto&... call) { return backend_.fit(call...); });
       elapsed += std::chrono::steady_clock::now() - began;

@@ -49,7 +49,8 @@ std::string prepare_gpu(const Work& work, const cuda::Device& device) {
 std::unique_ptr<Runner> find_gpu(const Work& work, const Circumstances& circumstances) {
   if (context().resources.backend == BackendChoice::cpu) return nullptr;
   const auto needs_cpu = [](const Cell& cell) {
-    return cell.options.method == Method::adapted || cell.options.stratified();
+    return is_adaptive(cell.options.method) || cell.options.stratified() ||
+           cell.options.by_quadrature();
   };
   if (std::ranges::any_of(work.cells, needs_cpu)) {
     if (context().resources.backend != BackendChoice::cuda) return nullptr;

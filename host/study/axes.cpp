@@ -105,7 +105,8 @@ class AxesReader {
     const Option& method = *std::ranges::find(options_, "method", &Option::name);
     complete(method);
     for_each_value(*find(method), [&](const toml::node& value) {
-      has_adapted_ = has_adapted_ || setting(method, value).text == name(Method::adapted);
+      const std::string text = setting(method, value).text;
+      has_adapted_ = has_adapted_ || text == name(Method::adapted) || text == name(Method::smm);
     });
     for (const Option& option : options_) {
       if (&option != &method) complete(option);

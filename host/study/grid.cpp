@@ -277,7 +277,9 @@ class GridReader {
   // features. If the study lists those too, they are one cell.
   void choose_features_for_adapted(Settings& settings) {
     const Setting*& features = settings.at("estimator.features");
-    const auto is_another = [](const std::string& text) { return text != name(Method::adapted); };
+    const auto is_another = [](const std::string& text) {
+      return text != name(Method::adapted) && text != name(Method::smm);
+    };
     if (is_another(settings.at("estimator.method")->text) ||
         !asks_for_the_paper({.estimator = {.features = features->text}}) ||
         find_setting("estimator.method", is_another) == nullptr)
@@ -336,8 +338,7 @@ class GridReader {
       const auto found = std::ranges::find(stored, column, &Setting::column);
       cell.keys.push_back(found == stored.end() ? "" : (*found)->text);
     }
-    if (request_.estimator.method != Method::adapted)
-      cell.keys = grid_.with_fixed_lambda(cell.keys);
+    if (!is_adaptive(request_.estimator.method)) cell.keys = grid_.with_fixed_lambda(cell.keys);
     return cell;
   }
 

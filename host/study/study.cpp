@@ -151,7 +151,7 @@ class StudyLoader {
               request.nll_points};
     for (const std::size_t i : point.derived)
       cell.derived.push_back(function_of(grid.derived[i], point.fitted_names()));
-    const bool adapted = estimator.method == Method::adapted;
+    const bool adapted = is_adaptive(estimator.method);
     // Unlike `fit`, a study has no checks that would need features or a generated sample.
     if (!fits_features(estimator) && !adapted) cell.problem = {&model};
     if (!fits_features(estimator) && uses_likelihood(estimator.method)) cell.m = 0;

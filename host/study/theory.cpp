@@ -99,7 +99,7 @@ std::string_view gap_of_adapted(const Cell& cell) {
 }
 
 Limit integrate_cell(const Cell& cell) {
-  const bool adapted = cell.options.method == Method::adapted;
+  const bool adapted = is_adaptive(cell.options.method);
   if (adapted && !gap_of_adapted(cell).empty()) return unknown(cell, gap_of_adapted(cell));
   if (cpu::makes_whole_samples(*cell.truth))
     return unknown(cell, "theory cannot integrate over a series or a black box");
@@ -155,7 +155,7 @@ std::string identity(const Cell& cell) {
 
 Limit find_limit(const Cell& cell) {
   Limit limit = integrate_cell(cell);
-  if (cell.options.method != Method::adapted && cell.options.stratified() && limit.gap.empty()) {
+  if (!is_adaptive(cell.options.method) && cell.options.stratified() && limit.gap.empty()) {
     std::ranges::fill(limit.n_variance, not_a_number);
     limit.gap = "the variance's formula is for independent draws";
   }

@@ -112,7 +112,7 @@ std::string plan_view(const LoadedStudy& study, const Runner& runner, const Work
     const Cell& cell = study.cells[index];
     const MemoryNeed memory = runner.need(work, cell);
     begin_row(table, grid, grid.cells[index]);
-    const char* const without_m = cell.options.method == Method::adapted ? "auto" : "";
+    const char* const without_m = is_adaptive(cell.options.method) ? "auto" : "";
     table.add({"m", Content::number}, {cell.m > 0 ? fmt::to_string(cell.m) : without_m});
     table.add({"arithmetic"}, {std::string(name(cell.precision))});
     table.add({"least memory", Content::number}, {format_bytes(memory.minimum)});

@@ -66,6 +66,8 @@ struct Data {
   // Outcomes in which a missing value means "not observed". It is read as NaN, and its row is kept.
   std::vector<std::string> unobserved{};
   DataFormat format{};
+  std::string weights{};      // A column of sampling weights.
+  std::string frequencies{};  // A column that says how many rows each one stands for.
 };
 
 // The precision of per-sample terms. `automatic` is double in `fit`. In a study it is single,
