@@ -41,6 +41,7 @@ thread_test_source = files('kernels/cpu/threads_test.cpp')
 doctest_main = static_library('doctest_main', 'support/main.cpp', kwargs: quick)
 real_targets = static_library(
   'real_targets',
+  'kernels/cpu/adapted_samples_test.cpp',
   'kernels/cpu/adapted_test.cpp',
   'kernels/cpu/black_box_test.cpp',
   'kernels/cpu/large_test.cpp',

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "../math/stratified.hpp"
 #include "nodes.hpp"
 
 namespace advest::adapted {
@@ -64,8 +65,8 @@ ADVEST_INLINE void draw_block(const DrawRequest request, Columns<double> latents
       request.design == 0 ? 0x1p32 : request.design * (request.own_rows ? 1.0 : group_rows);
   for (std::uint32_t latent = 0; latent < request.latent_count; ++latent) {
     std::array<std::uint32_t, tile_size> words;
-    if (request.nodes.count > 0) {
-      request.nodes.write_words(request.first_copy / block_copies, words.data());
+    if (request.nodes.copies > 0) {
+      request.nodes.write_words(request.first_row, request.first_copy, words.data());
     } else if (request.own_rows && request.few) {
       draw_words<few_bits>(request, latent, words.data());
     } else {

@@ -135,7 +135,7 @@ class Estimator {
     findings_ = {.feature_count = search_.best.feature_count,
                  .m = clamped(sweeper_.points(Purpose::solving), 0, 4e9),
                  .exact = finder_.recipe.slope == Slope::exact,
-                 .by_nodes = plan_.takes_nodes(Purpose::solving, sweeper_.needs),
+                 .by_nodes = plan_.q() == 0 && plan_.takes_nodes(Purpose::solving, sweeper_.needs),
                  .tested_on_own_features = plan_.own_features > plan_.p(),
                  .unaligned = sweeper_.unaligned,
                  .outlier_count = search_.best.outlier_count,

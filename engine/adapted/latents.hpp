@@ -45,7 +45,7 @@ class Latents {
   // Those that take the place of a stage's `copies`, if any do.
   [[nodiscard]] ADVEST_HD Nodes nodes(Purpose purpose, std::uint32_t copies) const {
     if (!plan_.takes_nodes(purpose, needs_)) return {};
-    return {copies * group_rows, purpose == Purpose::solving ? offset_ : 0.5,
+    return {copies, plan_.q() > 0, purpose == Purpose::solving ? offset_ : 0.5,
             1.0 / clamped(32.0 * plan_.setup.n, 8192, 0x1p31)};
   }
 
@@ -60,8 +60,8 @@ class Latents {
     if (plan_.draws_for_itself()) return {};
     Cache& cache = caches_[static_cast<std::size_t>(purpose)];
     const Nodes own = nodes(purpose, copies);
-    if (cache.copies != copies || cache.nodes != own.count)
-      cache = {cache.values, cache.stream, copies, own.count};
+    if (cache.copies != copies || cache.nodes != own.copies)
+      cache = {cache.values, cache.stream, copies, own.copies};
     const bool design = is_design(purpose);
     const std::size_t stride = std::size_t{group_rows} * clamped(copies, 1, block_copies);
     const std::size_t size = stride * plan_.shape.latents;

@@ -56,7 +56,7 @@ constexpr Purpose draws_of(Purpose purpose) {
 struct DrawNeeds {
   std::uint32_t feature_count = 0;
   bool smooth = false;      // The simulator has no jumps, so that fewer will do.
-  std::uint32_t nodes = 0;  // If it is not 0, so many weighted nodes take the place of draws.
+  std::uint32_t nodes = 0;  // Without covariates: if it is not 0, so many take the place of draws.
 };
 
 inline constexpr std::uint32_t nodes_min = 128;
@@ -113,12 +113,13 @@ struct Plan : FitPlan {
 
   // A lambda that is given is a number of draws.
   [[nodiscard]] constexpr bool allows_nodes() const {
-    return q() == 0 && shape.latents == 1 && !series && setup.m == 0;
+    return shape.latents == 1 && !series && setup.m == 0;
   }
   [[nodiscard]] constexpr bool takes_nodes(Purpose purpose, const DrawNeeds& needs) const {
     if (is_design(purpose)) return false;
-    return setup.options.by_quadrature() ||
-           (needs.nodes > 0 && (purpose != Purpose::solving || setup.options.stratified()));
+    if (setup.options.by_quadrature()) return true;
+    if (purpose == Purpose::solving && !setup.options.stratified()) return false;
+    return q() == 0 ? needs.nodes > 0 : allows_nodes() && needs.smooth && purpose != Purpose::pilot;
   }
 
   // The length of a probe, in standard errors. In a small sample, a longer one would not be linear.
@@ -142,6 +143,9 @@ struct Plan : FitPlan {
     if (needs.nodes > 0 && is_design(purpose)) return nodes_min / group_rows;
     if (needs.nodes > 0 && takes_nodes(purpose, needs))
       return needs.nodes / group_rows / (purpose == Purpose::pilot ? 2 : 1);
+    // Fewer than a block would distort V. Among many rows, a mean's errors cancel.
+    if (q() > 0 && takes_nodes(purpose, needs))
+      return purpose != Purpose::solving ? block_copies : n <= 512 ? 32 : n <= 65'536 ? 16 : 8;
     const double rows = generated_rows(n);
     const double bound = std::ceil(static_cast<double>(setup.m) * n / setup.n / rows - 1e-6);
     if (setup.m > 0 && purpose == Purpose::solving) return clamped(bound, 1, 1e9);

@@ -47,7 +47,8 @@ class RootSearch {
   ADVEST_HD void prepare(Column& start) {
     Sweeper& sweeper = adaptation_.sweeper;
     sweeper.list.list();
-    sweeper.needs = {sweeper.list.count, false, sweeper.plan.allows_nodes() ? nodes_min : 0};
+    sweeper.needs = {sweeper.list.count, false,
+                     sweeper.plan.allows_nodes() && sweeper.list.q == 0 ? nodes_min : 0};
     if (!sweeper.plan.setup.options.resampled)
       approach_.run(start, sweeper.plan.black_box ? 4 : 1.5);
     Effects(adaptation_).find_units(start);

@@ -2,6 +2,7 @@
 // loads its real outcomes, and turns outcomes into curves.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -145,6 +146,11 @@ class Sweeper {
   [[nodiscard]] ADVEST_HD Columns<const double> outcomes() const { return columns_; }
   [[nodiscard]] ADVEST_HD Columns<const float> normal_scores() const { return block_.scores; }
 
+  // With covariates, after a block of the group in hand's draws.
+  [[nodiscard]] ADVEST_INLINE float row_mass(std::uint32_t lane) const {
+    return real().masses == nullptr ? 1 : row_masses_[lane];
+  }
+
   // Calls `use(group)` in up to `most` groups, which are spread evenly over the rows.
   template <class Use>
   ADVEST_HD void for_each_group(Use use, std::uint32_t most = ~0U) {
@@ -279,9 +285,11 @@ class Sweeper {
     covariate_copies_ = count;
     const Nodes nodes = latents.nodes(at.purpose, total);
     const bool weighted = plan.q() > 0 && real().masses != nullptr && !is_design(at.purpose);
-    has_masses_ = nodes.count > 0 || weighted;
-    if (nodes.count > 0) nodes.write_masses(at.first_copy / block_copies, masses_);
-    if (weighted) load_copies(real().masses, count, masses_);
+    has_masses_ = nodes.copies > 0 || weighted;
+    if (nodes.copies > 0) nodes.write_masses(group_ * group_rows, at.first_copy, masses_);
+    if (weighted) load_copies(real().masses, 1, row_masses_.data());
+    for (std::uint32_t i = 0; weighted && i < count * group_rows; ++i)
+      masses_[i] = (nodes.copies > 0 ? masses_[i] : 1) * row_masses_[i % group_rows];
     Block<double> plain{
         count * group_rows, {}, Columns<double>{columns_[plan.d()], tile_stride}, columns_};
     if (plan.whole()) {
@@ -349,6 +357,7 @@ class Sweeper {
   Columns<double> base_;  // The first variant's outcomes, which the others are moved from.
   Columns<double> slopes_;
   float* masses_;
+  std::array<float, group_rows> row_masses_{};
   Columns<float> moved_leads_;
   OwnCurves own_;
   CurveBlock block_;

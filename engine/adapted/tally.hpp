@@ -79,7 +79,7 @@ class Tally {
     stages_.sum_copies(block, terms_, block_sums_);
     stages_.add(block_sums_.first, sum_count(), lane_sums_[real_slot()]);
     if (list_.q > 0) {
-      centre_rows(row_sums_[0], row_copies_, block.masses);
+      centre_rows(row_sums_[0], row_copies_);
     } else {
       for (std::uint32_t i = 0; i < list_.count; ++i) centre_all(i, means[i]);
     }
@@ -119,10 +119,10 @@ class Tally {
   }
 
   template <class Real>
-  ADVEST_HD void centre_rows(const Real* sums, std::uint32_t copies, const float* masses) {
+  ADVEST_HD void centre_rows(const Real* sums, std::uint32_t copies) {
     std::array<Real, group_rows> shares;
     for (std::uint32_t lane = 0; lane < group_rows; ++lane)
-      shares[lane] = 1 / (static_cast<Real>(copies) * (masses == nullptr ? 1 : masses[lane]));
+      shares[lane] = 1 / (static_cast<Real>(copies) * sweeper_.row_mass(lane));
     for (std::size_t i = 0, count = sum_count(); i < count; i += group_rows) {
       for (std::uint32_t lane = 0; lane < group_rows; ++lane)
         block_sums_.first[i + lane] = static_cast<float>(sums[i + lane] * shares[lane]);
@@ -132,7 +132,7 @@ class Tally {
   ADVEST_HD void add_spread(const FeatureBlock& block) {
     const std::uint32_t count = block.copies * group_rows;
     if (list_.q > 0) {
-      centre_rows(block_sums_.first, block.copies, block.masses);
+      centre_rows(block_sums_.first, block.copies);
     } else {
       for (std::uint32_t i = 0; i < list_.count; ++i) centre_all(i, total(block_sums_[i]) / count);
     }

@@ -106,16 +106,17 @@ struct AdaptedFit {
   Error error;
 
   AdaptedFit(const ModelInfo& model, const Values& x, Batch<double> batch = {},
-             cpu::InstructionSet widest = cpu::InstructionSet::avx512) {
+             cpu::InstructionSet widest = cpu::InstructionSet::avx512, std::size_t threads = 1) {
     batch.problem.model = &model;
-    batch.options.method = Method::adapted;
+    if (!is_adaptive(batch.options.method)) batch.options.method = Method::adapted;
+    batch.weighted = !batch.weights.empty();
     batch.n = static_cast<std::uint32_t>(x.size() / model.columns());
     batch.x = x;
     estimates = errors = Values(batch.free_count());
     intervals.resize(2 * errors.size());
     other_roots.resize(Findings::other_root_count_max * errors.size());
-    cpu::Backend backend(1, widest);
-    std::vector<std::byte> workspace(backend.workspace_size(batch).minimum);
+    cpu::Backend backend(threads, widest);
+    std::vector<std::byte> workspace(backend.workspace_size(batch).useful);
     error = backend.fit(batch,
                         {.reports = {&report, 1},
                          .estimates = estimates,

@@ -1,68 +1,11 @@
 // `adapted` against closed forms. The Monte Carlo checks are in tests/monte_carlo.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
-#include "tests/support/checks.hpp"
-#include "tests/support/plain_model.hpp"
+#include "tests/support/normal_models.hpp"
 
 namespace advest::testing {
 namespace {
-
-using Theta = const double*;
-
-// NOLINTBEGIN(bugprone-throwing-static-initialization)
-const PlainModel gaussian({real("mean"), positive("sd")},
-                          [](Theta t, Theta z, Theta, std::size_t) { return t[0] + t[1] * z[0]; });
-const PlainModel line(
-    {real("a"), real("b"), positive("s")},
-    [](Theta t, Theta z, Theta x, std::size_t) { return t[0] + t[1] * x[0] + t[2] * z[0]; }, 1, 1);
-// NOLINTEND(bugprone-throwing-static-initialization)
-
-double mean_of(std::span<const double> values) {
-  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
-}
-
-double covariance_of(std::span<const double> a, std::span<const double> b) {
-  const double a_mean = mean_of(a);
-  const double b_mean = mean_of(b);
-  double sum = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) sum += (a[i] - a_mean) * (b[i] - b_mean);
-  return sum / static_cast<double>(a.size());
-}
-
-struct Mle {
-  Values estimates;
-  Values errors;
-};
-
-Mle of_gaussian(std::span<const double> x) {
-  const double sd = std::sqrt(covariance_of(x, x));
-  const auto n = static_cast<double>(x.size());
-  return {{mean_of(x), sd}, {sd / std::sqrt(n), sd / std::sqrt(2 * n)}};
-}
-
-Mle of_line(std::span<const double> columns) {
-  const auto y = columns.first(columns.size() / 2);
-  const auto x = columns.last(y.size());
-  const auto n = static_cast<double>(x.size());
-  const double variance = covariance_of(x, x);
-  const double slope = covariance_of(x, y) / variance;
-  const double s = std::sqrt(covariance_of(y, y) - slope * slope * variance);
-  const double error = s / std::sqrt(n * variance);
-  return {{mean_of(y) - slope * mean_of(x), slope, s},
-          {std::hypot(s / std::sqrt(n), error * mean_of(x)), error, s / std::sqrt(2 * n)}};
-}
-
-void check_matches(const AdaptedFit& fit, const Mle& mle, double error_ratio_max = 1.25) {
-  REQUIRE(fit.status() == "converged");
-  for (std::size_t j = 0; j < mle.errors.size(); ++j) {
-    CAPTURE(j);
-    CHECK_NEAR(fit.estimates[j], mle.estimates[j], 0.6 * mle.errors[j]);
-    CHECK(fit.errors[j] > 0.9 * mle.errors[j]);
-    CHECK(fit.errors[j] < error_ratio_max * mle.errors[j]);
-  }
-}
 
 TEST_CASE("adapted is least squares, from no start, at any scale and offset") {
   for (const auto& [unit, origin] :
