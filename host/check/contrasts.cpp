@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -182,7 +183,7 @@ class Search {
         next = next.beyond(curves[i]);
       curves.push_back(std::move(next));
     }
-    add_dependence({c}, curves[1], Curve::spread);
+    add_dependence({c}, spreads_.emplace(c, curves[1]).first->second, Curve::spread);
     constexpr std::array aspects{Aspect::location, Aspect::spread, Aspect::skew, Aspect::tails};
     for (std::size_t i = 0; i < curves.size(); ++i) add_mean({aspects[i], {c}}, curves[i]);
   }
@@ -291,6 +292,12 @@ class Search {
       for (std::size_t other = 0; other < locations_.size(); ++other) {
         if (other > c)
           add_mean({Aspect::correlation, {c}, other}, locations_[c] * locations_[other]);
+        if (other != c && spreads_.contains(other)) {
+          const Residuals& spread = spreads_.at(other);
+          add_mean({Aspect::curved_pair, {c}, other}, locations_[c] * spread);
+          if (other > c && spreads_.contains(c))
+            add_mean({Aspect::joint_extremes, {c}, other}, spreads_.at(c) * spread);
+        }
         if (other != c && copies_.is_series()) {
           add({Aspect::lead, {c}, other},
               among_paths(path_correlations(locations_[c], locations_[other], 1)));
@@ -301,7 +308,8 @@ class Search {
 
   const Copies& copies_;
   std::vector<ByRow> covariates_;
-  std::vector<Residuals> locations_;  // Of each outcome.
+  std::vector<Residuals> locations_;          // Of each outcome.
+  std::map<std::size_t, Residuals> spreads_;  // Of those with more than two levels.
   bool sorted_ = false;
 };
 

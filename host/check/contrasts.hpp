@@ -18,12 +18,14 @@ enum class Aspect : std::uint8_t {
   interaction,
   spread_slope,  // The spread, against covariate `first` or its square.
   spread_square,
-  lag,          // The correlation with the row `first` places earlier.
-  spread_lag,   // The same for the spread, over the first few lags.
-  lead,         // The correlation with outcome `first` a period earlier.
-  correlation,  // With outcome `first`.
-  share,        // Of a category, a heap or the unobserved.
-  location,     // The distribution's shape, in the order of Curve.
+  lag,             // The correlation with the row `first` places earlier.
+  spread_lag,      // The same for the spread, over the first few lags.
+  lead,            // The correlation with outcome `first` a period earlier.
+  correlation,     // With outcome `first`.
+  curved_pair,     // The mean, against the square of that outcome.
+  joint_extremes,  // The correlation of the two spreads.
+  share,           // Of a category, a heap or the unobserved.
+  location,        // The distribution's shape, in the order of Curve.
   spread,
   skew,
   tails,

@@ -125,6 +125,12 @@ std::string describe(const Contrast& contrast, const Copies& copies) {
                          names[first], higher);
     case Aspect::correlation:
       return fmt::format("the correlation of {} and {} is {} in the data", y, names[first], higher);
+    case Aspect::curved_pair:
+      return fmt::format("{} is {} at both ends of {} in the data, so their relation is curved", y,
+                         higher, names[first]);
+    case Aspect::joint_extremes:
+      return fmt::format("{} and {} are extreme together {} often in the data", y, names[first],
+                         either("more", "less"));
     case Aspect::location:
       return fmt::format("{} tends to be {} in the data", y, higher);
     case Aspect::spread:

@@ -24,16 +24,16 @@ Family family_of(Aspect aspect) {
   if (aspect <= Aspect::interaction) return Family::mean;
   if (aspect <= Aspect::spread_square) return Family::spread;
   if (aspect <= Aspect::lead) return Family::order;
-  if (aspect == Aspect::correlation) return Family::correlation;
+  if (aspect <= Aspect::joint_extremes) return Family::correlation;
   return aspect == Aspect::share ? Family::share : Family::shape;
 }
 
 // Within a family, the likelier faults get more of the level.
 double weight_of(const Contrast& contrast) {
   if (contrast.aspect == Aspect::lag) return 1 / static_cast<double>(contrast.first);
-  constexpr std::array rarer{Aspect::slope,      Aspect::cube,     Aspect::spread_square,
-                             Aspect::spread_lag, Aspect::location, Aspect::common_value,
-                             Aspect::range};
+  constexpr std::array rarer{Aspect::slope,      Aspect::cube,        Aspect::spread_square,
+                             Aspect::spread_lag, Aspect::location,    Aspect::common_value,
+                             Aspect::range,      Aspect::curved_pair, Aspect::joint_extremes};
   return std::ranges::count(rarer, contrast.aspect) > 0 ? 0.3 : 1;
 }
 
@@ -43,6 +43,7 @@ bool is_tested(Aspect aspect, bool series, bool efficient) {
   if (aspect == Aspect::slope || aspect == Aspect::location || aspect == Aspect::spread)
     return false;
   if (series) return family_of(aspect) == Family::mean;
+  if (family_of(aspect) == Family::correlation) return efficient && aspect == Aspect::correlation;
   if (aspect == Aspect::share || aspect == Aspect::common_value) return false;
   return efficient || (aspect != Aspect::spread_slope && family_of(aspect) <= Family::order);
 }
@@ -56,6 +57,9 @@ struct Weighed : Contrast {
   double share;  // Of its family's level.
 
   [[nodiscard]] double size() const { return std::abs(z); }
+  [[nodiscard]] std::pair<std::size_t, std::size_t> outcomes() const {
+    return std::minmax(subject.outcome, family == Family::correlation ? first : subject.outcome);
+  }
   [[nodiscard]] double family_p_value() const { return adjusted(p_value, share); }
 };
 
@@ -74,14 +78,15 @@ std::vector<Weighed> weighed(const std::vector<Contrast>& contrasts) {
   return all;
 }
 
-// Of contrasts in falling order, one for each outcome and family. A fault in a curve of low degree
-// also shows in the higher ones and in the ranges, so that curve is taken if it is nearly as large.
+// Of contrasts in falling order, one for each family and outcome or pair. A fault in a curve of low
+// degree also shows in the higher ones and in the ranges, so that curve is taken if it is nearly as
+// large.
 std::vector<Weighed> representatives(const std::vector<Weighed>& sorted) {
   std::vector<Weighed> largest;
   std::vector<Weighed> chosen;
   for (const Weighed& each : sorted) {
     const auto same = std::ranges::find_if(largest, [&](const Weighed& other) {
-      return other.family == each.family && other.subject.outcome == each.subject.outcome;
+      return other.family == each.family && other.outcomes() == each.outcomes();
     });
     if (same == largest.end()) {
       largest.push_back(each);

@@ -25,6 +25,7 @@
 #include "host/fit/intervals.hpp"
 #include "host/fit/views.hpp"
 #include "host/python/bindings.hpp"
+#include "host/report/fit_figures.hpp"
 #include "host/report/page.hpp"
 #include "host/report/report.hpp"
 #include "host/request/options.hpp"
@@ -183,6 +184,36 @@ class Call {
   std::string messages_;
 };
 
+// What a pickle keeps of a fit: enough to compare its data with its model again.
+using Numbers = std::vector<double>;
+using FitState = std::tuple<Numbers, Numbers, Numbers, std::vector<std::uint32_t>, TextList,
+                            std::uint64_t, bool>;
+
+nb::tuple state_of(const FitResult& fit) {
+  Numbers estimates;
+  estimates.reserve(fit.parameters.size());
+  for (const ParameterResult& each : fit.parameters) estimates.push_back(each.estimate);
+  return nb::make_tuple(estimates, fit.sample.values, fit.sample.weights, fit.clusters,
+                        all_decoded(fit.column_names), fit.seed, fit.rows_seem_dependent);
+}
+
+void restore(FitResult& room, const FitState& state) {
+  FitResult& fit = *new (&room) FitResult{};
+  Numbers estimates;
+  std::tie(estimates, fit.sample.values, fit.sample.weights, fit.clusters, fit.column_names,
+           fit.seed, fit.rows_seem_dependent) = state;
+  for (const double estimate : estimates) fit.parameters.emplace_back().estimate = estimate;
+  fit.n = fit.sample.rows = fit.sample.values.size() / fit.column_names.size();
+}
+
+// A black box is declared anew for each call that serves it, so the model is given again.
+std::string compare(FitResult fit, const ModelInfo& model, bool figures) {
+  if (model.columns() != fit.column_names.size() || model.parameters.size() > fit.parameters.size())
+    throw BadInput("{} has changed since it was fitted", model.name);
+  fit.model = &model;
+  return figures ? page::figures_json(fit) : page::moments_json(fit);
+}
+
 // nanobind would raise ValueError too, but it cannot decode every message.
 void raise_in_python(const std::exception_ptr& thrown, void*) {
   try {
@@ -251,6 +282,9 @@ NB_MODULE(_core, module) {  // NOLINT
       .def_prop_ro(
           "model", [](const FitResult& fit) { return fit.model; }, nb::rv_policy::reference)
       .def_ro("sample", &FitResult::sample)
+      .def("compare", compare, nb::call_guard<nb::gil_scoped_release>())
+      .def("__getstate__", state_of)
+      .def("__setstate__", restore)
       .def_prop_ro("headings", [](const FitResult& fit) { return all_decoded(fit.column_names); });
   nb::class_<DataReader>(module, "Reader")
       .def_prop_ro("is_array", &DataReader::is_array)

@@ -159,6 +159,13 @@ CASES = {
         lambda s: (s.e, 0.3 * s.e + s.f),
         "correlation of y and y2 is higher",
     ),
+    "curved pair": (
+        unrelated,
+        300,
+        "",
+        lambda s: (s.e, 0.5 * s.e**2 + s.f),
+        "y2 is higher at both ends of y",
+    ),
     "ordered rows": (
         regression,
         300,

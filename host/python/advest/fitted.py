@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Callable
 from typing import Any
@@ -30,6 +31,7 @@ class Fitted:
     def __init__(self, call: Call, data: FitData, model: Route | Any) -> None:
         fit, options = call.core.fitted(), data.options
         self.name, self.bounds = fit.model.name, np.array(fit.model.bounds)
+        self._fit = fit
         self.is_series = fit.model.is_series
         self.black_box = model if isinstance(model, Route) and model.obstacle else None
         self._model = None if self.black_box else fit.model
@@ -94,8 +96,8 @@ class Fitted:
         made = variables if self.formula is None else self.formula.covariates(variables)
         return made[self.covariates].to_numpy(float)
 
-    def sampler(self) -> Sampler:
-        """It takes the rows of covariates in order, and again if the count is larger."""
+    def _engine(self) -> tuple[_core.Model, Callable[[Callable[[], Any]], Any]]:
+        """The library's model, and a way to call the library that also serves a black box."""
         call = Call("simulate")
         server = Server(call.queue, None)
         if self.black_box is not None:
@@ -107,16 +109,31 @@ class Fitted:
         else:
             model = self._model = _core.load_model(self._path)
 
-        def draw(theta: Array, x: Array, n: int, seed: int) -> Array:
-            theta = np.array(theta[: len(self.bounds)], float)
-            x = np.asfortranarray(x if len(x) == n else x[np.arange(n) % len(x)], float)
+        def run(work: Callable[[], Any]) -> Any:
             if self.black_box is None:
-                return model.draw(theta, x, seed)
+                return work()
             try:
-                return call.run(lambda _: model.draw(theta, x, seed), server)
-            except RuntimeError as error:
+                return call.run(lambda _: work(), server)
+            except (RuntimeError, ValueError) as error:
                 if server.last_failure:
                     raise server.last_failure.exception() from error
                 raise
 
+        return model, run
+
+    def sampler(self) -> Sampler:
+        """It takes the rows of covariates in order, and again if the count is larger."""
+        model, run = self._engine()
+
+        def draw(theta: Array, x: Array, n: int, seed: int) -> Array:
+            theta = np.array(theta[: len(self.bounds)], float)
+            x = np.asfortranarray(x if len(x) == n else x[np.arange(n) % len(x)], float)
+            outcomes: Array = run(lambda: model.draw(theta, x, seed))
+            return outcomes
+
         return draw
+
+    def compare(self, *, figures: bool) -> list[dict[str, Any]]:
+        """The data beside the model: what `--moments` adds to the JSON, or `--figures`."""
+        model, run = self._engine()
+        return list(json.loads(run(lambda: self._fit.compare(model, figures))))

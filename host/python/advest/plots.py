@@ -55,6 +55,8 @@ def draw_plot(axes: Axes, plot: dict[str, Any]) -> None:
     if names:
         axes.set_xticks(range(len(names)), names)
         axes.set_xlim(-0.7, len(names) - 0.3)
+    elif all(x == round(x) for series in plot["series"] for x in series["x"]):
+        axes.locator_params("x", integer=True)
     axes.set_title(plain(plot["title"]))
     axes.set_xlabel(plain(plot["x"]["label"]))
     axes.set_ylabel(plain(plot["y"]["label"]))

@@ -13,6 +13,7 @@ from advest.tables import Summary, estimates_table
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
     from advest.derived import WaldTest
     from advest.estimates import Estimate
@@ -205,3 +206,21 @@ class FitResults:
         from advest.counterfactuals import Simulations, marginal_effects
 
         return marginal_effects(Simulations.of(self, n, samples, seed), outcome, variables)
+
+    def moments(self) -> pd.DataFrame:
+        """Means, spreads, shares and correlations of the `data` beside those of the `model`.
+
+        `se` is the standard error of their difference, and `z` is the difference over that.
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self.fitted.compare(figures=False)).set_index("moment").astype(float)
+
+    def plot(self, kind: str | None = None) -> Figure:
+        """Draws the data beside the model, in a new figure of matplotlib's.
+
+        kind: Only the plots of "distribution", "residuals", "pairs" or "autocorrelation".
+        """
+        from advest.plots import draw
+
+        return draw(self.fitted.compare(figures=True), kind)
