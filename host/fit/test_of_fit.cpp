@@ -33,7 +33,7 @@ FeatureTest test_features(Fitter& fitter, const Estimate& found) {
 
 bool is_efficient(const Task& task) {
   return task.options.method == Method::mle ||
-         (task.is_adapted() && task.problem.features != Features::own);
+         (task.options.method == Method::adapted && task.problem.features != Features::own);
 }
 
 }  // namespace
@@ -57,6 +57,7 @@ void test_fit(FitResult& result, Fitter& fitter, const UserRequest& request, con
   }
   const check::Verdict verdict = check::judge(result, p_value,
                                               {.efficient = is_efficient(found.task),
+                                               .ordered = request.data.frequencies.empty(),
                                                .memory = memory,
                                                .lambda = request.estimator.lambda});
   result.p_value = verdict.p_value;

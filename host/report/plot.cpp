@@ -168,7 +168,7 @@ set tics nomirror out scale 0.5,0 textcolor rgb '#222222'
 set grid lt 1 lw 0.5 lc rgb '#dddddd'
 set key below Left reverse samplen 1.5 maxcols 2 height 0.5
 set errorbars 0.5
-unset pointintervalbox
+set pointintervalbox 0.001  # Or a white disc behind each dot hides its bar and its neighbours.
 set style fill solid 0.35 border
 set samples 120
 set zero 1e-300
