@@ -214,6 +214,7 @@ def test_a_series_is_summarised_path_by_path():
         (lambda r: r.simulate(set={"educ": 1e300, "b": 1e300}), "hours is not a finite number"),
         (lambda r: r.simulate(2.5), "n must be a whole number"),
         (lambda r: r.counterfactual(lambda sample: sample.hours), "must summarise the sample"),
+        (lambda r: r.counterfactual(lambda s: s.hours.sum() - 9, n=400), "is no plain total"),
         (lambda r: r.marginal_effects(lambda sample: sample.hours.mean()), "a value for each row"),
     ],
     ids=lambda each: each[:30] if isinstance(each, str) else "",
@@ -265,6 +266,7 @@ def test_fits_side_by_side_keep_names_as_text(hours):
     assert [len(rows[key]) for key in ("b_educ", "b_age")] == [2, 1]
     assert rows["b_educ"][0] == f"{hours.params.b_educ:.4f}***"
     assert rows["Rows"] == ["400", "400"]
+    assert re.findall(r"(?m)^\w+", advest.summary_col([other, hours]))[:4] == list(hours.params.index)
     for each in (table, other.summary()):
         assert "b" not in Cells(each.as_html()).tags
         assert r"\x" not in re.sub(r"(?m)^%.*", "", each.as_latex())

@@ -103,7 +103,7 @@ class Simulations:
 def counterfactual(simulations: Simulations, scenario: Scenario, statistic: Statistic) -> Estimate:
     if not callable(statistic):
         raise ValueError("counterfactual takes a function, such as lambda sample: sample.y.mean()")
-    fitted, read, doubles = scenario.fitted, Reading(), []
+    fitted, read, pairs = scenario.fitted, Reading(), []
 
     def measure(rows: Rows, seed: int) -> Callable[[Array], Array]:
         x = np.asfortranarray(scenario.x[rows])
@@ -118,18 +118,25 @@ def counterfactual(simulations: Simulations, scenario: Scenario, statistic: Stat
             if twice is not None:
                 if values.size == len(rows) > 1:
                     raise ValueError("the function must summarise the sample, as .mean() does")
-                is_double = np.isclose(read(statistic(twice)), 2 * values, rtol=1e-9, atol=0)
-                doubles.append(is_double & (values != 0))
+                pairs.append((values, read(statistic(twice))))
             return values
 
         return at
 
     found = simulations.average(scenario, measure, read)
-    # What doubles with the sample is a total, which is wanted for the data's rows or their weights.
-    if not np.any(doubles):
+    if fitted.is_series:
         return found
+    # What doubles with the sample is a total, which is wanted for the data's rows or their weights.
+    once, twice = np.swapaxes(pairs, 0, 1)
+    is_total = (np.isclose(twice, 2 * once, rtol=1e-9, atol=0) & (once != 0)).any(axis=0)
+    changes = abs((twice - once).mean(axis=0))
+    if (~is_total & (changes > np.maximum(np.ravel(found.se), abs(found.values) / 100))).any():
+        raise ValueError(
+            "the function depends on the number of simulated rows, but is no plain total; write "
+            "it with means, or apply the rest of it to the counterfactual of the total"
+        )
     size = len(fitted.x) if fitted.weights is None else fitted.weights.sum()
-    return found * np.where(np.any(doubles, axis=0), size / simulations.n, 1)
+    return found * np.where(is_total, size / simulations.n, 1) if is_total.any() else found
 
 
 def contrasts(scenario: Scenario, name: str) -> dict[str, tuple[Any, Any, Any]]:

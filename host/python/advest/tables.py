@@ -106,6 +106,19 @@ def estimates_table(first_heading: str, rows: Mapping[str, Sequence[float]]) -> 
     return [[[first_heading, *_core.estimate_headings]], body]
 
 
+def merged_names(columns: Sequence[Mapping[str, object]]) -> list[str]:
+    """A name that is new goes before the next one of its own column, or else last."""
+    names: list[str] = []
+    for column in columns:
+        place = len(names)
+        for name in reversed(list(column)):
+            if name in names:
+                place = names.index(name)
+            else:
+                names.insert(place, name)
+    return names
+
+
 def summary_col(
     fits: Mapping[str, FitResults | Estimate] | Sequence[FitResults | Estimate],
     *,
@@ -134,13 +147,13 @@ def summary_col(
         )
 
     body: list[list[str]] = []
-    for name in dict.fromkeys(name for each in numbers for name in each):
+    for name in merged_names(numbers):
         estimates, errors = zip(*(cells(each.get(name)) for each in numbers), strict=True)
         body += [[name, *estimates], ["", *errors]]
     facts = [each.table_facts() for each in columns.values()]
     foot = [
         [name, *(each.get(name, "") + " " * room for each in facts)]
-        for name in dict.fromkeys(name for each in facts for name in each)
+        for name in merged_names(facts)
     ]
     note = "Standard errors are in brackets."
     note += " * p < 0.1, ** p < 0.05, *** p < 0.01." if stars else ""
