@@ -143,6 +143,24 @@ def test_counterfactuals_of_a_tobit_and_their_difference(hours):
     agrees(found, delta(hours, lambda theta: np.array([total(theta), share(theta)])))
 
 
+@pytest.mark.parametrize("key", ["weights", "frequencies"])
+def test_rows_count_by_their_weights(key, tmp_path):
+    counts = np.where(FRAME.educ > 0, 4, 1) * (FRAME.region != "north")
+    frame = FRAME.assign(count=counts, educ=FRAME.educ.where(counts > 0))
+    frame.assign(region=frame.region == "west").to_csv(tmp_path / "data.csv")
+    x = np.c_[np.ones(400), FRAME.educ, FRAME.region == "west"]
+    by_name = {"outcome": "wage", "covariates": "educ,region", key: "count"}
+    for results in (
+        advest.fit(frame, linear, formula="wage ~ educ + region", **{key: counts.to_numpy()}),
+        advest.fit(tmp_path / "data.csv", linear, cluster="town", **by_name),
+    ):
+        found = results.counterfactual(lambda sample: sample.wage.agg(["mean", "sum"]))
+        totals = np.outer([1 / counts.sum(), 1], counts @ x)
+        agrees(found, delta(results, lambda theta, totals=totals: totals @ theta[:3]))
+        drawn = results.simulate(int(counts.sum())).educ
+        assert sorted(drawn) == pytest.approx(sorted(FRAME.educ.repeat(counts)))
+
+
 def test_marginal_effects_of_a_probit_follow_the_formula():
     results = advest.fit(FRAME, probit, formula="works ~ educ + I(educ**2) + region")
 

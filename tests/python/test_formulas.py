@@ -71,6 +71,18 @@ def test_several_outcomes_of_which_one_may_be_unobserved():
     assert sample["log(pay)"].notna().equals(sample.works == 1)
 
 
+def test_a_gap_in_one_outcome_keeps_its_row_and_is_simulated():
+    @advest.model({"a": advest.real(), "b": advest.real(), "s": advest.positive()}, 2)
+    def panel(theta, z, x):
+        return theta.a + theta.b * x + theta.s * z
+
+    later = people(200, 5).eval("wage - educ / 2").to_numpy() + FRAME.educ / 2
+    frame = FRAME.assign(later=later.where(FRAME.town > 5))
+    found = advest.fit(frame, panel, formula="wage + later ~ educ")
+    assert same_fit(found, advest.fit(frame, panel, outcome="wage,later", covariates="educ"))
+    assert found.simulate().dropna().index.equals(FRAME.index)
+
+
 def test_a_formula_serves_a_file_and_a_model_that_is_not_in_python(tmp_path):
     frame = pd.DataFrame({"food": np.exp(FRAME.wage), "thousands": FRAME.age / 8})
     frame.to_csv(tmp_path / "data.csv")
@@ -80,7 +92,7 @@ def test_a_formula_serves_a_file_and_a_model_that_is_not_in_python(tmp_path):
     assert same_fit(logs, advest.fit(np.log(frame.food), "normal"))
 
 
-def test_clusters_may_be_given_apart():
+def test_clusters_and_weights_may_be_given_apart():
     options = {"outcome": "wage", "covariates": "educ"}
     expected = advest.fit(FRAME, linear, cluster="town", **options)
     shuffled = FRAME.town.sort_index().rename("wage")
@@ -88,6 +100,10 @@ def test_clusters_may_be_given_apart():
         assert same_fit(advest.fit(FRAME, linear, cluster=town, **options), expected)
     array = FRAME[["educ", "wage"]].to_numpy()
     assert same_fit(advest.fit(array, linear, outcome=-1, cluster=FRAME.town), expected)
+    array = np.c_[np.exp(FRAME.wage), FRAME.age]
+    named = {"foodexp": array[:, 0], "income": array[:, 1], "town": FRAME.town, "w": FRAME.age % 3}
+    found = advest.fit(array, MODELS / "engel.hpp", cluster=FRAME.town, weights=FRAME.age % 3)
+    assert same_fit(found, advest.fit(named, MODELS / "engel.hpp", cluster="town", weights="w"))
     rest = FRAME[["town", "wage", "educ"]]
     assert same_fit(advest.fit(rest, linear, formula="wage ~ .", cluster="town"), expected)
     assert list(rest) == ["town", "wage", "educ"]
@@ -106,6 +122,8 @@ def test_clusters_may_be_given_apart():
         ({"formula": "wage ~ np.log(educ)"}, '"log(educ)" has a missing value'),
         ({"formula": "wage ~ educ", "outcome": "wage"}, "outcome: the formula names the columns"),
         ({"formula": "wage ~ educ", "cluster": [1, 2]}, "cluster: needs one value for each of"),
+        ({"formula": "wage ~ educ", "weights": 7 - np.arange(200)}, "row 8 (from 0), column"),
+        ({"formula": "wage ~ educ", "weights": [1, None] * 100}, "row 1 (from 0), column"),
         ({"cluster": pd.Series(range(200))}, "cluster: the series does not have the data's index"),
     ],
     ids=lambda each: each[:30] if isinstance(each, str) else "",

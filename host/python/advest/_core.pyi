@@ -75,6 +75,7 @@ class BlackBoxes:
 
 class Sample:
     def values(self) -> Array: ...
+    def weights(self) -> Array: ...
 
 class Fit:
     @property

@@ -128,7 +128,10 @@ class FitData:
         table = table.reset_index(drop=True)
         for name in formula.responses + formula.variables:
             table[name] = masked(table[name], as_names(options.get("missing")))
-        is_missing = table[formula.variables].isna()
+        by_row = {key: options[key] for key in BY_ROW if options.get(key) in table.columns}
+        counts = table[[name for key, name in by_row.items() if key != "cluster"]]
+        is_counted = (counts != 0).fillna(True).all(axis=1)
+        is_missing = table[formula.variables].isna().mul(is_counted, axis=0).astype(bool)
         if is_missing.any(axis=None) and not options.get("drop_missing"):
             row, column = np.argwhere(is_missing)[0]
             raise ValueError(
@@ -137,12 +140,12 @@ class FitData:
             )
         outcomes = formula.outcomes(table)
         needed = [is_missing, outcomes.drop(columns=optional, errors="ignore").isna()]
-        if options.get("cluster") in table.columns:
-            needed.append(table[[options["cluster"]]].isna())
-        # A category that only the dropped rows have must not get a coefficient.
-        used = ~pd.concat(needed, axis=1).any(axis=1) | (not options.get("drop_missing"))
+        needed.append(table[list(by_row.values())].isna())
+        # A category that only the rows left out have must not get a coefficient.
+        is_whole = ~pd.concat(needed, axis=1).any(axis=1)
+        used = is_counted & is_whole if options.get("drop_missing") else is_counted
         if not used.any():
-            raise ValueError("the data has no rows without a missing value")
+            raise ValueError("the data has no rows without a missing value or a weight of 0")
         covariates = formula.covariates(table[used]).set_axis(table.index[used])
         options["outcome"], options["covariates"] = list(outcomes), list(covariates) or None
         rest = table.drop(columns=[*outcomes, *covariates], errors="ignore")

@@ -53,6 +53,7 @@ class Fitted:
         if isinstance(data.source, str):
             values = fit.sample.values()
             self.rows = np.arange(len(values))
+            self.weights = weights if len(weights := fit.sample.weights()) else None
         else:
             values, is_array = self._read_rows(call, data.source, headings, options)
             headings = fit.model.headings if is_array else headings
