@@ -120,11 +120,14 @@ ModelData read_model_data(const Data& data, const ModelInfo& model, const std::s
   };
   selection.weights = find_weighing(data.weights);
   selection.frequencies = find_weighing(data.frequencies);
-  if (reader->is_array() && reader->headings().size() == model.columns() + weighing.size() &&
-      data.outcome.empty() && data.covariates.empty()) {
-    for (std::size_t c = 0; c < reader->headings().size(); ++c) {
-      if (std::ranges::count(weighing, c) == 0) selection.numbers.push_back(c);
-    }
+  // An array's other columns are the outcomes and then the covariates.
+  const bool has_own_labels = reader->headings().size() > model.columns() + weighing.size();
+  for (std::size_t c = 0; c < reader->headings().size(); ++c) {
+    if (std::ranges::count(weighing, c) == 0 && !(has_own_labels && c == selection.groups))
+      selection.numbers.push_back(c);
+  }
+  if (reader->is_array() && selection.numbers.size() == model.columns() && data.outcome.empty() &&
+      data.covariates.empty()) {
     selection.numbers.insert(selection.numbers.end(), weighing.begin(), weighing.end());
   } else {
     selection.numbers = as_many_as(

@@ -244,9 +244,15 @@ NB_MODULE(_core, module) {  // NOLINT
             study.tables.emplace_back(name, &table);
           },
           nb::keep_alive<1, 3>());
-  nb::class_<RealSample>(module, "Sample").def("values", [](const RealSample& sample) {
-    return copy_of_columns(sample.values.data(), sample.rows, sample.columns());
-  });
+  nb::class_<RealSample>(module, "Sample")
+      .def("weights",
+           [](const RealSample& sample) {
+             return nb::cast(Doubles(sample.weights.data(), {sample.weights.size()}),
+                             nb::rv_policy::copy);
+           })
+      .def("values", [](const RealSample& sample) {
+        return copy_of_columns(sample.values.data(), sample.rows, sample.columns());
+      });
   nb::class_<FitResult>(module, "Fit")
       .def_prop_ro(
           "model", [](const FitResult& fit) { return fit.model; }, nb::rv_policy::reference)
