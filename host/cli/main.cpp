@@ -17,6 +17,7 @@
 #include "host/report/report.hpp"
 #include "host/request/options.hpp"
 #include "host/run/ranks.hpp"
+#include "host/study/axes.hpp"
 #include "host/study/stored_run.hpp"
 #include "host/study/study_run.hpp"
 
@@ -101,9 +102,8 @@ std::string spell_flag(std::string_view name, std::string_view value) {
   return value.empty() || value == "true" ? flag : fmt::format("{} {}", flag, value);
 }
 
-// Adds a command, with a flag for each option that it has in the table.
-CLI::App* add_command(CLI::App& app, const char* name, const char* help, unsigned place,
-                      const std::vector<Option>& options) {
+// How the help shows a value of this type.
+const char* placeholder(FieldType type) {
   // In the order of FieldType.
   constexpr std::array placeholders{"",
                                     "N",
@@ -118,6 +118,24 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* help, unsigne
                                     "NAME=VALUE,...",
                                     "WIDTH,...",
                                     "I/N"};
+  return placeholders.at(static_cast<std::size_t>(type));
+}
+
+// The keys of a study's file, section by section, laid out as the flags are.
+std::string study_keys(const std::vector<Option>& options) {
+  std::string text = "Keys of the study:";
+  for (const unsigned section : {in::top, in::truth, in::estimator}) {
+    for (const Option& option : options) {
+      if ((option.places & section) != 0)
+        text += fmt::format("\n  {:30}  {}", key_of(option), option.description());
+    }
+  }
+  return text;
+}
+
+// Adds a command, with a flag for each option that it has in the table.
+CLI::App* add_command(CLI::App& app, const char* name, const char* help, unsigned place,
+                      const std::vector<Option>& options) {
   CLI::App* const command = app.add_subcommand(name, help);
   for (const Option& option : options) {
     if ((option.places & place) == 0) continue;
@@ -129,7 +147,7 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* help, unsigne
     }
     CLI::Option* const added = command->add_option_function<std::string>(
         flag, [&option](const std::string& text) { option.set(text); }, option.description());
-    added->type_name(placeholders.at(static_cast<std::size_t>(type)));
+    added->type_name(placeholder(type));
     // A list may also be given by repeating its flag.
     if (type == FieldType::list || type == FieldType::named_values || type == FieldType::widths)
       added->join(',');
@@ -139,7 +157,7 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* help, unsigne
 
 // Returns the exit status, unless it throws.
 int execute(int count, const char* const* words) {
-  CLI::App app("Adversarial estimation: fit a simulator to data, or study how well that works",
+  CLI::App app("Fit a simulator to data without a likelihood, or study how well that works",
                "advest");
   app.set_version_flag("--version", "advest " ADVEST_VERSION);
   app.require_subcommand(0, 1);
@@ -158,6 +176,7 @@ int execute(int count, const char* const* words) {
   auto* const reporting = add("report", in::report, "Write a folder's results as HTML and LaTeX");
   const auto* const listing = add("models", 0, "List the models and features");
   app.footer(examples);
+  running->footer(study_keys(options));
 
   std::string path;
   std::vector<std::string> items;

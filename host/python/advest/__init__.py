@@ -1,4 +1,4 @@
-"""Adversarial estimation: fit a simulator to data, or study how well that works."""
+"""Fit a simulator to data without a likelihood, or study how well that works."""
 
 from advest._core import version as __version__
 from advest.commands import StudyResults, fit, run, simulate, theory
