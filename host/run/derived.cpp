@@ -1,15 +1,14 @@
 // Follows functions of each fit's parameters, with errors by the delta method.
-#include <algorithm>
 #include <cmath>
-#include <tuple>
 #include <vector>
 
 #include "host/base/current_context.hpp"
-#include "host/fit/intervals.hpp"
 #include "host/run/execution.hpp"
 
 namespace advest {
 namespace {
+
+constexpr double critical_value = 1.959963984540054;  // Of a 95% interval.
 
 // The root of g' V g, where g is the function's gradient.
 double error_of(const ParameterFunction& function, std::vector<double> theta,
@@ -61,8 +60,8 @@ void add_derived(const Work& work, FinishedBatch batch, const Consumer& consume)
       if (!std::isfinite(estimates[at])) fits.reports[i].status = Status::not_finite;
       errors[at] = error_of(function, theta, fits.covariances.subspan(i * p * p, p * p));
       if (!intervals.empty()) {
-        std::tie(intervals[2 * at], intervals[2 * at + 1]) =
-            symmetric_interval(estimates[at], errors[at], std::nullopt, 0.05);
+        intervals[2 * at] = estimates[at] - critical_value * errors[at];
+        intervals[2 * at + 1] = estimates[at] + critical_value * errors[at];
       }
       ++at;
     }

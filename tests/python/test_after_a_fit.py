@@ -284,7 +284,9 @@ def test_fits_side_by_side_keep_names_as_text(hours):
     assert [len(rows[key]) for key in ("b_educ", "b_age")] == [2, 1]
     assert rows["b_educ"][0] == f"{hours.params.b_educ:.4f}***"
     assert rows["Rows"] == ["400", "400"]
-    assert re.findall(r"(?m)^\w+", advest.summary_col([other, hours]))[:4] == list(hours.params.index)
+    assert re.findall(r"(?m)^\w+", advest.summary_col([other, hours]))[:4] == list(
+        hours.params.index
+    )
     for each in (table, other.summary()):
         assert "b" not in Cells(each.as_html()).tags
         assert r"\x" not in re.sub(r"(?m)^%.*", "", each.as_latex())

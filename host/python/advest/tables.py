@@ -152,8 +152,7 @@ def summary_col(
         body += [[name, *estimates], ["", *errors]]
     facts = [each.table_facts() for each in columns.values()]
     foot = [
-        [name, *(each.get(name, "") + " " * room for each in facts)]
-        for name in merged_names(facts)
+        [name, *(each.get(name, "") + " " * room for each in facts)] for name in merged_names(facts)
     ]
     note = "Standard errors are in brackets."
     note += " * p < 0.1, ** p < 0.05, *** p < 0.01." if stars else ""
