@@ -80,6 +80,7 @@ class BlackBoxes:
 
 class Sample:
     def values(self) -> Array: ...
+    def weights(self) -> Array: ...
 
 class Fit:
     @property
