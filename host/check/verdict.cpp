@@ -134,7 +134,7 @@ std::vector<Weighed> clear_differences(std::vector<Weighed> all) {
   return named;
 }
 
-// A few rows and copies serve the test. Naming what the chi-squared test saw takes more of both.
+// A few rows and copies serve to pass a model. To reject it, and say why, takes more of both.
 std::optional<Copies> copies_to_judge(const FitResult& fit, bool suspect,
                                       const Conditions& conditions) {
   const ModelInfo& model = *fit.model;
@@ -153,18 +153,9 @@ std::optional<Copies> copies_to_judge(const FitResult& fit, bool suspect,
   return simulate_copies(fit, rows, count);
 }
 
-}  // namespace
-
-Verdict judge(const FitResult& fit, double chi_squared_p_value, const Conditions& conditions) {
+Verdict test(const std::vector<Contrast>& contrasts, double chi_squared_p_value, bool series,
+             const Conditions& conditions) {
   Verdict verdict{chi_squared_p_value};
-  const bool suspect = chi_squared_p_value < rejection_level;
-  const bool series = fit.model->series.has_value();
-  if (series && fit.model->covariates == 0 && !suspect) return verdict;
-  const std::optional<Copies> copies = copies_to_judge(fit, suspect, conditions);
-  verdict.simulator_calls = 1;
-  if (!copies) return verdict;
-  std::vector<Contrast> contrasts = find_contrasts(*copies, conditions.ordered);
-
   std::vector<std::pair<double, double>> tested;  // Each p-value, and its weight.
   double total = 0;
   for (const Weighed& each : weighed(contrasts)) {
@@ -181,6 +172,27 @@ Verdict judge(const FitResult& fit, double chi_squared_p_value, const Conditions
     const double share = total / (total + chi_squared_weight);
     verdict.p_value = std::min(adjusted(chi_squared_p_value, 1 - share),
                                adjusted(verdict.residual_p_value, share));
+  }
+  return verdict;
+}
+
+}  // namespace
+
+Verdict judge(const FitResult& fit, double chi_squared_p_value, const Conditions& conditions) {
+  Verdict verdict{chi_squared_p_value};
+  bool suspect = chi_squared_p_value < rejection_level;
+  const bool series = fit.model->series.has_value();
+  if (series && fit.model->covariates == 0 && !suspect) return verdict;
+  std::optional<Copies> copies;
+  std::vector<Contrast> contrasts;
+  // The noise of a few copies must not decide a rejection, so a low p-value is found again.
+  for (std::size_t calls = 1;; ++calls, suspect = true) {
+    copies = copies_to_judge(fit, suspect, conditions);
+    if (!copies) return {.p_value = chi_squared_p_value, .simulator_calls = calls};
+    contrasts = find_contrasts(*copies, conditions.ordered);
+    verdict = test(contrasts, chi_squared_p_value, series, conditions);
+    verdict.simulator_calls = calls;
+    if (suspect || series || verdict.p_value >= 2 * rejection_level) break;
   }
   if (verdict.p_value >= rejection_level || contrasts.empty()) return verdict;
 
