@@ -8,7 +8,8 @@
 namespace advest {
 namespace {
 
-constexpr double critical_value = 1.959963984540054;  // Of a 95% interval.
+// How many standard errors a 95% interval reaches on each side.
+constexpr double interval_reach = 1.959963984540054;
 
 // The root of g' V g, where g is the function's gradient.
 double error_of(const ParameterFunction& function, std::vector<double> theta,
@@ -60,8 +61,8 @@ void add_derived(const Work& work, FinishedBatch batch, const Consumer& consume)
       if (!std::isfinite(estimates[at])) fits.reports[i].status = Status::not_finite;
       errors[at] = error_of(function, theta, fits.covariances.subspan(i * p * p, p * p));
       if (!intervals.empty()) {
-        intervals[2 * at] = estimates[at] - critical_value * errors[at];
-        intervals[2 * at + 1] = estimates[at] + critical_value * errors[at];
+        intervals[2 * at] = estimates[at] - interval_reach * errors[at];
+        intervals[2 * at + 1] = estimates[at] + interval_reach * errors[at];
       }
       ++at;
     }
