@@ -20,7 +20,6 @@
 #include "host/python/bindings.hpp"
 #include "host/python/request_queue.hpp"
 #include "kernels/cpu/backend.hpp"
-#include "kernels/cpu/kernels.hpp"
 
 namespace advest {
 namespace {
@@ -41,33 +40,18 @@ void copy_columns(const Matrix& from, Columns<double> to) {
   }
 }
 
-// Runs a graph on rows of latents, then any state, and covariates. It gives the outcomes, then any
-// next state, and then if wanted each one's slope in each parameter.
+// Any state follows the latents.
 nb::object evaluate(const ModelInfo& model, const Doubles& theta, const Matrix& latents,
                     const Matrix& covariates, bool with_slopes) {
   const std::size_t rows = latents.shape(0);
-  const std::size_t state = model.series ? model.series->state.size() : 0;
-  require_shape(latents, rows, model.latents.size() + state);
+  require_shape(latents, rows, graph_input_count(model) - model.covariates);
   require_shape(covariates, rows, model.covariates);
-  if (theta.size() != model.parameters.size() || rows > tile_size || model.route != Route::traced)
-    throw std::invalid_argument("only a graph can be evaluated, and on a tile of rows at most");
-
-  const std::size_t inputs = latents.shape(1) + model.covariates;
-  const std::size_t values = model.outcomes + state;
-  const std::size_t outputs = values * (with_slopes ? 1 + theta.size() : 1);
-  std::vector<double> tile((inputs + outputs) * tile_size);
-  const auto from = [&](std::size_t column) {
-    return Columns<double>{tile.data() + column * tile_size, tile_size};
-  };
-  copy_columns(latents, from(0));
-  copy_columns(covariates, from(latents.shape(1)));
-  Block<double> block{static_cast<std::uint32_t>(rows), from(0), from(latents.shape(1)),
-                      from(inputs)};
-  if (with_slopes) block.slopes = from(inputs + values);
-  const auto kernels = cpu::Kernels<double>::of(model, cpu::best_instruction_set());
-  if (!kernels.model.simulator(theta.data(), block))
-    std::fill_n(from(inputs).first, outputs * tile_size, not_a_number);
-  return copy_of_columns(from(inputs).first, tile_size, outputs)[nb::slice(rows)];
+  std::vector<double> inputs(rows * graph_input_count(model));
+  copy_columns(latents, {inputs.data(), rows});
+  copy_columns(covariates, {inputs.data() + rows * latents.shape(1), rows});
+  const std::vector<double> results =
+      evaluate_graph(model, {theta.data(), theta.size()}, inputs, with_slopes);
+  return copy_of_columns(results.data(), rows, results.size() / std::max<std::size_t>(rows, 1));
 }
 
 // The outcomes that `simulate` would give with this seed, for each row of the covariates.
