@@ -163,11 +163,20 @@ host_dep = declare_dependency(
 )
 
 subdir('report')
+libserve = static_library(
+  'serve',
+  'cli/serve.cpp',
+  'cli/serve_channel.cpp',
+  include_directories: includes,
+  dependencies: host_libraries,
+  pic: true,
+  override_options: ['optimization=1', 'unity=on'],
+)
 advest = executable(
   'advest',
   'cli/main.cpp',
   cpp_args: '-fPIC',  # The wheel's command is this object, linked into Python's extension module.
-  link_with: libreport,
+  link_with: [libserve, libreport],
   dependencies: host_dep,
   link_args: static_runtime,
   link_language: 'cpp',

@@ -135,7 +135,7 @@ foreach name, sanitiser : {
     programs += executable(
       'emulated_advest',
       objects: command_objects,
-      link_with: [libreport, libhost, backends],
+      link_with: [libserve, libreport, libhost, backends],
       build_by_default: false,
     )
   endif

@@ -13,6 +13,7 @@
 #include "host/base/bad_input.hpp"
 #include "host/base/csv.hpp"
 #include "host/base/text_table.hpp"
+#include "host/cli/serve.hpp"
 #include "host/report/fit_figures.hpp"
 #include "host/report/report.hpp"
 #include "host/request/options.hpp"
@@ -157,6 +158,7 @@ int execute(int count, const char* const* words) {
   auto* const reproducing = add("reproduce", in::reproduce, "Run the paper's tables, and compare");
   auto* const reporting = add("report", in::report, "Write a folder's results as HTML and LaTeX");
   const auto* const listing = add("models", 0, "List the models and features");
+  auto* const serving = add("serve", 0, "Answer requests in JSON from R or another language");
   app.footer(examples);
 
   std::string path;
@@ -174,6 +176,7 @@ int execute(int count, const char* const* words) {
   reporting->add_option("folder", path, "Written by run or reproduce")
       ->type_name("DIR")
       ->required();
+  serving->add_option("folder", path, "Where arrays are exchanged")->type_name("DIR")->required();
   try {
     app.parse(count, words);
   } catch (const CLI::Success& asked) {  // For help, or for the version.
@@ -223,6 +226,8 @@ int execute(int count, const char* const* words) {
     reproduce(items, request, print);
   } else if (reporting->parsed()) {
     write_folder_report(path, request.baseline);
+  } else if (serving->parsed()) {
+    serve(path);
   } else if (listing->parsed()) {
     print(models_view());
   } else {

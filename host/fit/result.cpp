@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/base/bad_input.hpp"
 #include "host/base/current_context.hpp"
 #include "host/base/wording.hpp"
 #include "host/fit/intervals.hpp"
@@ -186,6 +187,22 @@ FitResult fit_data(const UserRequest& request, const ModelInfo& model) {
                             result.degrees_of_freedom}
                        .p_value(0);
   result.simulator_calls += fitter.simulator_calls();
+  return result;
+}
+
+FitResult restore_fit(const UserRequest& request, const ModelInfo& model,
+                      std::span<const double> estimates) {
+  if (estimates.size() < model.parameters.size())
+    throw BadInput("the fit has fewer parameters than {}", model.name);
+  FitInputs inputs(request, model);
+  FitResult result{};
+  for (const double estimate : estimates) result.parameters.emplace_back().estimate = estimate;
+  result.model = &model;
+  result.n = inputs.task.n;
+  result.column_names = inputs.column_names;
+  result.clusters = clusters_of(inputs, request.inference);
+  result.seed = inputs.task.seed;
+  result.sample = std::move(inputs.data.sample);
   return result;
 }
 

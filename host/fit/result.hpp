@@ -29,6 +29,10 @@ struct FitInputs {
 
 FitResult fit_data(const UserRequest& request, const ModelInfo& model);
 
+// As much of an earlier fit as is needed to set its data beside its model, without fitting again.
+FitResult restore_fit(const UserRequest& request, const ModelInfo& model,
+                      std::span<const double> estimates);
+
 // What is left of the context's resources for each stage, once the data are counted.
 struct FitBudget {
   Resources fits;

@@ -91,6 +91,7 @@ std::string FitResult::json() const {
     object["test"] = {{"statistic", test.statistic},
                       {"degrees_of_freedom", test.degrees_of_freedom},
                       {"p_value", p_value},
+                      {"rows_seem_dependent", rows_seem_dependent},
                       {"chi_squared_p_value", p_value_of(test)},
                       {"residual_p_value", residual_p_value},
                       {"differences", differences}};

@@ -309,4 +309,13 @@ GraphFile read_graph(std::string_view json, const std::string& source) try {
   throw BadInput("{}: the model is too large: its graph {}", source, error.what());
 }
 
+Declaration read_declaration(std::string_view json, const std::string& source) try {
+  const GraphJson parsed = parse_within_limits(json);
+  const JsonPlace whole(parsed);
+  check_format(whole);
+  return read_declaration(whole);
+} catch (const BadInput& error) {
+  throw BadInput("{}: {}", source, error.what());
+}
+
 }  // namespace advest::traced

@@ -23,5 +23,7 @@ struct GraphFile {
 
 // Throws BadInput, whose message begins with `source`.
 GraphFile read_graph(std::string_view json, const std::string& source);
+// The same keys without `nodes` and `results`, which is how a black box is described.
+Declaration read_declaration(std::string_view json, const std::string& source);
 
 }  // namespace advest::traced

@@ -9,7 +9,7 @@ core = python.extension_module(
   nanobind / 'src/nb_combined.cpp',
   cpp_args: ['-w', '-fno-strict-aliasing', '-isystem', nanobind / 'include', '-isystem', nanobind / 'ext/robin_map/include'],
   objects: command_objects,  # For the wheel's `advest` command.
-  link_with: libreport,
+  link_with: [libserve, libreport],
   dependencies: host_dep,
   # Our copy of the C++ library must not meet NumPy's.
   link_args: static_runtime + ['-Wl,--exclude-libs,ALL', '-s'],
