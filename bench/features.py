@@ -33,6 +33,7 @@ from bench.workload import Workload
 
 Request = dict[str, Any]
 IN_PYTHON = (sys.executable, "-m", "bench.in_python")
+IN_R = Path(__file__).with_name("in_r.R")
 
 
 @dataclass(frozen=True)
@@ -151,6 +152,7 @@ def every_feature(advest: Advest, library: Path, rounds: int, record: Record) ->
     """Yields its tables again after each feature."""
     interfaces: dict[str, Sequence[object]] = {
         "Python": (*IN_PYTHON, "advest"),
+        "R": ("env", f"ADVEST_COMMAND={advest.program}", "Rscript", IN_R),
         "library": (library,),
     }
     times = Table("Milliseconds, on one core")
