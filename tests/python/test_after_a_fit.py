@@ -143,6 +143,24 @@ def test_counterfactuals_of_a_tobit_and_their_difference(hours):
     agrees(found, delta(hours, lambda theta: np.array([total(theta), share(theta)])))
 
 
+@pytest.mark.parametrize("key", ["weights", "frequencies"])
+def test_rows_count_by_their_weights(key, tmp_path):
+    counts = np.where(FRAME.educ > 0, 4, 1) * (FRAME.region != "north")
+    frame = FRAME.assign(count=counts, educ=FRAME.educ.where(counts > 0))
+    frame.assign(region=frame.region == "west").to_csv(tmp_path / "data.csv")
+    x = np.c_[np.ones(400), FRAME.educ, FRAME.region == "west"]
+    by_name = {"outcome": "wage", "covariates": "educ,region", key: "count"}
+    for results in (
+        advest.fit(frame, linear, formula="wage ~ educ + region", **{key: counts.to_numpy()}),
+        advest.fit(tmp_path / "data.csv", linear, cluster="town", **by_name),
+    ):
+        found = results.counterfactual(lambda sample: sample.wage.agg(["mean", "sum"]))
+        totals = np.outer([1 / counts.sum(), 1], counts @ x)
+        agrees(found, delta(results, lambda theta, totals=totals: totals @ theta[:3]))
+        drawn = results.simulate(int(counts.sum())).educ
+        assert sorted(drawn) == pytest.approx(sorted(FRAME.educ.repeat(counts)))
+
+
 def test_marginal_effects_of_a_probit_follow_the_formula():
     results = advest.fit(FRAME, probit, formula="works ~ educ + I(educ**2) + region")
 
@@ -214,6 +232,7 @@ def test_a_series_is_summarised_path_by_path():
         (lambda r: r.simulate(set={"educ": 1e300, "b": 1e300}), "hours is not a finite number"),
         (lambda r: r.simulate(2.5), "n must be a whole number"),
         (lambda r: r.counterfactual(lambda sample: sample.hours), "must summarise the sample"),
+        (lambda r: r.counterfactual(lambda s: s.hours.sum() - 9, n=400), "is no plain total"),
         (lambda r: r.marginal_effects(lambda sample: sample.hours.mean()), "a value for each row"),
     ],
     ids=lambda each: each[:30] if isinstance(each, str) else "",
@@ -265,6 +284,9 @@ def test_fits_side_by_side_keep_names_as_text(hours):
     assert [len(rows[key]) for key in ("b_educ", "b_age")] == [2, 1]
     assert rows["b_educ"][0] == f"{hours.params.b_educ:.4f}***"
     assert rows["Rows"] == ["400", "400"]
+    assert re.findall(r"(?m)^\w+", advest.summary_col([other, hours]))[:4] == list(
+        hours.params.index
+    )
     for each in (table, other.summary()):
         assert "b" not in Cells(each.as_html()).tags
         assert r"\x" not in re.sub(r"(?m)^%.*", "", each.as_latex())
