@@ -24,16 +24,16 @@ Family family_of(Aspect aspect) {
   if (aspect <= Aspect::interaction) return Family::mean;
   if (aspect <= Aspect::spread_square) return Family::spread;
   if (aspect <= Aspect::lead) return Family::order;
-  if (aspect == Aspect::correlation) return Family::correlation;
+  if (aspect <= Aspect::joint_extremes) return Family::correlation;
   return aspect == Aspect::share ? Family::share : Family::shape;
 }
 
 // Within a family, the likelier faults get more of the level.
 double weight_of(const Contrast& contrast) {
   if (contrast.aspect == Aspect::lag) return 1 / static_cast<double>(contrast.first);
-  constexpr std::array rarer{Aspect::slope,      Aspect::cube,     Aspect::spread_square,
-                             Aspect::spread_lag, Aspect::location, Aspect::common_value,
-                             Aspect::range};
+  constexpr std::array rarer{Aspect::slope,      Aspect::cube,        Aspect::spread_square,
+                             Aspect::spread_lag, Aspect::location,    Aspect::common_value,
+                             Aspect::range,      Aspect::curved_pair, Aspect::joint_extremes};
   return std::ranges::count(rarer, contrast.aspect) > 0 ? 0.3 : 1;
 }
 
@@ -43,6 +43,7 @@ bool is_tested(Aspect aspect, bool series, bool efficient) {
   if (aspect == Aspect::slope || aspect == Aspect::location || aspect == Aspect::spread)
     return false;
   if (series) return family_of(aspect) == Family::mean;
+  if (family_of(aspect) == Family::correlation) return efficient && aspect == Aspect::correlation;
   if (aspect == Aspect::share || aspect == Aspect::common_value) return false;
   return efficient || (aspect != Aspect::spread_slope && family_of(aspect) <= Family::order);
 }
@@ -56,6 +57,9 @@ struct Weighed : Contrast {
   double share;  // Of its family's level.
 
   [[nodiscard]] double size() const { return std::abs(z); }
+  [[nodiscard]] std::pair<std::size_t, std::size_t> outcomes() const {
+    return std::minmax(subject.outcome, family == Family::correlation ? first : subject.outcome);
+  }
   [[nodiscard]] double family_p_value() const { return adjusted(p_value, share); }
 };
 
@@ -74,14 +78,15 @@ std::vector<Weighed> weighed(const std::vector<Contrast>& contrasts) {
   return all;
 }
 
-// Of contrasts in falling order, one for each outcome and family. A fault in a curve of low degree
-// also shows in the higher ones and in the ranges, so that curve is taken if it is nearly as large.
+// Of contrasts in falling order, one for each family and outcome or pair. A fault in a curve of low
+// degree also shows in the higher ones and in the ranges, so that curve is taken if it is nearly as
+// large.
 std::vector<Weighed> representatives(const std::vector<Weighed>& sorted) {
   std::vector<Weighed> largest;
   std::vector<Weighed> chosen;
   for (const Weighed& each : sorted) {
     const auto same = std::ranges::find_if(largest, [&](const Weighed& other) {
-      return other.family == each.family && other.subject.outcome == each.subject.outcome;
+      return other.family == each.family && other.outcomes() == each.outcomes();
     });
     if (same == largest.end()) {
       largest.push_back(each);
@@ -129,7 +134,7 @@ std::vector<Weighed> clear_differences(std::vector<Weighed> all) {
   return named;
 }
 
-// A few rows and copies serve the test. Naming what the chi-squared test saw takes more of both.
+// A few rows and copies serve to pass a model. To reject it, and say why, takes more of both.
 std::optional<Copies> copies_to_judge(const FitResult& fit, bool suspect,
                                       const Conditions& conditions) {
   const ModelInfo& model = *fit.model;
@@ -148,18 +153,9 @@ std::optional<Copies> copies_to_judge(const FitResult& fit, bool suspect,
   return simulate_copies(fit, rows, count);
 }
 
-}  // namespace
-
-Verdict judge(const FitResult& fit, double chi_squared_p_value, const Conditions& conditions) {
+Verdict test(const std::vector<Contrast>& contrasts, double chi_squared_p_value, bool series,
+             const Conditions& conditions) {
   Verdict verdict{chi_squared_p_value};
-  const bool suspect = chi_squared_p_value < rejection_level;
-  const bool series = fit.model->series.has_value();
-  if (series && fit.model->covariates == 0 && !suspect) return verdict;
-  const std::optional<Copies> copies = copies_to_judge(fit, suspect, conditions);
-  verdict.simulator_calls = 1;
-  if (!copies) return verdict;
-  std::vector<Contrast> contrasts = find_contrasts(*copies, conditions.ordered);
-
   std::vector<std::pair<double, double>> tested;  // Each p-value, and its weight.
   double total = 0;
   for (const Weighed& each : weighed(contrasts)) {
@@ -176,6 +172,27 @@ Verdict judge(const FitResult& fit, double chi_squared_p_value, const Conditions
     const double share = total / (total + chi_squared_weight);
     verdict.p_value = std::min(adjusted(chi_squared_p_value, 1 - share),
                                adjusted(verdict.residual_p_value, share));
+  }
+  return verdict;
+}
+
+}  // namespace
+
+Verdict judge(const FitResult& fit, double chi_squared_p_value, const Conditions& conditions) {
+  Verdict verdict{chi_squared_p_value};
+  bool suspect = chi_squared_p_value < rejection_level;
+  const bool series = fit.model->series.has_value();
+  if (series && fit.model->covariates == 0 && !suspect) return verdict;
+  std::optional<Copies> copies;
+  std::vector<Contrast> contrasts;
+  // The noise of a few copies must not decide a rejection, so a low p-value is found again.
+  for (std::size_t calls = 1;; ++calls, suspect = true) {
+    copies = copies_to_judge(fit, suspect, conditions);
+    if (!copies) return {.p_value = chi_squared_p_value, .simulator_calls = calls};
+    contrasts = find_contrasts(*copies, conditions.ordered);
+    verdict = test(contrasts, chi_squared_p_value, series, conditions);
+    verdict.simulator_calls = calls;
+    if (suspect || series || verdict.p_value >= 2 * rejection_level) break;
   }
   if (verdict.p_value >= rejection_level || contrasts.empty()) return verdict;
 

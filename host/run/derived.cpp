@@ -1,15 +1,15 @@
 // Follows functions of each fit's parameters, with errors by the delta method.
-#include <algorithm>
 #include <cmath>
-#include <tuple>
 #include <vector>
 
 #include "host/base/current_context.hpp"
-#include "host/fit/intervals.hpp"
 #include "host/run/execution.hpp"
 
 namespace advest {
 namespace {
+
+// How many standard errors a 95% interval reaches on each side.
+constexpr double interval_reach = 1.959963984540054;
 
 // The root of g' V g, where g is the function's gradient.
 double error_of(const ParameterFunction& function, std::vector<double> theta,
@@ -61,8 +61,8 @@ void add_derived(const Work& work, FinishedBatch batch, const Consumer& consume)
       if (!std::isfinite(estimates[at])) fits.reports[i].status = Status::not_finite;
       errors[at] = error_of(function, theta, fits.covariances.subspan(i * p * p, p * p));
       if (!intervals.empty()) {
-        std::tie(intervals[2 * at], intervals[2 * at + 1]) =
-            symmetric_interval(estimates[at], errors[at], std::nullopt, 0.05);
+        intervals[2 * at] = estimates[at] - interval_reach * errors[at];
+        intervals[2 * at + 1] = estimates[at] + interval_reach * errors[at];
       }
       ++at;
     }
