@@ -39,13 +39,10 @@ class Moments {
 
   // Those, the real means, and both covariances.
   ADVEST_HD void find_all(Purpose purpose) {
-    const std::uint32_t copies = spread_copies(purpose);
-    compare(purpose, {.by_row = 1, .spread_copies = copies}, false, Unused{});
+    compare(purpose, {.by_row = 1, .with_spread = true}, false, Unused{});
     const bool exact = sweeper_.plan.takes_nodes(purpose, sweeper_.needs);
-    spread_ = 1 /
-              (1.0 * sweeper_.plan.generated_rows(sweeper_.n()) * copies *
-               (exact ? 1 : sweeper_.plan.spread_kept(copies))) *
-              spread_;
+    const double kept = exact ? 1 : sweeper_.plan.spread_kept(sweeper_.copies(purpose));
+    spread_ = 1 / (sweeper_.points(purpose) * kept) * spread_;
   }
 
   // All but `spread`, and a series' `long_run`. Calls `use(thread, first_row, count, gaps)` for
@@ -54,7 +51,8 @@ class Moments {
   ADVEST_HD void find_by_row(Purpose purpose, bool in_order, Use use) {
     const bool series = sweeper_.plan.series;
     if (series) long_run_.begin(purpose);
-    compare(purpose, {sweeper_.variants.count(), 0, series ? &long_run_ : nullptr}, in_order, use);
+    compare(purpose, {sweeper_.variants.count(), false, series ? &long_run_ : nullptr}, in_order,
+            use);
     if (series) long_run_.end(purpose);
   }
 
@@ -106,16 +104,6 @@ class Moments {
     bool real;
   };
 
-  // The covariance needs fewer points than the secants do, and its products cost more.
-  [[nodiscard]] ADVEST_HD std::uint32_t spread_copies(Purpose purpose) const {
-    const Plan& plan = sweeper_.plan;
-    const std::uint32_t total = sweeper_.copies(purpose);
-    if (plan.takes_nodes(purpose, sweeper_.needs)) return total;
-    const double unit = plan.series ? sweeper_.n() : block_copies;
-    const double points = std::fmax(8192, 64.0 * list_.count);
-    return clamped(unit * std::ceil(points / plan.generated_rows(sweeper_.n()) / unit), 1, total);
-  }
-
   // Without covariates, the real rows must wait for the generated means.
   template <class Use>
   ADVEST_HD void compare(Purpose purpose, Extras extras, bool in_order, Use use) {
@@ -142,7 +130,7 @@ class Moments {
   template <class Use>
   ADVEST_HD void sweep(std::uint32_t slices, const Sides& sides, Use use) {
     const std::uint32_t k = list_.count;
-    const bool with_spread = sides.extras.spread_copies > 0;
+    const bool with_spread = sides.extras.with_spread;
     for_each_slot(sides, [&](std::uint32_t slot) {
       for (std::uint32_t i = 0; i < k; ++i) means_[slot][i] = 0;
     });
@@ -168,7 +156,7 @@ class Moments {
   ADVEST_HD void add_slice(std::uint32_t thread, const Sides& sides, Use use) {
     Sweeper& sweeper = crew_.sweepers[thread];
     Tally& tally = tallies[thread];
-    const bool with_spread = sides.extras.spread_copies > 0;
+    const bool with_spread = sides.extras.with_spread;
     if (sides.generated) sweeper.forget_failures();
     for_each_slot(sides, [&](std::uint32_t slot) { tally.clear(slot); });
     if (with_spread) tally.spread.begin(list_.count);

@@ -12,8 +12,8 @@ namespace advest::adapted {
 
 // What a sweep sums besides each variant's features.
 struct Extras {
-  std::uint32_t by_row = 0;         // The first so many variants also keep each row's sums.
-  std::uint32_t spread_copies = 0;  // Of each row, for the covariance.
+  std::uint32_t by_row = 0;  // The first so many variants also keep each row's sums.
+  bool with_spread = false;
   LongRun* long_run = nullptr;
 };
 
@@ -68,7 +68,7 @@ class Tally {
           if (v < extras.by_row) stages_.add(block_sums_.first, sum_count(), row_sums_[v]);
           if (v == 0 && extras.long_run != nullptr)
             extras.long_run->add(first, copies, block_sums_);
-          if (v == 0 && first < extras.spread_copies) add_spread(block);
+          if (v == 0 && extras.with_spread) add_spread(block);
         });
   }
 
