@@ -34,7 +34,7 @@ def survey(rng, correlation):
 
 def main():
     replications = int(sys.argv[1]) if len(sys.argv) > 1 else 500
-    print("| Errors | Fit | Intercept's bias / sd | Coverage %: a, b, s |\n|---|---|---|---|")
+    print("| Clusters | Weights | Intercept's bias / sd | Coverage %: a, b, s |\n|---|---|---|---|")
     passed = True
     for cluster in (None, "village"):
         for weights in (None, "weight"):
@@ -49,10 +49,9 @@ def main():
             ends = [fit.conf_int() for fit in fits]
             coverage = np.mean([(end[0] <= TRUTH) & (end[1] >= TRUTH) for end in ends], axis=0)
             passed &= all((coverage >= 0.92) & (coverage <= 0.97)) if weights else bias > 2
+            shares = ", ".join(f"{100 * each:.1f}" for each in coverage)
             print(
-                f"| {'clustered' if cluster else 'independent'} | {'weighted' if weights else 'unweighted'} | "
-                f"{bias:.2f} | {', '.join(f'{100 * each:.1f}' for each in coverage)} |",
-                flush=True,
+                f"| {cluster or 'none'} | {weights or 'none'} | {bias:.2f} | {shares} |", flush=True
             )
     return 0 if passed else 1
 
