@@ -104,8 +104,10 @@ def test_traced_models_give_the_numbers_that_python_does(r, tmp_path):
         truth <- list(a = 0.5, b = c(1, -1), s = 2)
         sample <- advest_simulate(tobit, truth, covariates = x, seed = 7)
         fit <- advest(y ~ educ + age, tobit, sample)
-        writeBin(c(sample$y, coef(fit), vcov(fit), t(confint(fit, level = 0.8))), "found")""")
-    parts = sample["y"], expected.params, expected.cov_params(), expected.conf_int(0.2)
+        writeBin(c(sample$y, coef(fit), vcov(fit), t(confint(fit, level = 0.8)),
+                   advest_moments(fit)$se), "found")""")
+    parts = [sample["y"], expected.params, expected.cov_params(), expected.conf_int(0.2)]
+    parts.append(expected.moments()["se"])
     wanted = np.concatenate([np.ravel(part) for part in parts])
     np.testing.assert_allclose(np.fromfile(tmp_path / "found"), wanted, rtol=1e-12)
 
