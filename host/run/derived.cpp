@@ -36,7 +36,9 @@ double error_of(const ParameterFunction& function, std::vector<double> theta,
 std::vector<double> widened(std::span<const double> values, std::size_t count, std::size_t width) {
   const std::size_t own = values.size() / count;
   std::vector<double> all(own > 0 ? count * width : 0, not_a_number);
-  for (std::size_t i = 0; i < values.size(); ++i) all[i / own * width + i % own] = values[i];
+  for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t j = 0; j < own; ++j) all[i * width + j] = values[i * own + j];
+  }
   return all;
 }
 

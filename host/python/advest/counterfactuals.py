@@ -154,7 +154,9 @@ def contrasts(scenario: Scenario, name: str) -> dict[str, tuple[Any, Any, Any]]:
     # A positive variable stays so, since the model may take its logarithm.
     scale = np.minimum(values, values.std()) if values.min() > 0 else values.std()
     step = MARGINAL_STEP * scale
-    return {name: (values - step, values + step, 2 * step)}
+    # A spline, for one, may have no value beyond the data's range.
+    low, high = np.maximum(values - step, values.min()), np.minimum(values + step, values.max())
+    return {name: (low, high, high - low)}
 
 
 def marginal_effects(
