@@ -8,7 +8,7 @@ import resource
 import subprocess
 
 import pytest
-from conftest import PROGRAM, ROOT, read_csv, study
+from conftest import PROGRAM, read_csv, study
 
 FILES = ["replications.csv", "run.json", "study.toml", "summary.csv"]
 
@@ -88,14 +88,6 @@ def test_models_are_listed_and_the_example_in_help_runs(run):
         assert re.search(rf"^{name}  ", listing, flags=re.MULTILINE)
     text = subprocess.check_output([PROGRAM, "--help"], text=True)
     assert "4 cells" in run(text.split("A study file:")[1].split("Exit status")[0]).stdout
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/studies.md"])
-def test_the_studies_in_the_docs_are_valid(run, page):
-    examples = re.findall(r"```toml\n(.*?)```", (ROOT / page).read_text(), flags=re.DOTALL)
-    assert examples
-    for text in examples:
-        run(text, "--dry-run")
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,9 @@ import re
 import sys
 import warnings
 
-import advest
 import numpy as np
+
+import advest
 from advest import between, positive, real
 
 LINEAR = {"a": real(), "b": real("covariates")}

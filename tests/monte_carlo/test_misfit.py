@@ -1,9 +1,10 @@
 """A few replications of misfit.py, and the rules that its cases do not reach."""
 
-import advest
 import numpy as np
 import pytest
 from misfit import CASES, Draws, fit, recursion, regression, tally
+
+import advest
 
 WRONG = [case for case in CASES if CASES[case][-1]]
 
