@@ -35,7 +35,7 @@ def entries(text, heading):
     """The names and descriptions under a heading of the help."""
     section = re.search(rf"^{heading}:\n(.*?)(\n\n|\Z)", text, flags=re.DOTALL | re.MULTILINE)[1]
     lines = re.sub(r"\n {8,}", "  ", section).strip().splitlines()
-    return [re.split(r" {2,}", line.strip(), maxsplit=1) for line in lines]
+    return [re.match(r" *(\S+(?: \S+)?) +(.*)", line).groups() for line in lines]
 
 
 def row(name, description):
