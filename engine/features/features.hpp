@@ -189,13 +189,17 @@ struct FeaturePlan {
   // Before their callers, or Clang cannot evaluate those at compile time.
   template <class Visit>
   constexpr void for_each_pair(std::uint32_t end, std::uint32_t place, Visit& visit) const {
+    ADVEST_ROLLED
     for (std::uint32_t c = 1; c < end; ++c) {
+      ADVEST_ROLLED
       for (std::uint32_t b = 0; b < c; ++b) {
         if (!crosses_neighbours() || b + 1 < c) {
           visit(Term{basis(b, place), basis(c, place)});
           continue;
         }
+        ADVEST_ROLLED
         for (std::uint32_t i = fine_places(); i < clip_place(); ++i) {
+          ADVEST_ROLLED
           for (std::uint32_t j = fine_places(); j < clip_place(); ++j)
             visit(Term{basis(b, i), basis(c, j)});
         }
@@ -205,12 +209,16 @@ struct FeaturePlan {
 
   template <class Visit>
   constexpr void for_each_soft_term(Visit& visit) const {
+    ADVEST_ROLLED
     for (std::uint32_t c = 0; c < outcomes; ++c) {
       const auto times_weights = [&](std::uint32_t place) {
+        ADVEST_ROLLED
         for (std::uint32_t i = 0; i < weights(); ++i)
           visit(Term{weight_basis(c, i), basis(c, place)});
       };
+      ADVEST_ROLLED
       for (std::uint32_t place = 0; place < fine_places(); ++place) visit(Term{basis(c, place)});
+      ADVEST_ROLLED
       for (std::uint32_t place = fine_places(); place < clip_place(); ++place) times_weights(place);
       if (!tied(c)) continue;
       visit(Term{basis(c, clip_place() + 1)});
@@ -226,8 +234,10 @@ struct FeaturePlan {
     visit(Term{});
     if (soft()) return for_each_soft_term(visit);
     const std::uint32_t first_place = kind == Features::abs_quadratic ? 1 : 0;
+    ADVEST_ROLLED
     for (std::uint32_t c = 0; c < columns(); ++c) visit(Term{basis(c, first_place)});
     if (kind == Features::linear || network()) return;
+    ADVEST_ROLLED
     for (std::uint32_t c = 0; c < columns(); ++c) visit(Term{basis(c, 0), basis(c, 0)});
     if (kind == Features::quadratic) for_each_pair(columns(), 0, visit);
   }
@@ -241,6 +251,7 @@ struct FeaturePlan {
   // The most features that involve any one outcome.
   [[nodiscard]] constexpr std::uint32_t involved_count() const {
     std::uint32_t most = 0;
+    ADVEST_ROLLED
     for (std::uint32_t c = 0; c < outcomes; ++c) {
       std::uint32_t total = 0;
       for_each_term([&](Term term) { total += involves(term, c) ? 1 : 0; });
@@ -252,6 +263,7 @@ struct FeaturePlan {
   // Layer by layer and unit by unit: a bias, and then a weight for each input.
   [[nodiscard]] constexpr std::uint32_t weight_count() const {
     std::uint32_t total = 0;
+    ADVEST_ROLLED
     for (std::uint32_t l = 0; network() && l <= layers.count(); ++l) {
       total += (1 + (l == 0 ? columns() : layers.width(l - 1))) * layers.width(l);
     }

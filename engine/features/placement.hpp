@@ -23,13 +23,18 @@ constexpr bool sorts_residuals(const FeaturePlan& plan) {
 }
 
 // Between neighbours, as by default in R and NumPy.
-ADVEST_HD inline double sample_quantile(const double* sorted, std::size_t count,
-                                        double probability) {
+ADVEST_OUTLINE inline double sample_quantile(const double* sorted, std::size_t count,
+                                             double probability) {
   const double position = probability * static_cast<double>(count - 1);
   const auto below = static_cast<std::size_t>(position);
   if (below + 1 >= count) return sorted[count - 1];
   return sorted[below] +
          (position - static_cast<double>(below)) * (sorted[below + 1] - sorted[below]);
+}
+
+// At the normal probability of z.
+ADVEST_OUTLINE inline double quantile_at_score(const double* sorted, std::size_t count, double z) {
+  return sample_quantile(sorted, count, std::erfc(-z / std::numbers::sqrt2) / 2);
 }
 
 // The longest run of equal values in a sorted sample.
@@ -82,15 +87,20 @@ class Placement {
 
   template <class Real>
   ADVEST_HD Fault survey(const Real* x, double* sorted) {
+    for (std::size_t i = 0, count = plan_.by_quantiles() ? plan_.outcomes * n_ : 0; i < count; ++i)
+      sorted[i] = x[i];
+    return survey([&](std::uint32_t c) { return moments_of(x + c * n_); });
+  }
+
+  // For a back end that finds each column's moments, and fills `sorted`, itself.
+  template <class MomentsOf>
+  ADVEST_HD Fault survey(const MomentsOf& moments_of_column) {
     for (std::uint32_t c = 0; c < plan_.columns(); ++c) {
-      const Real* const values = x + c * n_;
-      const ColumnMoments column = moments_of(values);
+      const ColumnMoments column = moments_of_column(c);
       if (column.fault() != Status::not_run) return {column.fault(), c};
       table_.means[c] = median_[c] = column.mean;
       sd_[c] = spread_[c] = column.sd;
       offset_ = std::fmax(offset_, column.offset());
-      if (!plan_.by_quantiles() || c >= plan_.outcomes) continue;
-      for (std::size_t i = 0; i < n_; ++i) sorted[c * n_ + i] = values[i];
     }
     if (plan_.tabled()) list_features();
     return {};
@@ -102,6 +112,7 @@ class Placement {
   ADVEST_HD Fault find_residuals(const Real* x, PlacedRows rows, double* sorted) {
     if (plan_.by_model() && std::isnan(rows.theta[0])) return {Status::not_finite};
     table_.rows = rows;
+    ADVEST_ROLLED
     for (std::uint32_t c = 0; c < plan_.outcomes; ++c) {
       const double* const values = sorted + c * n_;
       median_[c] = sample_quantile(values, n_, 0.5);
@@ -111,7 +122,9 @@ class Placement {
     if (!sorts_residuals(plan_)) return {};
     if (regressors_ > 0 && !regress_inputs(x))
       return {Status::collinear, 1 + covariate_factors_.failed_row()};
+    ADVEST_ROLLED
     for (std::uint32_t c = 0; c < plan_.outcomes; ++c) {
+      ADVEST_ROLLED
       for (std::size_t i = 0; i < n_; ++i) {
         // Without covariates to spread it, the heap would draw several steps to one place.
         const bool heaped =
@@ -122,16 +135,15 @@ class Placement {
     return {};
   }
 
-  ADVEST_HD void place_steps(const double* sorted) {
+  ADVEST_OUTLINE void place_steps(const double* sorted) {
     if (plan_.network()) return place_inputs(sorted);
     const Steps& steps = plan_.steps;
+    ADVEST_ROLLED
     for (std::uint32_t c = 0; c < plan_.outcomes && steps.count > 0; ++c) {
       const double* const values = sorted + c * n_;
       std::size_t count = n_;
       while (values[count - 1] == infinity) --count;
-      const auto at = [&](double z) {
-        return sample_quantile(values, count, std::erfc(-z / std::numbers::sqrt2) / 2);
-      };
+      const auto at = [&](double z) { return quantile_at_score(values, count, z); };
       const double unit = plan_.weights() > 0 ? 1 : sd_[c];
       // Centred at the quantile Q(t) of normal probability Phi(t), and three quarters as wide as
       // the gap from Q(t - delta) to Q(t + delta). In discrete data, that gap may be empty.
@@ -143,8 +155,10 @@ class Placement {
       };
       const double reach = std::fmin(0.6 + 0.2 * steps.count, 2);
       const double delta = 2 * reach / (steps.count - 1);
+      ADVEST_ROLLED
       for (std::uint32_t i = 0; i < steps.count; ++i) place(i, i * delta - reach, delta);
       // These lie beyond any quantile that a small sample shows, so each takes its side's spread.
+      ADVEST_ROLLED
       for (std::uint32_t i = 0; i < steps.crossed && plan_.by_model(); ++i) {
         const double t = (2.0 * i + 1 - steps.crossed) / 2;
         const double side = t == 0 ? (at(1) - at(-1)) / 2 : std::abs(at(t > 0 ? 1 : -1) - at(0));
@@ -185,9 +199,10 @@ class Placement {
 
   // A curve that multiplies the rows' weights has a mean of 0, or the products would vary more from
   // row to row than within one.
-  ADVEST_HD void set_level(Basis& basis, const double* values, std::size_t count) const {
+  ADVEST_OUTLINE void set_level(Basis& basis, const double* values, std::size_t count) const {
     if (!plan_.by_model()) return;
     double sum = 0;
+    ADVEST_ROLLED
     for (std::size_t i = 0; i < count; ++i) {
       const Scalar<double> u = (values[i] - basis.centre) * basis.inverse_scale;
       sum += curve_at(basis.curve, u).raw;
@@ -204,7 +219,7 @@ class Placement {
   }
 
   // With every basis on its standardised column.
-  ADVEST_HD void list_features() {
+  ADVEST_OUTLINE void list_features() {
     for (std::uint32_t number = 1; !plan_.is_weight(number); ++number) {
       const std::uint32_t c = plan_.column_of(number);
       table_.bases[number] =
@@ -212,8 +227,10 @@ class Placement {
     }
     std::uint32_t count = 0;
     plan_.for_each_term([&](Term term) { table_.terms[count++] = term; });
+    ADVEST_ROLLED
     for (std::uint32_t c = 0; c < plan_.outcomes; ++c) {
       Involvement* next = table_.involvements + std::size_t{c} * involved_;
+      ADVEST_ROLLED
       for (std::uint32_t i = 1; i < feature_count_; ++i) {
         Term term = table_.terms[i];
         if (!plan_.involves(term.first, c)) term = {term.second, term.first};
@@ -264,19 +281,25 @@ class Placement {
     const std::size_t q = plan_.covariates;
     const std::size_t d = plan_.outcomes;
     Vector<dynamic>& u = standardised_;
+    ADVEST_ROLLED
     for (std::size_t i = 0; i < n_; ++i) {
+      ADVEST_ROLLED
       for (std::size_t j = 0; j < q; ++j) {
         u[j] = (x[(d + j) * n_ + i] - table_.means[d + j]) / sd_[d + j];
+        ADVEST_ROLLED
         for (std::size_t l = 0; l <= j; ++l)
           covariate_products_(l, j) = covariate_products_(j, l) += u[j] * u[l];
       }
+      ADVEST_ROLLED
       for (std::uint32_t c = 0; c < d; ++c) {
         const double y = x[c * n_ + i] - table_.means[c];
+        ADVEST_ROLLED
         for (std::size_t j = 0; j < q; ++j) slopes_(j, c) += u[j] * y;
       }
     }
     if (!covariate_factors_.factor(covariate_products_, 1e-12)) return false;
     covariate_factors_.solve(slopes_, slopes_);
+    ADVEST_ROLLED
     for (std::size_t i = 0; i < slopes_.size(); ++i) {
       table_.regression[i] = slopes_(i % q, i / q) / sd_[d + i % q];
     }

@@ -43,8 +43,9 @@ class Arena {
 
   // Value-initialised. Null when counting.
   template <class T>
-  ADVEST_HD T* make(std::size_t count) {
+  ADVEST_OUTLINE T* make(std::size_t count) {
     const std::span<T> values = take<T>(count);
+    ADVEST_ROLLED
     for (T& value : values) new (&value) T();
     return values.data();
   }

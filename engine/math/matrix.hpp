@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "arena.hpp"
+#include "helpers.hpp"
 #include "portability.hpp"
 
 namespace advest {
@@ -18,14 +19,17 @@ inline constexpr std::size_t dynamic = ~std::size_t{0};
 
 template <std::size_t count>
 struct Size {
+  static constexpr Helpers* helpers = nullptr;
+
   constexpr operator std::size_t() const { return count; }
 };
 
-// Matrices of this size take their entries from `arena`.
+// Matrices of this size take their entries from `arena`. Any `helpers` share their factorisations.
 template <>
 struct Size<dynamic> {
   std::size_t count;
   Arena* arena;
+  Helpers* helpers = nullptr;
 
   constexpr operator std::size_t() const { return count; }
 };
@@ -34,7 +38,7 @@ struct Size<dynamic> {
 template <std::size_t to, std::size_t from>
 ADVEST_HD Size<to> resized([[maybe_unused]] Size<from> like, [[maybe_unused]] std::size_t count) {
   Size<to> size{};
-  if constexpr (to == dynamic) size = {count, like.arena};
+  if constexpr (to == dynamic) size = {count, like.arena, like.helpers};
   return size;
 }
 
@@ -84,6 +88,7 @@ template <MatrixLike A, MatrixLike B>
 ADVEST_INLINE auto operator*(const A& a, const B& b) {
   return matrix_of(a.rows(), b.columns(), [&](auto i, auto j) {
     double sum = 0;
+    ADVEST_ROLLED
     for (std::size_t l = 0; l < a.columns(); ++l) sum += a(i, l) * b(l, j);
     return sum;
   });
@@ -103,7 +108,9 @@ ADVEST_INLINE double dot(const A& a, const B& b) {
 template <MatrixLike A>
 ADVEST_INLINE bool all_finite(const A& a) {
   bool finite = true;
+  ADVEST_ROLLED
   for (std::size_t i = 0; i < a.rows(); ++i) {
+    ADVEST_ROLLED
     for (std::size_t j = 0; j < a.columns(); ++j) finite &= std::isfinite(a(i, j));
   }
   return finite;
@@ -122,6 +129,7 @@ class Matrix {
   template <MatrixLike From>
   ADVEST_INLINE Matrix& operator=(const From& from) {
     for (std::size_t i = 0; i < rows(); ++i) {
+      ADVEST_ROLLED
       for (std::size_t j = 0; j < columns(); ++j) (*this)(i, j) = from(i, j);
     }
     return *this;

@@ -9,6 +9,7 @@
 #define ADVEST_HD __host__ __device__
 #define ADVEST_INLINE __host__ __device__ __forceinline__
 #define ADVEST_OUTLINE __host__ __device__ __noinline__
+#define ADVEST_DEVICE_CALL __device__ __noinline__
 #define ADVEST_PURE_CALL __host__ __device__ __noinline__ __attribute__((const))
 #define ADVEST_HOST_OR_DEVICE _Pragma("nv_exec_check_disable")
 #define ADVEST_FLATTEN
@@ -16,6 +17,7 @@
 #define ADVEST_HD
 #define ADVEST_INLINE [[gnu::always_inline]] inline
 #define ADVEST_OUTLINE [[gnu::noinline]]
+#define ADVEST_DEVICE_CALL [[gnu::noinline]]
 #define ADVEST_PURE_CALL [[gnu::noinline, gnu::flatten, gnu::const]]
 #define ADVEST_HOST_OR_DEVICE
 #define ADVEST_FLATTEN __attribute__((always_inline, flatten))

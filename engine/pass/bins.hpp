@@ -8,13 +8,14 @@
 #include <cstdint>
 #include <span>
 
+#include "../math/functions.hpp"
 #include "../math/random.hpp"
 
 namespace advest {
 
 // A rule's error falls as the fourth power of its bins' width, and must keep up with the standard
 // errors. So bins are narrower by this factor than those that suit 1,000 rows.
-inline double bin_refinement(std::uint32_t n) {
+ADVEST_HD inline double bin_refinement(std::uint32_t n) {
   return std::fmin(std::fmax(std::pow(n / 1000.0, 0.125), 0.8), 3);
 }
 
@@ -30,45 +31,53 @@ struct Grid {
   bool of_log_odds = false;  // The bins are of ln(u / (1 - u)), to resolve both ends of (0, 1).
 
   // No draw is beyond these.
-  static Grid of_latent(Latent latent, double refinement) {
+  ADVEST_HD static Grid of_latent(Latent latent, double refinement) {
     const bool normal = latent == Latent::normal;
     return spanning(0, normal ? 6.8 : 23, (normal ? 0.17 : 0.34) / refinement,
                     latent == Latent::uniform);
   }
 
   // It has an edge at 0, where the feature |x| has its kink.
-  static Grid of_data(double mean, double sd, double refinement) {
+  ADVEST_HD static Grid of_data(double mean, double sd, double refinement) {
     Grid grid = spanning(0, 12, 0.22 / refinement, false);
     grid.width *= sd;
     grid.centre = std::round(mean / grid.width) * grid.width;
     return grid;
   }
 
-  [[nodiscard]] double edge(std::uint32_t bin) const {
+  [[nodiscard]] ADVEST_HD double edge(std::uint32_t bin) const {
     return centre + (bin - count / 2.0) * width;
   }
 
  private:
-  static Grid spanning(double centre, double reach, double width, bool of_log_odds) {
+  ADVEST_HD static Grid spanning(double centre, double reach, double width, bool of_log_odds) {
     return {centre, width, 2 * (static_cast<std::uint32_t>(reach / width) + 2), of_log_odds};
   }
 };
 
-inline void add_moments(double t, double* moments) {
+ADVEST_HD inline void add_moments(double t, double* moments) {
   moments[0] += 1;
   moments[1] += t;
   moments[2] += t * t;
   moments[3] += t * t * t;
 }
 
+// Calls `use(bin, t)` for one of the data. `scale` is the inverse of the grid's width.
+ADVEST_HOST_OR_DEVICE
+template <class Use>
+ADVEST_INLINE void with_bin(const Grid& grid, double scale, double value, Use use) {
+  const double place = std::clamp((value - grid.edge(0)) * scale, 0.0, grid.count - 0.5);
+  const auto bin = static_cast<std::uint32_t>(place);
+  use(bin, place - bin - 0.5);
+}
+
 template <class Real>
-void add_bin_moments(const Grid& grid, std::span<const Real> data, double* moments) {
-  const double first_edge = grid.edge(0);
+void add_bin_moments(const Grid grid, std::span<const Real> data, double* moments) {
   const double scale = 1 / grid.width;
   for (const double value : data) {
-    const double place = std::clamp((value - first_edge) * scale, 0.0, grid.count - 0.5);
-    const auto bin = static_cast<std::uint32_t>(place);
-    add_moments(place - bin - 0.5, moments + bin_moment_count * bin);
+    with_bin(grid, scale, value, [&](std::uint32_t bin, double t) {
+      add_moments(t, moments + bin_moment_count * bin);
+    });
   }
 }
 
@@ -80,12 +89,17 @@ class CellTally {
  public:
   static constexpr int place_bits = 16;
 
-  // For up to 2^24 draws.
-  ADVEST_INLINE void add(std::uint16_t place) { packed_ += (std::uint64_t{1} << sum_bits) + place; }
+  // For up to 2^24 draws. A tally is one word, so threads can add a draw's `term` atomically.
+  static constexpr std::uint64_t term(std::uint16_t place) {
+    return (std::uint64_t{1} << sum_bits) + place;
+  }
+  ADVEST_INLINE void add(std::uint16_t place) { packed_ += term(place); }
 
-  [[nodiscard]] double count() const { return static_cast<std::uint32_t>(packed_ >> sum_bits); }
+  [[nodiscard]] ADVEST_HD double count() const {
+    return static_cast<std::uint32_t>(packed_ >> sum_bits);
+  }
   // From 0 to 1 across the cell.
-  [[nodiscard]] double mean_place() const {
+  [[nodiscard]] ADVEST_HD double mean_place() const {
     const auto sum = static_cast<std::int64_t>(packed_ % (std::uint64_t{1} << sum_bits));
     return static_cast<double>(sum) / (count() * (1 << place_bits));
   }
@@ -95,9 +109,34 @@ class CellTally {
   std::uint64_t packed_ = 0;
 };
 
+// What a grid `of_log_odds` takes in the place of a uniform draw.
+template <class N>
+ADVEST_INLINE N log_odds_of(N u) {
+  const N tail = min(u, 1.0 - u);
+  return copysign(log_probability(tail / (1.0 - tail)), u - 0.5);
+}
+
+// Puts a draw in fixed point: its cell's number, and then its place within that.
+template <class Real>
+class CellPlaces {
+ public:
+  ADVEST_INLINE explicit CellPlaces(const Grid& grid)
+      : scale_(static_cast<Real>(units_per_bin / grid.width)),
+        middle_(static_cast<Real>(units_per_bin * grid.count / 2)) {}
+
+  ADVEST_INLINE std::int32_t operator()(Real draw) const {
+    return static_cast<std::int32_t>(draw * scale_ + middle_);
+  }
+
+ private:
+  static constexpr double units_per_bin = cells_per_bin << CellTally::place_bits;
+  Real scale_;
+  Real middle_;
+};
+
 // A latent's density is all but flat across a cell, which gives the draws' spread about their mean
 // there. That adds about 1/12 of the cell's squared width for each draw after the first.
-inline void find_bin_moments(std::span<const CellTally> cells, double* moments) {
+ADVEST_HD inline void find_bin_moments(std::span<const CellTally> cells, double* moments) {
   constexpr double cell_width = 1.0 / cells_per_bin;
   for (std::size_t first = 0; first < cells.size(); first += cells_per_bin) {
     std::array<double, bin_moment_count> sums{};
@@ -112,7 +151,7 @@ inline void find_bin_moments(std::span<const CellTally> cells, double* moments) 
       sums[2] += count * t * t + spread;
       sums[3] += (count * t * t + 3 * spread) * t;
     }
-    moments = std::ranges::copy(sums, moments).out;
+    for (const double sum : sums) *moments++ = sum;
   }
 }
 

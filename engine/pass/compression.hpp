@@ -33,11 +33,11 @@ class Nodes {
   static constexpr std::size_t memory_size(std::size_t bins) { return bins * 3 * 4; }
 
   Nodes() = default;
-  explicit Nodes(std::span<Real> memory) : columns_{memory.data(), memory.size() / 4} {}
+  ADVEST_HD explicit Nodes(std::span<Real> memory) : columns_{memory.data(), memory.size() / 4} {}
 
-  [[nodiscard]] bool usable() const { return counts_[0] > 0 && !collapsed_; }
+  [[nodiscard]] ADVEST_HD bool usable() const { return counts_[0] > 0 && !collapsed_; }
 
-  [[nodiscard]] Sample<Real> sample(Rule rule) const {
+  [[nodiscard]] ADVEST_HD Sample<Real> sample(Rule rule) const {
     const std::size_t index = rule == Rule::gauss ? 0 : 1;
     return {.extent = {counts_[index]},
             .values = {columns_[2 * index], 0},
@@ -46,7 +46,7 @@ class Nodes {
   }
 
   // They are not usable if a point may have been beyond the grid.
-  void add_grid(const Grid& grid, const double* moments) {
+  ADVEST_HD void add_grid(const Grid& grid, const double* moments) {
     if (moments[0] > 0 || moments[bin_moment_count * (grid.count - 1)] > 0) return;
     of_log_odds_ = grid.of_log_odds;
     for (std::uint32_t bin = 0; bin < grid.count; ++bin, moments += bin_moment_count) {
@@ -55,7 +55,7 @@ class Nodes {
   }
 
   // The bins are runs whose ends' ranks are evenly spaced in log odds, so they suit any shape.
-  void add_sorted(std::span<const double> values, double refinement) {
+  ADVEST_HD void add_sorted(std::span<const double> values, double refinement) {
     const auto n = static_cast<double>(values.size());
     const double ratio = std::exp(log_odds_step / refinement);
     double odds = 1 / n;
@@ -76,7 +76,7 @@ class Nodes {
  private:
   static constexpr double log_odds_step = 0.34;
 
-  void add_run(std::span<const double> run) {
+  ADVEST_HD void add_run(std::span<const double> run) {
     const double middle = (run.front() + run.back()) / 2;
     const double scale = run.back() > run.front() ? 1 / (run.back() - run.front()) : 0;
     std::array<double, bin_moment_count> moments{};
@@ -84,7 +84,7 @@ class Nodes {
     add_bin(run.front(), run.back(), moments.data());
   }
 
-  void add_bin(double low, double high, const double* moments) {
+  ADVEST_OUTLINE void add_bin(double low, double high, const double* moments) {
     const double count = moments[0];
     const double share = 1 / count;
     const double mean = share * moments[1];
@@ -122,7 +122,7 @@ class Nodes {
   }
 
   // Neighbouring bins share the node on their common edge.
-  void add(std::size_t rule, double place, double weight) {
+  ADVEST_OUTLINE void add(std::size_t rule, double place, double weight) {
     if (!(weight > 0)) return;
     std::uint32_t& count = counts_[rule];
     if (count > 0 && place == last_[rule]) {

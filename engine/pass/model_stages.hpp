@@ -28,7 +28,7 @@ class ModelStages {
       : shape_(tile.shape),
         rows_(tile.shape.rows),
         fit_(tile.fit),
-        lane_{tile.values + at},
+        lane_{tile.values + at, tile.stride},
         latents_{tile.latents.first + at, tile.latents.stride} {}
 
   ADVEST_INLINE void run([[maybe_unused]] Sweep sweep) const {

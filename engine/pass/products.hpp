@@ -85,11 +85,12 @@ class Products {
     return product;
   }
 
+  ADVEST_HOST_OR_DEVICE
   template <class Use>
-  void for_each(Use use) const {
-    for (const RowProduct& product : {gram, weighted, curvature}) {
-      if (product.right_count > 0) use(product);
-    }
+  ADVEST_HD void for_each(Use use) const {
+    if (gram.right_count > 0) use(gram);
+    if (weighted.right_count > 0) use(weighted);
+    if (curvature.right_count > 0) use(curvature);
     for (std::uint32_t index = 0; index < series_size_; ++index) use(in_series(index));
   }
 
@@ -111,28 +112,34 @@ ADVEST_INLINE void run_stage(Stage stage, Sweep sweep, const Tile<typename N::Re
   evaluate_tabled_features<2>(tile.shape, tile.fit, lanes);
 }
 
+// A worker that cannot `mix` rows serves no network.
+ADVEST_HOST_OR_DEVICE
+template <class Worker>
+ADVEST_HD void evaluate_points(const Shape& shape, Sweep sweep, Worker& worker) {
+  worker.load(sweep);
+  if (shape.form == Form::density) {
+    worker.run_formulas(sweep);
+    return worker.run({Stage::Kind::factors}, sweep);
+  }
+  const int order = sweep.order(shape.form);
+  if (!sweep.real()) worker.simulate(order == 0 ? 0 : 1);
+  if (shape.plan.tabled()) {
+    worker.run({Stage::Kind::features}, sweep);
+  } else {
+    worker.run_formulas(sweep);
+  }
+  if constexpr (requires { &Worker::mix; }) {
+    if (shape.plan.network()) return evaluate_network(shape, sweep, worker);
+  }
+  worker.run({Stage::Kind::factors}, sweep);
+  if (order == 2 && shape.form == Form::features) worker.simulate(2);
+}
+
 // Has a back end's `worker` fill in the rows of its tile, or of each of its tiles, ready for the
 // products.
 template <class Worker>
-void evaluate_tile(const Setup& setup, const Shape& shape, Sweep sweep, Worker& worker) {
-  const auto evaluate = [&](Sweep each) {
-    worker.load(each);
-    if (shape.form == Form::density) {
-      worker.run_formulas(each);
-      return worker.run({Stage::Kind::factors}, each);
-    }
-    const int order = each.order(shape.form);
-    if (!each.real()) worker.simulate(order == 0 ? 0 : 1);
-    if (shape.plan.tabled()) {
-      worker.run({Stage::Kind::features}, each);
-    } else {
-      worker.run_formulas(each);
-    }
-    if (shape.plan.network()) return evaluate_network(shape, each, worker);
-    worker.run({Stage::Kind::factors}, each);
-    if (order == 2 && shape.form == Form::features) worker.simulate(2);
-  };
-  evaluate(sweep);
+ADVEST_HD void evaluate_tile(const Setup& setup, const Shape& shape, Sweep sweep, Worker& worker) {
+  evaluate_points(shape, sweep, worker);
   if (sweep.pass != Pass::variance || !setup.has_covariates) return;
 
   // In the two-sample scheme, the first sample serves g alone and the second h alone.
@@ -140,8 +147,10 @@ void evaluate_tile(const Setup& setup, const Shape& shape, Sweep sweep, Worker& 
   const double share = 1 / setup.lambda();
   for (std::uint32_t role = 1; role <= roles; ++role) {
     for (std::uint32_t copy = 0; copy < setup.m / setup.n; ++copy) {
-      evaluate({Pass::variance, static_cast<Role>(role), true, copy, role == 1 ? share : 0,
-                role == roles ? share : 0});
+      evaluate_points(shape,
+                      {Pass::variance, static_cast<Role>(role), true, copy, role == 1 ? share : 0,
+                       role == roles ? share : 0},
+                      worker);
     }
   }
 }

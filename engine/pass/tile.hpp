@@ -127,19 +127,18 @@ struct Tile {
   FitView fit;
   Columns<const Real> latents;  // Its own rows, unless they can be read where they are stored.
   bool weighted = true;         // If not, every weight is 1.
+  std::uint32_t stride = tile_stride;  // Of its rows. A warp's tile is narrower.
 
-  [[nodiscard]] ADVEST_INLINE Real* row(std::size_t index) const {
-    return values + index * tile_stride;
-  }
+  [[nodiscard]] ADVEST_INLINE Real* row(std::size_t index) const { return values + index * stride; }
   [[nodiscard]] ADVEST_INLINE Columns<Real> rows_from(std::size_t index) const {
-    return {row(index), tile_stride};
+    return {row(index), stride};
   }
 
   // What a simulator is to fill in, with derivatives up to `order`.
   [[nodiscard]] ADVEST_INLINE Block<Real> block(int order) const {
     const Rows& rows = shape.rows;
     const auto rows_if = [&](bool wanted, std::uint32_t first) {
-      return Columns<Real>{wanted ? row(first) : nullptr, tile_stride};
+      return Columns<Real>{wanted ? row(first) : nullptr, stride};
     };
     return {.count = count,
             .latents = latents,
@@ -162,11 +161,12 @@ struct Stage {
 template <class N>
 struct Lane {
   typename N::Real* first;
+  std::uint32_t stride = tile_stride;
 
   [[nodiscard]] ADVEST_INLINE N operator[](std::size_t row) const {
-    return N::load(first + row * tile_stride);
+    return N::load(first + row * stride);
   }
-  ADVEST_INLINE void set(std::size_t row, N value) const { value.store(first + row * tile_stride); }
+  ADVEST_INLINE void set(std::size_t row, N value) const { value.store(first + row * stride); }
   ADVEST_INLINE void add(std::size_t row, N value) const { set(row, (*this)[row] + value); }
 };
 
@@ -177,16 +177,18 @@ struct Lanes {
 
   struct Iterator {
     typename N::Real* place;
-    ADVEST_INLINE Lane<N> operator*() const { return {place}; }
+    std::uint32_t stride;
+    ADVEST_INLINE Lane<N> operator*() const { return {place, stride}; }
     ADVEST_INLINE void operator++() { place += width; }
     ADVEST_INLINE bool operator!=(Iterator other) const { return place != other.place; }
   };
 
   typename N::Real* first;
   std::uint32_t size;  // In points.
+  std::uint32_t stride = tile_stride;
 
-  [[nodiscard]] ADVEST_INLINE Iterator begin() const { return {first}; }
-  [[nodiscard]] ADVEST_INLINE Iterator end() const { return {first + size}; }
+  [[nodiscard]] ADVEST_INLINE Iterator begin() const { return {first, stride}; }
+  [[nodiscard]] ADVEST_INLINE Iterator end() const { return {first + size, stride}; }
 
   // Each of these writes `count` rows from `to` on. `factor` is one row.
   ADVEST_INLINE void fill(std::uint32_t to, std::uint32_t count, N value) const {

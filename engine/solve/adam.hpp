@@ -13,8 +13,29 @@ namespace advest {
 // Adam's running means of one gradient and of its square.
 class Momentum {
  public:
+  // One entry's part in `step`.
+  struct Entry {
+    static constexpr Loop loop = Loop::momentum;
+    double* first;
+    double* second;
+    double* values;
+    double first_share;
+    double second_share;
+    double factor;
+
+    ADVEST_INLINE void operator()(std::size_t i) const {
+      first[i] += first_share * (values[i] - first[i]);
+      second[i] += second_share * (values[i] * values[i] - second[i]);
+      values[i] = factor * first[i] / std::sqrt(second[i] + 1e-20);
+    }
+  };
+
   ADVEST_HD Momentum(Size<dynamic> size, double first_decay, double second_decay)
-      : first_(size), second_(size), first_decay_(first_decay), second_decay_(second_decay) {}
+      : first_(size),
+        second_(size),
+        helpers_(size.helpers),
+        first_decay_(first_decay),
+        second_decay_(second_decay) {}
 
   ADVEST_HD void forget() {
     first_.clear();
@@ -29,16 +50,14 @@ class Momentum {
     first_weight_ += first_share * (1 - first_weight_);
     second_weight_ += second_share * (1 - second_weight_);
     const double factor = -rate * std::sqrt(second_weight_) / first_weight_;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      first_[i] += first_share * (values[i] - first_[i]);
-      second_[i] += second_share * (values[i] * values[i] - second_[i]);
-      values[i] = factor * first_[i] / std::sqrt(second_[i] + 1e-20);
-    }
+    share_loop(helpers_, values.size(),
+               Entry{&first_[0], &second_[0], &values[0], first_share, second_share, factor});
   }
 
  private:
   Vector<dynamic> first_;
   Vector<dynamic> second_;
+  Helpers* helpers_;
   double first_decay_;
   double second_decay_;
   double first_weight_ = 0;

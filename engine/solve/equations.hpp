@@ -46,7 +46,7 @@ struct Means {
     return symmetric_block(generator, at().metric(0, 0), p, 0);
   }
 
-  [[nodiscard]] ADVEST_HD bool finite() const {
+  [[nodiscard]] ADVEST_OUTLINE bool finite() const {
     bool finite = true;
     ADVEST_ROLLED
     for (std::size_t i = 0; i < at().size(); ++i) {
@@ -104,7 +104,7 @@ struct Discrimination {
   ADVEST_HD explicit Discrimination(Size<K> k) : hessian(k), gradient(k), step(k) {}
 
   // After `gradient` has been set.
-  ADVEST_HD void find_step() {
+  ADVEST_OUTLINE void find_step() {
     hessian.solve(step, -gradient);
     decrement = -dot(gradient, step);
   }
@@ -145,7 +145,7 @@ struct Reduction {
     return all_finite(slope);
   }
 
-  [[nodiscard]] ADVEST_HD double length(const Vector<P>& step) const {
+  [[nodiscard]] ADVEST_OUTLINE double length(const Vector<P>& step) const {
     return std::sqrt(dot(step, metric * step));
   }
 };

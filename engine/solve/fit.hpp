@@ -68,14 +68,15 @@ class Fit {
   // A multiple of alignof(double), which is also what `memory` needs below.
   static std::size_t bytes(const FitPlan& plan) {
     Arena arena = Arena::counting(alignof(double));
-    const Fit counted(plan, arena);
+    const Fit counted(plan, arena, nullptr);
     return sizeof(Fit) +
            (arena.bytes_used() + sizeof(double) - 1) / sizeof(double) * sizeof(double);
   }
 
-  ADVEST_HD static Fit& place(const FitPlan& plan, std::byte* memory, std::size_t size) {
+  ADVEST_HD static Fit& place(const FitPlan& plan, std::byte* memory, std::size_t size,
+                              Helpers* helpers = nullptr) {
     Arena arena({memory + sizeof(Fit), size - sizeof(Fit)}, alignof(double));
-    return *new (memory) Fit(plan, arena);
+    return *new (memory) Fit(plan, arena, helpers);
   }
 
   [[nodiscard]] ADVEST_HD Rule rule() const { return solver_.rule(); }
@@ -87,6 +88,10 @@ class Fit {
   template <class Real>
   ADVEST_HD void survey(const Real* x, double* sorted) {
     note(placement_.survey(x, sorted));
+  }
+  template <class MomentsOf>
+  ADVEST_HD void survey(const MomentsOf& moments_of_column) {
+    note(placement_.survey(moments_of_column));
   }
   template <class Real>
   ADVEST_HD void find_residuals(const Real* x, PlacedRows rows, double* sorted) {
@@ -164,14 +169,14 @@ class Fit {
   }
 
  private:
-  ADVEST_HD Fit(const FitPlan& plan, Arena& arena)
+  ADVEST_OUTLINE Fit(const FitPlan& plan, Arena& arena, Helpers* helpers)
       : shape_(plan.shape),
         free_(plan.free),
         free_count_(plan.free_count),
         sum_count_(plan.sum_count()),
         curved_(plan.curved),
         placement_(shape_.plan, plan.placing_rows, arena),
-        solver_(plan.setup, {shape_.k, &arena}, {free_count_, &arena}),
+        solver_(plan.setup, {shape_.k, &arena, helpers}, {free_count_, &arena, helpers}),
         theta_(arena.make<double>(shape_.p)),
         pilot_(arena.make<double>(shape_.p)),
         proposal_(arena.make<double>(shape_.p + 1)),  // With room for an unused normaliser.

@@ -87,7 +87,7 @@ class Newton {
     if (stage != Stage::warm_up) search.subsample_level = 0;
   }
 
-  ADVEST_HD void restart(State& search, Stage stage, const Vector<P>& theta) {
+  ADVEST_OUTLINE void restart(State& search, Stage stage, const Vector<P>& theta) {
     enter(search, stage, stage == Stage::ridged ? 0.004 : 0);
     search.jump_to_start(theta, Move::restart);
     fresh_ = true;
@@ -154,7 +154,7 @@ class Newton {
   }
 
   // Too short to need the trust region. It could still cross a bound.
-  ADVEST_HD static void take_short_step(State& search) {
+  ADVEST_OUTLINE static void take_short_step(State& search) {
     Vector<P>& step = search.theta_step;
     for (std::size_t j = 0; j < search.p(); ++j) step[j] = search.within_bounds(j, step[j]);
     search.step_in_both(step, infinity);

@@ -94,7 +94,7 @@ struct Search {
   }
 
   // Goes to a point that is no step from the last one, so cannot be retreated from.
-  ADVEST_HD void jump(const Point<K, P>& to, Move why) {
+  ADVEST_OUTLINE void jump(const Point<K, P>& to, Move why) {
     point = to;
     move = why;
     last_step_.psi.clear();
@@ -123,20 +123,20 @@ struct Search {
     move = Move::check;
   }
 
-  ADVEST_HD void step_in_psi() {
+  ADVEST_OUTLINE void step_in_psi() {
     last_step_.psi = psi.step;
     last_step_.theta.clear();
     take_step(psi.decrement, Move::discriminator);
   }
 
   // A step in theta, with the step in psi that keeps the discriminator at its best.
-  ADVEST_HD void step_in_both(const Vector<P>& change, double descent) {
+  ADVEST_OUTLINE void step_in_both(const Vector<P>& change, double descent) {
     last_step_.psi = psi.step - theta.response * change;
     last_step_.theta = change;
     take_step(descent, Move::generator);
   }
 
-  [[nodiscard]] ADVEST_HD bool retreat() {
+  [[nodiscard]] ADVEST_OUTLINE bool retreat() {
     if (retreat_count_ == retreat_count_max) return false;
     ++retreat_count_;
     last_step_.psi = 0.5 * last_step_.psi;
@@ -182,7 +182,7 @@ struct Search {
     return true;
   }
 
-  ADVEST_HD void update_gradient(const Means<K, P>& means) {
+  ADVEST_OUTLINE void update_gradient(const Means<K, P>& means) {
     gradient = means.h() + theta.coupling * psi.step;
     theta.curvature.solve(theta_step, -gradient);
   }
@@ -216,7 +216,7 @@ struct Search {
   }
 
   // Of Newton's step in psi and theta together.
-  [[nodiscard]] ADVEST_HD double joint_length() const {
+  [[nodiscard]] ADVEST_OUTLINE double joint_length() const {
     return std::sqrt(dot(theta_step, theta.metric * theta_step) + psi.misfit());
   }
 

@@ -177,7 +177,7 @@ class Solver {
     }
   }
 
-  ADVEST_HD void begin_search() {
+  ADVEST_OUTLINE void begin_search() {
     tried_proposal_ = dot(start_ - proposal_, start_ - proposal_) == 0;
 
     const Options& options = setup_.options;
@@ -195,7 +195,7 @@ class Solver {
     begin_near(start_, proposal_, false);
   }
 
-  ADVEST_HD void approach([[maybe_unused]] const Vector<P>& start) {
+  ADVEST_OUTLINE void approach([[maybe_unused]] const Vector<P>& start) {
     if constexpr (approaches) {
       const bool rough = setup_.options.goal == Goal::estimate;
       approaching_ = true;
@@ -221,7 +221,7 @@ class Solver {
   }
 
   // The arguments are Newton's.
-  ADVEST_HD void begin_near(const Vector<P>& start, const Vector<P>& fallback, bool trusted) {
+  ADVEST_OUTLINE void begin_near(const Vector<P>& start, const Vector<P>& fallback, bool trusted) {
     if constexpr (general) {
       if (setup_.options.solver == Algorithm::adam) return linear_adam_.begin(search_, start);
     }

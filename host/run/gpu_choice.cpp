@@ -5,7 +5,7 @@
 
 #include "host/model/loader.hpp"
 #include "host/run/batch_buffers.hpp"
-#include "kernels/cpu/can_compress.hpp"
+#include "kernels/can_compress.hpp"
 #include "kernels/job.hpp"
 
 namespace advest {
@@ -37,7 +37,7 @@ bool may_be_fused(const Batch<double>& batch) {
 
 double seconds_on_thread(const Cell& cell, const Pace& pace) {
   const double exact = pace.on_thread * fit_cost(cell);
-  if (!cpu::can_compress(cell.batch<double>())) return exact;
+  if (!can_compress(cell.batch<double>())) return exact;
   Cell compressed = cell;
   compressed.n = compressed.m = nodes_a_sample;
   return std::min(exact, seconds_to_compress_point * (1.0 * cell.n + cell.m) +

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "../../engine/solve/driver.hpp"
+#include "../can_compress.hpp"
 #include "../validate.hpp"
 #include "accumulator.hpp"
 #include "adapted_fit.hpp"
-#include "can_compress.hpp"
 #include "workspace.hpp"
 
 namespace advest::cpu {

@@ -1,12 +1,12 @@
-// Which fits the CPU makes on compressed samples.
+// Which fits are made on compressed samples.
 #pragma once
 
 #include <algorithm>
 
-#include "../../engine/pass/compression.hpp"
-#include "../batch.hpp"
+#include "../engine/pass/compression.hpp"
+#include "batch.hpp"
 
-namespace advest::cpu {
+namespace advest {
 
 // The guard needs a root in theta, with standard errors. The caller's own latents may have any
 // distribution, and stratified ones lack the noise that it allows for, so both are summed as they
@@ -25,4 +25,4 @@ bool can_compress(const Batch<Real>& batch) {
          std::max(batch.n, batch.m) >= compressed_size_min;
 }
 
-}  // namespace advest::cpu
+}  // namespace advest
