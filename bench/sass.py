@@ -1,4 +1,4 @@
-"""Instructions a sample in the fused kernel's hot loops, counted in its sm_90 machine code."""
+"""Reads the fused kernels' sm_90 machine code: their spills, and the length of their hot loops."""
 
 import importlib.util
 import os
@@ -11,7 +11,8 @@ from pathlib import Path
 
 SAMPLES_PER_ROUND = 4
 # An H100 SXM: 132 multiprocessors, each issuing 4 warp instructions a cycle, at 1.98 GHz.
-H100_INSTRUCTIONS_PER_SECOND = 132 * 4 * 32 * 1.98e9
+H100_WARP_INSTRUCTIONS_PER_SECOND = 132 * 4 * 1.98e9
+H100_INSTRUCTIONS_PER_SECOND = 32 * H100_WARP_INSTRUCTIONS_PER_SECOND
 
 Code = dict[int, str]
 
@@ -26,14 +27,44 @@ def cuobjdump(*arguments: str | Path) -> str:
     return subprocess.run(command, env=environment, check=True, capture_output=True).stdout.decode()
 
 
+@dataclass(frozen=True)
+class Function:
+    """One that a fused kernel calls. It lies within the kernel's code."""
+
+    kernel: str
+    name: str
+    addresses: range
+    spills: int  # Instructions that spill a register or fill it again.
+
+
+@cache
+def quick_functions(program: Path) -> list[Function]:
+    """Those of the built-in models' kernels, but for the flow's. Each kernel is listed too."""
+    # A build may have machine code for several cards.
+    elf = cuobjdump("--dump-elf", "--gpu-architecture", "sm_90", program)
+    symbols = re.findall(
+        r"(\w+) +(0x\w+) +FUNC .* \$?(\w*fit_replications\w*5GAndK\w*)\$?(\w*)$", elf, re.MULTILINE
+    )
+    functions = []
+    for begin, size, kernel, name in symbols:
+        notes = elf.partition(f"\n.nv.info.{kernel}\n")[2].partition("\n.")[0]
+        spills = [int(at, 16) for at in re.findall(r"SpillRefill\W+Offset\W+(\w+)", notes)]
+        addresses = range(int(begin, 16), int(begin, 16) + int(size, 16))
+        functions.append(Function(kernel, name, addresses, sum(at in addresses for at in spills)))
+    return functions
+
+
 @cache
 def kernel_code(program: Path, features: str) -> Code:
-    """The single-precision kernel that fits `normal-scale` with these features."""
+    """The single-precision sums of `normal-scale` with these features."""
     kind = ["linear", "quadratic", "abs-quadratic"].index(features)
-    pattern = rf"Function (\S*fit_replications\S*11NormalScaleELNS_8FeaturesE{kind}EEEf\S*):"
-    (name,) = re.findall(pattern, cuobjdump("--dump-resource-usage", program))
-    text = cuobjdump("--dump-sass", "--function", name, program)
-    return {int(at, 16): op for at, op in re.findall(r"/\*([0-9a-f]{4,})\*/\s+(.*?) *;", text)}
+    pattern = rf"sum_in_registers\w*11NormalScaleELNS_8FeaturesE{kind}EEEf"
+    (function,) = (each for each in quick_functions(program) if re.search(pattern, each.name))
+    text = cuobjdump(
+        "--dump-sass", "--gpu-architecture", "sm_90", "--function", function.kernel, program
+    )
+    lines = re.findall(r"/\*([0-9a-f]{4,})\*/\s+(.*?) *;", text)
+    return {int(at, 16): op for at, op in lines if int(at, 16) in function.addresses}
 
 
 def branch_target(instruction: str) -> int | None:

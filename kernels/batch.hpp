@@ -31,7 +31,7 @@ inline constexpr std::uint32_t steps_max = 1'000'000;
 inline constexpr std::uint32_t updates_max = 1000;
 inline constexpr std::uint32_t step_count_max = 100;  // Of soft steps.
 
-// How passes are summed. On the CPU, `automatic` compresses the samples that it can. `exact` sums
+// How passes are summed. `automatic` compresses the samples that it can. `exact` sums
 // over every point, and `wide` does so by matrix products even where registers would serve.
 enum class Path : std::uint8_t { automatic, wide, exact };
 

@@ -1,6 +1,7 @@
 // The built-in models, and what the back ends compile for them.
 #pragma once
 
+#include <span>
 #include <tuple>
 
 #include "../engine/model/coupling_flow.hpp"
@@ -8,12 +9,6 @@
 #include "entries.hpp"
 
 namespace advest {
-
-// On a GPU, each set of features named here gets a fused kernel.
-template <Model M, Features... fused>
-struct Compiled {
-  using Type = M;
-};
 
 // These compile in seconds. The flow takes as long as all of them, so it is compiled apart.
 using QuickModels =
@@ -25,15 +20,15 @@ using QuickModels =
 using SlowModels = std::tuple<Compiled<CouplingFlow>>;
 using Models = decltype(std::tuple_cat(QuickModels{}, SlowModels{}));
 
-// Each gives its kernels to the models of one of those lists, which `models` describe in order.
 namespace cpu {
+// Gives its kernels to the models of one of those lists, which `models` describe in order.
 template <class List, InstructionSet instruction_set>
 void add_builtin_kernels(const ModelInfo* models);
 }  // namespace cpu
 
 namespace cuda {
-template <class List, class Real>
-void add_builtin_kernels(const ModelInfo* models);
+// For all of them at once.
+void add_builtin_kernels(std::span<const ModelInfo> models);
 }  // namespace cuda
 
 }  // namespace advest

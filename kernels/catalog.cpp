@@ -18,8 +18,6 @@ void add_kernels(const ModelInfo* models) {
   cpu::add_builtin_kernels<List, baseline>(models);
   if constexpr (widest >= avx2) cpu::add_builtin_kernels<List, avx2>(models);
   if constexpr (widest >= avx512) cpu::add_builtin_kernels<List, avx512>(models);
-  cuda::add_builtin_kernels<List, float>(models);
-  cuda::add_builtin_kernels<List, double>(models);
 }
 
 template <class... Each>
@@ -29,6 +27,7 @@ auto describe_all(std::tuple<Each...>) {
 #ifndef ADVEST_WITHOUT_FLOW
   add_kernels<SlowModels>(all.data() + std::tuple_size_v<QuickModels>);
 #endif
+  cuda::add_builtin_kernels(all);
   return all;
 }
 

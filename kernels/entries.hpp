@@ -18,6 +18,12 @@ namespace traced {
 struct Bytecode;
 }  // namespace traced
 
+// A model, and the features whose sums a GPU is to keep in registers for it.
+template <Model M, Features... in_registers>
+struct Compiled {
+  using Type = M;
+};
+
 namespace cpu {
 
 // For one instruction set.
@@ -34,23 +40,20 @@ struct ModelKernels {
 namespace cuda {
 
 template <class Real>
-struct FitEntry {
-  Error (*fit)(const Batch<Real>&, const Results&, std::span<std::byte>, StreamHandle);
-  std::size_t (*workspace_size)(const Batch<Real>&);
-};
-
-// It takes any batch, with a launch for each stage of a pass.
-template <class Real>
-FitEntry<Real> wide_entry();
+struct FusedJob;
 
 // All null if the model was not compiled for CUDA. The spans are device memory.
 template <class Real>
 struct Entries {
   Error (*draw)(const Draw<Real>&, StreamHandle);
+  Error (*fit)(const ModelInfo&, const FusedJob<Real>&, StreamHandle);
+  std::array<bool, polynomial_kind_count>
+      in_registers;  // Whether `fit` has those features' sums there.
+
+  // For the wide path.
   Error (*propose)(const ModelInfo&, std::span<const Proposal>, StreamHandle);
   Error (*simulate)(const ModelInfo&, int order, std::span<const Tile<Real>>, StreamHandle);
   Error (*run_formulas)(Sweep, std::span<const Tile<Real>>, StreamHandle);
-  std::array<FitEntry<Real>, polynomial_kind_count> fused;
 };
 
 }  // namespace cuda

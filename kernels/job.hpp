@@ -14,7 +14,7 @@
 namespace advest {
 
 // Whether it is AGE or f-GAN on a polynomial, by newton or descent, with nothing else asked for.
-// Only such a batch can have a GPU's fused kernel, or trust a start that matches the moments.
+// Only such a batch can trust a start that matches the moments.
 template <class Real>
 bool is_plain(const Batch<Real>& batch) {
   return uses_features(batch.options.method) && batch.problem.plan().polynomial() &&

@@ -26,6 +26,7 @@ checked_sources = files(
   'cpu/whole_samples.cpp',
   'cuda/backend.cpp',
   'cuda/graph.cpp',
+  'cuda/plan.cpp',
   'validate.cpp',
 )
 
@@ -57,16 +58,9 @@ if with_cuda
 endif
 
 parts = []
-foreach real : with_cuda ? ['float', 'double'] : []
-  foreach name, models : model_lists
-    parts += static_library(
-      'cuda_@0@_@1@'.format(real, name),
-      'cuda/builtin.cu',
-      cuda_args: ['-DADVEST_REAL=' + real, '-DADVEST_MODELS=' + models],
-      pic: true,
-    )
-  endforeach
-endforeach
+if with_cuda
+  parts += static_library('cuda_builtin', 'cuda/builtin.cu', cuda_args: contents + '-DADVEST_MODELS=QuickModels', pic: true)
+endif
 # Draws and losses are long chains of steps, which run faster side by side.
 interleaving = cpp.get_supported_arguments('-fschedule-insns', '-fsched-pressure')
 chunks = []
@@ -91,7 +85,7 @@ common_kernels = static_library(
   'common_kernels',
   cpu_sources,
   checked_sources,
-  with_cuda ? ['cuda/blas.cpp', 'cuda/device.cu', 'cuda/graph.cu', 'cuda/plumbing.cu', 'cuda/wide.cu'] : 'cuda/absent.cpp',
+  with_cuda ? ['cuda/blas.cpp', 'cuda/device.cu', 'cuda/graph.cu', 'cuda/host_placement.cpp', 'cuda/plumbing.cu', 'cuda/wide.cu'] : 'cuda/absent.cpp',
   cpp_args: contents,
   dependencies: [threads, cuda_runtime],
   pic: true,

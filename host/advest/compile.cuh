@@ -9,12 +9,12 @@
 
 namespace advest {
 
-// `model` is what compile_model gave for the same M. Each of `fused` adds a fused kernel for those
-// features, if they have few enough sums.
-template <Model M, Features... fused>
+// `model` is what compile_model gave for the same M. Each of `in_registers` has its sums kept
+// there, which is faster, if they are few enough.
+template <Model M, Features... in_registers>
 void add_cuda_kernels(const ModelInfo& model) {
-  model.entries->in_single.on_gpu = cuda::model_entries<float, M, fused...>();
-  model.entries->in_double.on_gpu = cuda::model_entries<double, M, fused...>();
+  cuda::CompiledModels<std::tuple<Compiled<M, in_registers...>>>::add_kernels(
+      [&]<class>() -> const ModelInfo& { return model; });
 }
 
 }  // namespace advest

@@ -21,7 +21,7 @@ struct ModelChoice {
   std::string model;                // A built-in's name, in our spelling, or a file's path.
   std::string features{};           // A header's path, or empty.
   std::filesystem::path folder{};   // Where relative paths start.
-  std::optional<Features> fused{};  // Those that a GPU is to have a fused kernel for.
+  std::optional<Features> fused{};  // Those whose sums a GPU is to keep in registers.
   cpu::InstructionSet instruction_set = context().resources.widest();
 };
 

@@ -38,7 +38,11 @@ std::string prepare_gpu(const Work& work, const cuda::Device& device) {
                        spelled("backend", "cuda"));
   }
   const auto is_wide = [&](const Cell& cell) {
-    return cuda::takes_wide_path(BatchShape{work, cell, 1}.batch<double>());
+    return with_precision(cell, [&]<class Real>(Real) {
+      const BatchShape shape{work, cell, 1};
+      return cuda::takes_wide_path(shape.batch<Real>()) ||
+             cuda::takes_wide_path(shape.batch<Real>(true));
+    });
   };
   if (std::ranges::none_of(work.cells, is_wide)) return "";
   const std::string missing = find_cublas();
@@ -79,7 +83,7 @@ std::unique_ptr<Runner> find_gpu(const Work& work, const Circumstances& circumst
   if (!error) {
     const CardTraits card = card_traits();
     if (is_wanted(card)) obstacle = prepare_gpu(work, device);
-    // Asked again, since only a compiled header shows whether it has a fused kernel.
+    // Asked again, since only a compiled header shows whether its sums are in registers.
     if (obstacle.empty() && is_wanted(card)) return make_cuda_runner(device);
     if (obstacle.empty()) obstacle = "it should be faster than this GPU at this work";
   }

@@ -2,7 +2,9 @@
 #include "../builtin_models.hpp"
 #include "backend.hpp"
 #include "graph.hpp"
+#include "host_placement.hpp"
 #include "plumbing.hpp"
+#include "wide.hpp"
 
 namespace advest::cuda {
 namespace {
@@ -16,14 +18,22 @@ Error find_device(Device&) { return absent; }
 Error load_cublas() { return absent; }
 Error mark_not_run(std::span<Report>, std::span<std::byte>, StreamHandle) { return absent; }
 
-template <class List, class Real>
-void add_builtin_kernels(const ModelInfo*) {}
+void add_builtin_kernels(std::span<const ModelInfo>) {}
 
 template <class Real>
-FitEntry<Real> wide_entry() {
-  return {.fit = [](const Batch<Real>&, const Results&, std::span<std::byte>,
-                    StreamHandle) { return absent; },
-          .workspace_size = [](const Batch<Real>&) { return std::size_t{0}; }};
+Error place_on_host(const Job<Real>&, const ModelInfo&, std::span<double>, StreamHandle) {
+  return absent;
+}
+
+template <class Real>
+std::size_t wide_workspace_size(const Batch<Real>&) {
+  return 0;
+}
+
+template <class Real>
+Error fit_wide(const Batch<Real>&, const Results&, const double*, std::span<std::byte>,
+               StreamHandle) {
+  return absent;
 }
 
 template <class Real>
@@ -31,12 +41,14 @@ Entries<Real> graph_entries() {
   return {};
 }
 
-template void add_builtin_kernels<QuickModels, float>(const ModelInfo*);
-template void add_builtin_kernels<QuickModels, double>(const ModelInfo*);
-template void add_builtin_kernels<SlowModels, float>(const ModelInfo*);
-template void add_builtin_kernels<SlowModels, double>(const ModelInfo*);
-template FitEntry<float> wide_entry();
-template FitEntry<double> wide_entry();
+template Error place_on_host(const Job<float>&, const ModelInfo&, std::span<double>, StreamHandle);
+template Error place_on_host(const Job<double>&, const ModelInfo&, std::span<double>, StreamHandle);
+template std::size_t wide_workspace_size(const Batch<float>&);
+template std::size_t wide_workspace_size(const Batch<double>&);
+template Error fit_wide(const Batch<float>&, const Results&, const double*, std::span<std::byte>,
+                        StreamHandle);
+template Error fit_wide(const Batch<double>&, const Results&, const double*, std::span<std::byte>,
+                        StreamHandle);
 template Entries<float> graph_entries();
 template Entries<double> graph_entries();
 

@@ -1,22 +1,43 @@
 #include "backend.hpp"
 
-#include "../job.hpp"
+#include <optional>
+
+#include "../can_compress.hpp"
 #include "../validate.hpp"
+#include "host_placement.hpp"
+#include "plan.hpp"
 #include "plumbing.hpp"
+#include "wide.hpp"
 
 namespace advest::cuda {
 namespace {
 
-// The rest of the workspace is the chosen path's.
-constexpr std::size_t own_bytes = 4096;
+// Registers hold the sums of all the parameters, so none may be held.
+template <class Real>
+Job<Real> job_of(const Batch<Real>& batch, const Results& results = {}) {
+  const auto& compiled = batch.problem.model->entries->template of<Real>().on_gpu.in_registers;
+  const auto kind = static_cast<std::size_t>(batch.problem.features);
+  const bool in_registers = uses_features(batch.options.method) && batch.held == 0 &&
+                            kind < compiled.size() && compiled[kind];
+  Job<Real> job = Job<Real>::of(batch, results, in_registers);
+  job.plan.compressed = can_compress(batch);
+  return job;
+}
 
 template <class Real>
-FitEntry<Real> entry_for(const Batch<Real>& batch) {
-  const auto& fused = batch.problem.model->entries->template of<Real>().on_gpu.fused;
-  const auto kind = static_cast<std::size_t>(batch.problem.features);
-  const bool has_kernel = kind < fused.size() && fused[kind].fit != nullptr;
-  return has_kernel && is_plain(batch) ? fused[kind] : wide_entry<Real>();
-}
+struct Workspace {
+  std::span<std::byte> scratch;  // For marking the reports.
+  std::span<double> placements;
+  std::span<std::byte> rest;  // The chosen path's.
+
+  static Workspace carve(Arena& arena, const Batch<Real>& batch) {
+    const std::optional<Plan> plan = plan_for(batch);
+    return {arena.take<std::byte>(4096),
+            arena.take<double>(batch.count * job_of(batch).plan.row_placement_size()),
+            arena.take<std::byte>(plan ? plan->team_count(batch.count) * plan->global_bytes
+                                       : wide_workspace_size(batch))};
+  }
+};
 
 template <class Real>
 Error require_kernels(const ModelInfo& model) {
@@ -29,15 +50,22 @@ Error require_kernels(const ModelInfo& model) {
 }  // namespace
 
 template <class Real>
+std::optional<Plan> plan_for(const Batch<Real>& batch) {
+  if (batch.path == Path::wide || batch.problem.has_network(batch.options.method))
+    return std::nullopt;
+  return Plan::of(job_of(as_used(batch)), *batch.problem.model);
+}
+
+template <class Real>
 bool takes_wide_path(const Batch<Real>& batch) {
-  return entry_for(batch).fit == wide_entry<Real>().fit;
+  return !plan_for(batch);
 }
 
 template <class Real>
 std::size_t workspace_size(const Batch<Real>& batch) {
   const Batch<Real> used = as_used(batch);
   if (validate_sizes(used)) return 0;  // fit says what is wrong.
-  return own_bytes + entry_for(used).workspace_size(used);
+  return bytes_needed<Workspace<Real>>(used);
 }
 
 template <class Real>
@@ -57,9 +85,19 @@ Error fit(const Batch<Real>& batch, const Results& results, std::span<std::byte>
     return {ErrorCode::workspace_too_small, "the workspace is below workspace_size()"};
   }
   if (used.count == 0) return {};
-  if (const Error error = mark_not_run(results.reports, workspace.first(own_bytes), stream))
-    return error;
-  return entry_for(used).fit(used, results, workspace.subspan(own_bytes), stream);
+
+  Arena arena(workspace);
+  const auto [scratch, placements, rest] = Workspace<Real>::carve(arena, used);
+  const ModelInfo& model = *used.problem.model;
+  const Job<Real> job = job_of(used, results);
+  if (const Error error = mark_not_run(results.reports, scratch, stream)) return error;
+  if (!placements.empty()) {
+    if (const Error error = place_on_host(job, model, placements, stream)) return error;
+  }
+  const std::optional<Plan> plan = plan_for(used);
+  if (!plan) return fit_wide(used, results, placements.data(), rest, stream);
+  return model.entries->of<Real>().on_gpu.fit(
+      model, {job, *plan, used.count, placements.data(), rest.data()}, stream);
 }
 
 template <class Real>
@@ -70,6 +108,8 @@ Error draw(const Draw<Real>& draw, StreamHandle stream) {
   return draw.model->entries->template of<Real>().on_gpu.draw(draw, stream);
 }
 
+template std::optional<Plan> plan_for(const Batch<float>&);
+template std::optional<Plan> plan_for(const Batch<double>&);
 template bool takes_wide_path(const Batch<float>&);
 template bool takes_wide_path(const Batch<double>&);
 template std::size_t workspace_size(const Batch<float>&);

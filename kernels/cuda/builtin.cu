@@ -1,19 +1,61 @@
-// The kernels of the list ADVEST_MODELS, compiled once for each precision ADVEST_REAL.
+// The kernels of the built-in models and of graphs. They share fused kernels, so that the solver is
+// not compiled for each. The quick models are apart from the rest, which take far more registers.
+#include <algorithm>
+
 #include "../builtin_models.hpp"
+#include "graph.hpp"
+#include "graph_model.cuh"
 #include "model.cuh"
 
 namespace advest::cuda {
 
-template <class Real, Model M, Features... fused>
-void add_kernels(Compiled<M, fused...>, const ModelInfo& model) {
-  model.entries->of<Real>().on_gpu = model_entries<Real, M, fused...>();
+#ifdef ADVEST_WITHOUT_FLOW
+using SlowList = std::tuple<>;
+#else
+using SlowList = SlowModels;
+#endif
+
+struct GraphsAndSlowModels {
+  using Compiled = CompiledModels<SlowList>;
+  static constexpr bool has_register_sums = false;
+
+  Compiled compiled;  // For a graph, it chooses none.
+  GraphModel graph{};
+
+  __device__ void propose(const Proposal& proposal) const {
+    if (compiled.has_choice()) return compiled.propose(proposal);
+    graph.propose(proposal);
+  }
+  template <class Real>
+  __device__ void move(TeamFit<Real> at) const {
+    if (!compiled.has_choice()) graph.move(at);
+  }
+  template <class Real>
+  __device__ void simulate(TeamFit<Real> at, int order) const {
+    if (compiled.has_choice()) return compiled.simulate(at, order);
+    graph.simulate(at, order);
+  }
+  // A graph has no density or features of its own.
+  template <class Real>
+  __device__ void run_formulas(TeamFit<Real> at, Sweep sweep) const {
+    compiled.run_formulas(at, sweep);
+  }
+};
+
+void add_builtin_kernels(std::span<const ModelInfo> models) {
+  const auto info_of = [&]<class M>() -> const ModelInfo& {
+    return *std::ranges::find(models, M::name, &ModelInfo::name);
+  };
+  CompiledModels<ADVEST_MODELS>::add_kernels(info_of);
+  CompiledModels<SlowList>::add_kernels<GraphsAndSlowModels>(info_of);
 }
 
-template <class List, class Real>
-void add_builtin_kernels(const ModelInfo* models) {
-  std::apply([&](auto... each) { (add_kernels<Real>(each, *models++), ...); }, List{});
+template <class Real>
+Error fit_graph(const ModelInfo& model, const FusedJob<Real>& fused, StreamHandle stream) {
+  return launch_fused(fused, GraphsAndSlowModels{{}, GraphModel(model)}, stream);
 }
 
-template void add_builtin_kernels<ADVEST_MODELS, ADVEST_REAL>(const ModelInfo*);
+template Error fit_graph(const ModelInfo&, const FusedJob<float>&, StreamHandle);
+template Error fit_graph(const ModelInfo&, const FusedJob<double>&, StreamHandle);
 
 }  // namespace advest::cuda

@@ -1,4 +1,10 @@
-// The fused kernel and its launch.
+// The fused kernel, which takes each fit of a batch from its real sample to its standard errors.
+//
+// All of it is the same for every model, but for its `Models`. That has, for a TeamFit `at`:
+//
+//   propose(proposal), and move(at) whenever theta has changed, by the team's first thread;
+//   simulate(at, order) and run_formulas(at, sweep), for a lane's point of its warp's tile;
+//   sum_in_registers(at, sweep), if it `has_register_sums` for any features.
 #pragma once
 
 #include <algorithm>
@@ -6,92 +12,191 @@
 #include <cstdint>
 #include <new>
 
-#include "../../engine/math/arena.hpp"
+#include "../../engine/pass/assembler.hpp"
 #include "../../engine/solve/driver.hpp"
-#include "../entries.hpp"
-#include "../job.hpp"
-#include "plan.hpp"
+#include "nodes.cuh"
 #include "runtime.hpp"
-#include "sweeper.cuh"
-#include "team.cuh"
+#include "team_fit.cuh"
+#include "warp_products.cuh"
 
 namespace advest::cuda {
 
-// The head of a block's shared memory. The latent cache follows it.
-template <class P>
-struct BlockState {
-  FusedFit<P> fit;
-  Totals<P> totals;
-  Results results;  // The solver takes its address, which the kernel's argument must not have.
-  typename Team<sum_count_max<P>>::WarpSums warp_sums;
-};
-
-// Four blocks leave a thread 128 registers, which small problems fit in without spilling.
-template <class P, class Real>
-inline constexpr int resident_blocks_min = sizeof(Real) * sum_count_max<P> <= 80 ? 4 : 2;
-
-// A thread's part in driving its team's fit.
-template <class P, class Real>
-struct BlockWorker {
-  BlockState<P>& state;
-  const Sweeper<P, Real>& sweeper;
-  bool traced;
-
-  [[nodiscard]] __device__ bool running() const { return state.fit.solver().running(); }
-  [[nodiscard]] __device__ Pass pass() const { return state.fit.solver().search().pass; }
-
-  __device__ __forceinline__ void sum(Sweep sweep) const {
-    if (sweep.pass == Pass::moments) {
-      return sweeper.template sum<Pass::moments, Side::real>(sweep.role);
+// Makes the fit, with its columns' moments, and copies any outcomes that are to be sorted.
+template <class Real>
+ADVEST_DEVICE_CALL void survey(const TeamFit<Real> at) {
+  const FitPlan& plan = at.job().plan;
+  const Team team = at.team();
+  const std::uint32_t n = plan.setup.n;
+  const Columns<const Real> x{at.job().real_columns(at.index), n};
+  ADVEST_ROLLED
+  for (std::size_t c = 0; c < plan.shape.plan.columns(); ++c) {
+    const double origin = x[c][0];
+    double sum = 0;
+    double squares = 0;
+    for (std::uint32_t row = team.rank(); row < n; row += team.size()) {
+      const double value = x[c][row];
+      sum += value - origin;
+      squares += (value - origin) * (value - origin);
+      if (c * n < at.plan().sorted_count) at.buffers().sorted[c * n + row] = value;
     }
-    with_constant_sweep(
-        sweep, [&]<Pass kind, Side side>() { sweeper.template sum<kind, side>(sweep.role); });
+    sum = warp_sum(sum);
+    squares = warp_sum(squares);
+    if (lane() < 2) at.totals()[2 * c + lane()] = lane() == 0 ? sum : squares;
+  }
+  const double* const sums = at.gather_totals(2 * plan.shape.plan.columns());
+  on_leader(team, [&] {
+    new (&at.state()) TeamState<Real>();
+    Fit::place(plan, at.buffers().fit, at.plan().fit_bytes, &at.state().helpers)
+        .survey([&](std::size_t c) {
+          return ColumnMoments::of(x[c][0], sums[2 * c], sums[2 * c + 1], n);
+        });
+  });
+}
+
+// Placement's phases after the survey.
+template <class Real>
+ADVEST_DEVICE_CALL void place_steps(const TeamFit<Real> at) {
+  const FitPlan& plan = at.job().plan;
+  double* const sorted = at.buffers().sorted;
+  const auto sort_each_outcome = [&] {
+    for (std::size_t first = 0; first < at.plan().sorted_count; first += plan.setup.n)
+      sort(at.team(), sorted + first, plan.setup.n);
+  };
+  if (!at.fit().running()) return;
+  sort_each_outcome();
+  on_leader(at.team(), [&] {
+    const double* const placement = at.fused->placements + at.index * plan.row_placement_size();
+    at.fit().find_residuals(at.job().real_columns(at.index), plan.placed_rows(placement), sorted);
+  });
+  if (!at.fit().running()) return;
+  if (sorts_residuals(plan.shape.plan)) sort_each_outcome();
+  on_leader(at.team(), [&] { at.fit().place_steps(sorted); });
+}
+
+// The team must synchronise between this and the first sweep.
+template <class Real>
+ADVEST_DEVICE_CALL void fill_cache(const TeamFit<Real> at, const Role role) {
+  Real* const cached = at.cache(role);
+  if (cached == nullptr) return;
+  const FitPlan& plan = at.job().plan;
+  const std::uint32_t m = plan.setup.m;
+  for (std::uint32_t c = 0; c < plan.shape.latents; ++c) {
+    for (std::uint32_t group = threadIdx.x; group < groups_covering(m); group += blockDim.x) {
+      const auto draws =
+          draw_column<Value<Real>>(plan.latents[c], at.job().stream(at.index, role), c, 0, group);
+      ADVEST_UNROLL
+      for (std::uint32_t slot = 0; slot < group_size; ++slot) {
+        const std::uint32_t row = draw_index(group, slot);
+        if (row < m) cached[c * m + row] = draws[slot].raw;
+      }
+    }
+  }
+}
+
+// A thread's part in its team's fit.
+template <class Real, class Models, bool in_registers>
+class TeamWorker {
+ public:
+  __device__ TeamWorker(TeamFit<Real> at, const Models& models) : at_(at), models_(models) {}
+
+  __device__ __forceinline__ void run() const {
+    const Job<Real>& job = at_.job();
+    survey(at_);
+    if constexpr (in_registers) {
+      fill_cache(at_, Role::fake);
+      fill_cache(at_, Role::second);
+    } else if (job.plan.shape.plan.by_quantiles()) {
+      place_steps(at_);
+    }
+    on_leader(at_.team(), [&] {
+      if (!running()) return;
+      models_.propose(at_.fit().proposal());
+      at_.fit().begin(job.plan, job.pilot(at_.index), job.stream(at_.index, Role::real));
+      models_.move(at_);
+    });
+    drive(job.plan.setup, *this);
+    if (at_.team().rank() == 0) at_.fit().write(job.results, at_.index);
+  }
+
+  [[nodiscard]] __device__ bool running() const { return at_.fit().running(); }
+  [[nodiscard]] __device__ Pass pass() const { return at_.fit().search().pass; }
+
+  // A pass sweeps the real sample first, so that is compressed before a tile overwrites its values.
+  __device__ __forceinline__ void sum(Sweep sweep) const {
+    const FitPlan& plan = at_.job().plan;
+    const Team team = at_.team();
+    const std::uint32_t rows = at_.extent(sweep.role).rows;
+    const bool stale = at_.state().compressed_rows[static_cast<std::size_t>(sweep.role)] != rows;
+    if (at_.fit().rule() != Rule::exact && stale) compress(at_, sweep.role, rows);
+
+    double* const sums = at_.fit().sums(sweep.role);
+    if constexpr (in_registers) {
+      const auto used = static_cast<std::uint32_t>(plan.layout().used(sweep.pass, sweep.real()));
+      at_.clear_totals(used);
+      models_.sum_in_registers(at_, sweep);
+      const double* const totals = at_.gather_totals(used);
+      ADVEST_ROLLED
+      for (std::uint32_t i = team.rank(); i < used; i += team.size()) sums[i] = totals[i];
+    } else {
+      sum_by_products(at_, models_, sweep);
+      const double* const totals =
+          at_.gather_totals(static_cast<std::uint32_t>(Products(plan.shape, sweep).size()));
+      if (team.rank() == 0)
+        Assembler(at_.tile().shape, at_.tile().fit).assemble(sweep, totals, sums);
+    }
+    synchronise(team);  // Or the totals would be cleared, or the sums read, too soon.
   }
 
   // Each sweep ends in a barrier, so no thread still reads the solver when it steps.
   __device__ __forceinline__ void advance() const {
-    if (threadIdx.x == 0) state.fit.advance(state.totals, state.results, traced);
-    __syncthreads();  // Or a thread would test running() before the solver has stepped.
+    if (at_.team().warp() == 0) {
+      lead_warp(at_.state().helpers, [&] {
+        at_.fit().advance(at_.job().results, at_.index == 0);
+        models_.move(at_);
+      });
+    }
+    synchronise(at_.team());  // Or a thread would test running() before the solver has stepped.
   }
+
+ private:
+  TeamFit<Real> at_;
+  const Models& models_;
 };
 
-// Solves a whole fit, from the first draw to the standard errors, for each team. When one team
-// spans the grid, every block runs a copy of the solver on the same totals.
-template <class P, class Real>
-__global__ void __launch_bounds__(block_size_max, resident_blocks_min<P, Real>)
-    fit_replications(const Job<Real> job, const std::uint32_t first_fit,
-                     const std::uint32_t cached_roles, double* const grid_sums) {
-  auto& state = *reinterpret_cast<BlockState<P>*>(dynamic_shared_memory());
-  const LatentCache<Real> cache{reinterpret_cast<Real*>(&state + 1), cached_roles};
-  const Team<sum_count_max<P>> team(state.warp_sums, grid_sums);
-  const std::uint32_t fit = first_fit + team.index();
-  const Sweeper<P, Real> sweeper(job, fit, team, cache, state.fit, state.totals);
-
+template <bool in_registers, class Real, class Models>
+__device__ __forceinline__ void fit_in_turn(const FusedJob<Real>& fused, const Models& models) {
+  const Plan& plan = fused.plan;
+  const Team team{plan.spans_grid};
   if (threadIdx.x == 0) {
-    new (&state.fit) FusedFit<P>(job, fit);
-    state.totals = {};
-    state.results = job.results;
+    Arena shared({dynamic_shared_memory(), plan.shared_bytes}, widest_load);
+    Arena global({fused.workspace + team.index() * plan.global_bytes, plan.global_bytes},
+                 widest_load);
+    TeamFit<Real>::buffers() = TeamBuffers<Real>::carve(shared, global, plan);
   }
-  sweeper.fill_cache();
-  __syncthreads();  // Or a thread would read the solver before it is made.
-
-  const BlockWorker<P, Real> worker{state, sweeper, team.rank() == 0 && fit == 0};
-  drive(job.plan.setup, worker);
-  if (team.rank() == 0) state.fit.write(state.results, fit);
+  __syncthreads();  // Or a thread would look for its buffers before they are carved.
+  for (std::uint32_t fit = team.index(); fit < fused.count; fit += team.count())
+    TeamWorker<Real, Models, in_registers>({&fused, fit}, models).run();
 }
 
-template <class P>
-struct FusedWorkspace {
-  std::span<double> grid_sums;
+// One kernel serves both precisions, since most of its code is the solver's.
+struct EitherJob {
+  bool single;
+  union {
+    FusedJob<float> in_single;
+    FusedJob<double> in_double;
+  };
 
-  static FusedWorkspace carve(Arena& arena, const Plan& plan) {
-    return {arena.take<double>(plan.spans_grid ? sum_count_max<P> * grid_size_max : 0)};
-  }
+  explicit EitherJob(const FusedJob<float>& job) : single(true), in_single(job) {}
+  explicit EitherJob(const FusedJob<double>& job) : single(false), in_double(job) {}
 };
 
-template <class P, class Real>
-std::size_t fused_workspace_size(const Batch<Real>& batch) {
-  return bytes_needed<FusedWorkspace<P>>(Plan::of(batch.n, batch.m));
+// Three blocks leave a thread 168 registers, and two leave it 255. Tiles fill shared memory before
+// a third would be of use. Threads read a __grid_constant__ argument where it lies, without copies.
+template <class Models, bool in_registers>
+__global__ void __launch_bounds__(block_size_max, in_registers ? 3 : 2)
+    fit_replications(const __grid_constant__ EitherJob job, const __grid_constant__ Models models) {
+  if (job.single) return fit_in_turn<in_registers>(job.in_single, models);
+  fit_in_turn<in_registers>(job.in_double, models);
 }
 
 // A cooperative launch may have only as many blocks as the card holds at once.
@@ -110,44 +215,33 @@ Error count_resident_blocks(Kernel kernel, const cudaLaunchConfig_t& config, uns
   return check(result);
 }
 
-template <class P, class Real>
-Error fit_fused(const Batch<Real>& batch, const Results& results, std::span<std::byte> memory,
-                StreamHandle stream) {
-  static_assert(sizeof(BlockState<P>) <= shared_bytes_max, "too many sums for the fused kernel");
+template <class Real, class Models>
+Error launch_fused(const FusedJob<Real>& fused, const Models& models, StreamHandle stream) {
+  static_assert(sizeof(EitherJob) + sizeof(models) <= 4096,
+                "more than a kernel's arguments may take");
   const ProfiledRange range("advest fit");
-  const Plan plan = Plan::of(batch.n, batch.m);
-  Arena arena(memory);
-  const auto workspace = FusedWorkspace<P>::carve(arena, plan);
-
-  const auto job = Job<Real>::of(batch, results);
-  const std::size_t role_bytes = P::latents * batch.m * sizeof(Real);
-  const std::size_t cache_room = plan.spans_grid ? 0 : shared_bytes_max - sizeof(BlockState<P>);
-  const auto cached_roles =
-      std::min(job.drawn_count(), static_cast<std::uint32_t>(cache_room / role_bytes));
-
-  const auto kernel = fit_replications<P, Real>;
+  const Plan& plan = fused.plan;
+  const auto kernel = plan.in_registers ? fit_replications<Models, Models::has_register_sums>
+                                        : fit_replications<Models, false>;
+  // Always the same limit, so that calls on several threads cannot undo each other's.
+  if (const Error error = check(cudaFuncSetAttribute(
+          kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, opted_shared_bytes_max))) {
+    return error;
+  }
   cudaLaunchAttribute cooperative{};
   cooperative.id = cudaLaunchAttributeCooperative;
   cooperative.val.cooperative = 1;
   cudaLaunchConfig_t config{};
-  config.gridDim = dim3(batch.count);
-  config.blockDim = dim3(plan.block_size);
-  config.dynamicSmemBytes = sizeof(BlockState<P>) + cached_roles * role_bytes;
+  config.gridDim = dim3(plan.team_count(fused.count));
+  config.blockDim = dim3(plan.warps * warp_size);
+  config.dynamicSmemBytes = plan.shared_bytes;
   config.stream = stream;
   if (plan.spans_grid) {
     if (const Error error = count_resident_blocks(kernel, config, config.gridDim.x)) return error;
     config.attrs = &cooperative;
     config.numAttrs = 1;
   }
-
-  const std::uint32_t launches = plan.spans_grid ? batch.count : 1;
-  for (std::uint32_t first_fit = 0; first_fit < launches; ++first_fit) {
-    if (const Error error = check(cudaLaunchKernelEx(&config, kernel, job, first_fit, cached_roles,
-                                                     workspace.grid_sums.data()))) {
-      return error;
-    }
-  }
-  return {};
+  return check(cudaLaunchKernelEx(&config, kernel, EitherJob(fused), models));
 }
 
 }  // namespace advest::cuda

@@ -11,7 +11,7 @@ namespace {
 
 using traced::Bytecode;
 
-// The wide path never asks for each outcome's own curvature.
+// A GPU never asks for each outcome's own curvature.
 constexpr std::array device_programs{Bytecode::values, Bytecode::slopes,
                                      Bytecode::weighted_curvature};
 

@@ -148,7 +148,8 @@ Error simulate_graph(const ModelInfo& model, int order, std::span<const Tile<Rea
 
 template <class Real>
 Entries<Real> graph_entries() {
-  return {draw_from_graph<Real>, propose_neutral, simulate_graph<Real>, nullptr, {}};
+  return {draw_from_graph<Real>, fit_graph<Real>,      {},
+          propose_neutral,       simulate_graph<Real>, nullptr};
 }
 
 template Entries<float> graph_entries();

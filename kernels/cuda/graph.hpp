@@ -37,4 +37,8 @@ class DeviceGraph {
 template <class Real>
 Entries<Real> graph_entries();
 
+// One of those. It is defined in builtin.cu, whose fused kernel it shares.
+template <class Real>
+Error fit_graph(const ModelInfo& model, const FusedJob<Real>& fused, StreamHandle stream);
+
 }  // namespace advest::cuda

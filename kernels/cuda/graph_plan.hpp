@@ -1,6 +1,7 @@
 // How a block that interprets a graph uses its shared memory, and so how many threads it has.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -30,6 +31,25 @@ struct GraphPlan {
     return scalar_count * (sizeof(double) + sizeof(Real)) + row_count * block_size * sizeof(Real);
   }
   [[nodiscard]] constexpr bool fits() const { return shared_bytes() <= shared_bytes_max; }
+};
+
+// What the fused kernel sets aside for a graph. It runs the programs of the first and second
+// orders.
+struct GraphNeeds {
+  std::size_t row_count = 0;     // After a tile's own.
+  std::size_t scalar_count = 0;  // The most that either program has.
+
+  // Nothing for a model that is not traced.
+  static GraphNeeds of(const ModelInfo& model) {
+    if (model.route != Route::traced) return {};
+    const traced::Program& first = model.entries->bytecode->program_for(1, true);
+    const traced::Program& second = model.entries->bytecode->program_for(2, true);
+    return {std::max(first.row_count, second.row_count),
+            std::max(first.scalar_count(), second.scalar_count())};
+  }
+
+  // In doubles: for working out one program's scalars, and then for each program's as Real.
+  [[nodiscard]] constexpr std::size_t scalar_room() const { return 3 * scalar_count; }
 };
 
 }  // namespace advest::cuda

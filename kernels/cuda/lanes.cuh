@@ -17,6 +17,7 @@ namespace advest::cuda {
 struct FastLanes : ScalarLanes<float> {
 #if defined(__CUDA_ARCH__) || !defined(__CUDACC__)  // nvcc's host pass has no intrinsics.
   ADVEST_INLINE static float moderate_exp(float a) { return __expf(a); }
+  ADVEST_INLINE static float inverse_sqrt(float a) { return rsqrtf(a); }
   ADVEST_INLINE static float moderate_quotient(float a, float b) { return __fdividef(a, b); }
   ADVEST_INLINE static float log_probability(float a) { return fminf(__logf(a), 0); }
   ADVEST_INLINE static void sine_cosine(float angle, float& sine, float& cosine) {
@@ -28,6 +29,9 @@ struct FastLanes : ScalarLanes<float> {
 // Each of these is dozens of instructions, so a call costs little and shortens the build.
 struct PreciseLanes : ScalarLanes<double> {
   ADVEST_OUTLINE static double log(double a) { return std::log(a); }
+  ADVEST_OUTLINE static double exp(double a) { return std::exp(a); }
+  ADVEST_INLINE static double moderate_exp(double a) { return exp(a); }
+  ADVEST_OUTLINE static double moderate_quotient(double a, double b) { return a / b; }
   ADVEST_INLINE static double log_probability(double a) { return log(a); }
   ADVEST_INLINE static void sine_cosine(double angle, double& sine, double& cosine) {
     const std::array<double, 2> both = on_circle(angle);

@@ -1,4 +1,4 @@
-// Every kernel that is compiled for one model.
+// Every kernel that is compiled for a model, or for a list of them.
 #pragma once
 
 #include <algorithm>
@@ -6,11 +6,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <tuple>
+#include <utility>
 
 #include "../../engine/pass/model_stages.hpp"
 #include "../entries.hpp"
 #include "fused.cuh"
 #include "lanes.cuh"
+#include "register_sums.cuh"
 #include "runtime.hpp"
 
 namespace advest::cuda {
@@ -71,24 +74,39 @@ Error draw_from(const Draw<Real>& draw, StreamHandle stream) {
                 stream, job);
 }
 
+// These two serve both the fused kernel and the wide path, for one point of a tile.
+template <class M, class Real>
+ADVEST_DEVICE_CALL void simulate_point(const Tile<Real>& tile, const int order,
+                                       const std::uint32_t at) {
+  const Simulation<M, Value<Real>> simulation(tile.fit.theta, tile.block(order));
+  if (order == 0) simulation.template run<0>(at);
+  if (order == 1) simulation.template run<1>(at);
+  if (order == 2 && tile.fit.curved) simulation.template run<2>(at);
+}
+
+template <class M, class Real>
+ADVEST_DEVICE_CALL void run_point_formulas(const Tile<Real>& tile, const Sweep sweep,
+                                           const std::uint32_t at) {
+  ModelStages<M, Value<Real>>(tile, at).run(sweep);
+}
+
+template <class M>
+inline constexpr bool has_formulas = density_of<M> != Density::none || own_feature_count_of<M> > 0;
+
 // These two have a block for each tile, and a thread for each of its points.
 template <class M, class Real>
 __global__ void __launch_bounds__(tile_size)
     simulate_tiles(const int order, const Tile<Real>* const tiles) {
-  const Tile<Real>& tile = tiles[blockIdx.x];
-  const Simulation<M, Value<Real>> simulation(tile.fit.theta, tile.block(order));
-  if (order == 0) simulation.template run<0>(threadIdx.x);
-  if (order == 1) simulation.template run<1>(threadIdx.x);
-  if (order == 2 && tile.fit.curved) simulation.template run<2>(threadIdx.x);
+  simulate_point<M>(tiles[blockIdx.x], order, threadIdx.x);
 }
 
 template <class M, class Real>
 __global__ void __launch_bounds__(tile_size)
     run_model_formulas(const Sweep sweep, const Tile<Real>* const tiles) {
-  ModelStages<M, Value<Real>>(tiles[blockIdx.x], threadIdx.x).run(sweep);
+  run_point_formulas<M>(tiles[blockIdx.x], sweep, threadIdx.x);
 }
 
-template <class M, class Real>
+template <class M>
 __global__ void __launch_bounds__(warp_size)
     propose_starts(const Proposal* const proposals, const std::size_t count) {
   const std::size_t fit = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
@@ -96,9 +114,9 @@ __global__ void __launch_bounds__(warp_size)
   propose_start<M>(proposals[fit].data, proposals[fit].theta);
 }
 
-template <class M, class Real>
+template <class M>
 Error propose(const ModelInfo&, std::span<const Proposal> proposals, StreamHandle stream) {
-  return launch(propose_starts<M, Real>, (proposals.size() + warp_size - 1) / warp_size, warp_size,
+  return launch(propose_starts<M>, (proposals.size() + warp_size - 1) / warp_size, warp_size,
                 stream, proposals.data(), proposals.size());
 }
 
@@ -113,25 +131,104 @@ Error run_formulas(Sweep sweep, std::span<const Tile<Real>> tiles, StreamHandle 
   return launch(run_model_formulas<M, Real>, tiles.size(), tile_size, stream, sweep, tiles.data());
 }
 
-// With more than 128 running sums, a thread would run out of registers.
-template <class Real, Model M, Features kind>
-void add_fused_entry([[maybe_unused]] Entries<Real>& entries) {
-  using P = Problem<M, kind>;
-  if constexpr (P::plan().polynomial() && covariate_count_of<M> == 0 && P::k > P::p &&
-                sum_count_max<P> <= 128) {
-    entries.fused[static_cast<std::size_t>(kind)] = {fit_fused<P, Real>,
-                                                     fused_workspace_size<P, Real>};
+template <class M, Features kind, class Real>
+__device__ __forceinline__ void sum_if_chosen([[maybe_unused]] TeamFit<Real> at,
+                                              [[maybe_unused]] Sweep sweep) {
+  if constexpr (fits_registers<M, kind>()) {
+    if (at.job().plan.shape.plan.kind == kind) cuda::sum_in_registers<Problem<M, kind>>(at, sweep);
   }
 }
 
-template <class Real, Model M, Features... fused>
-Entries<Real> model_entries() {
-  Entries<Real> entries{draw_from<M, Real>, propose<M, Real>, simulate<M, Real>, nullptr, {}};
-  if constexpr (density_of<M> != Density::none || own_feature_count_of<M> > 0) {
-    entries.run_formulas = run_formulas<M, Real>;
-  }
-  (add_fused_entry<Real, M, fused>(entries), ...);
-  return entries;
+template <class M, Features... kinds>
+constexpr bool any_fits_registers(Compiled<M, kinds...>) {
+  return (fits_registers<M, kinds>() || ...);
 }
+
+template <class List>
+struct CompiledModels;
+
+// A list of Compiled as the fused kernel's Models, so that one kernel serves them all.
+template <class... Each>
+struct CompiledModels<std::tuple<Each...>> {
+  static constexpr bool has_register_sums = (any_fits_registers(Each{}) || ...);
+
+  std::uint32_t chosen = sizeof...(Each);
+
+  // Gives each model M its kernels, where `info_of.operator()<M>()` describes it. They run the
+  // fused kernel of `Models`, which is this or begins with it.
+  template <class Models = CompiledModels, class InfoOf>
+  static void add_kernels([[maybe_unused]] const InfoOf& info_of) {
+    [&]<std::uint32_t... index>(std::integer_sequence<std::uint32_t, index...>) {
+      (add_entries<Models, index>(Each{},
+                                  *info_of.template operator()<typename Each::Type>().entries),
+       ...);
+    }(std::make_integer_sequence<std::uint32_t, sizeof...(Each)>());
+  }
+
+  [[nodiscard]] __device__ bool has_choice() const { return chosen != sizeof...(Each); }
+
+  ADVEST_DEVICE_CALL void propose(const Proposal& proposal) const {
+    with_chosen([&](auto each) {
+      propose_start<typename decltype(each)::Type>(proposal.data, proposal.theta);
+    });
+  }
+  template <class Real>
+  __device__ void move(TeamFit<Real>) const {}
+  template <class Real>
+  __device__ void simulate(TeamFit<Real> at, int order) const {
+    with_chosen([&](auto each) {
+      simulate_point<typename decltype(each)::Type>(at.tile(), order, lane());
+    });
+  }
+  template <class Real>
+  __device__ void run_formulas(TeamFit<Real> at, Sweep sweep) const {
+    with_chosen([&](auto each) { run_any_formulas(each, at, sweep); });
+  }
+  template <class Real>
+  __device__ void sum_in_registers(TeamFit<Real> at, Sweep sweep) const {
+    with_chosen([&](auto each) { sum_any_features(each, at, sweep); });
+  }
+
+ private:
+  template <class Use>
+  __device__ __forceinline__ void with_chosen([[maybe_unused]] const Use& use) const {
+    [[maybe_unused]] std::uint32_t index = 0;
+    ((index++ == chosen ? use(Each{}) : void()), ...);
+  }
+
+  template <class Real, class M, Features... kinds>
+  __device__ static void run_any_formulas(Compiled<M, kinds...>, [[maybe_unused]] TeamFit<Real> at,
+                                          [[maybe_unused]] Sweep sweep) {
+    if constexpr (has_formulas<M>) run_point_formulas<M>(at.tile(), sweep, lane());
+  }
+  template <class Real, class M, Features... kinds>
+  __device__ static void sum_any_features(Compiled<M, kinds...>, [[maybe_unused]] TeamFit<Real> at,
+                                          [[maybe_unused]] Sweep sweep) {
+    (sum_if_chosen<M, kinds>(at, sweep), ...);
+  }
+
+  template <class Real, class Models, std::uint32_t index>
+  static Error fit(const ModelInfo&, const FusedJob<Real>& fused, StreamHandle stream) {
+    return launch_fused(fused, Models{CompiledModels{index}}, stream);
+  }
+
+  template <class Real, class Models, std::uint32_t index, class M, Features... kinds>
+  static Entries<Real> entries_of(Compiled<M, kinds...>) {
+    Entries<Real> entries{draw_from<M, Real>, fit<Real, Models, index>, {},
+                          cuda::propose<M>,   cuda::simulate<M, Real>,  nullptr};
+    if constexpr (has_formulas<M>) entries.run_formulas = cuda::run_formulas<M, Real>;
+    for (std::size_t kind = 0; kind < polynomial_kind_count; ++kind) {
+      entries.in_registers[kind] =
+          ((kind == static_cast<std::size_t>(kinds) && fits_registers<M, kinds>()) || ...);
+    }
+    return entries;
+  }
+
+  template <class Models, std::uint32_t index, class One>
+  static void add_entries(One one, ModelEntries& entries) {
+    entries.in_single.on_gpu = entries_of<float, Models, index>(one);
+    entries.in_double.on_gpu = entries_of<double, Models, index>(one);
+  }
+};
 
 }  // namespace advest::cuda

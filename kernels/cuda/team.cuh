@@ -1,14 +1,13 @@
-// The threads that share one fit, and how they add up their sums. The order never varies.
+// The threads that share one fit: how they meet, add up their sums and sort. No order ever varies.
 #pragma once
 
 #include <cooperative_groups.h>
 #include <cuda_runtime.h>
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
-#include "../../engine/math/portability.hpp"
+#include "../../engine/math/helpers.hpp"
 #include "plan.hpp"
 
 namespace advest::cuda {
@@ -20,6 +19,17 @@ __device__ __forceinline__ std::byte* dynamic_shared_memory() {
 }
 #endif
 
+// Lets the compiler use shared memory's own instructions, whose addresses are half as long.
+template <class T>
+__device__ __forceinline__ T* in_shared_memory(T* pointer) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isShared(pointer));
+#endif
+  return pointer;
+}
+
+__device__ __forceinline__ std::uint32_t lane() { return threadIdx.x % warp_size; }
+
 // Every lane gets the sum. The whole warp must call this.
 template <class Real>
 __device__ __forceinline__ Real warp_sum(Real value) {
@@ -30,84 +40,96 @@ __device__ __forceinline__ Real warp_sum(Real value) {
   return value;
 }
 
-// A team is one block or, given `grid_sums`, the whole grid of a cooperative launch.
-// `size` is the most sums that one sweep has.
-template <std::size_t size>
-class Team {
- public:
-  using WarpSums = std::array<std::array<double, size>, warp_count_max>;
+// The warp's first lane does `work`, and the others serve it as `helpers`. The whole warp must call
+// this, and may read what was written once it returns.
+template <class Work>
+__device__ __forceinline__ void lead_warp(Helpers& helpers, const Work& work) {
+#ifdef __CUDACC__
+  constexpr Helpers::Meet barrier = nullptr;  // Helpers call a card's own.
+#else
+  constexpr Helpers::Meet barrier = __syncwarp;
+#endif
+  if (lane() == 0) {
+    helpers.summon(warp_size - 1, barrier);
+    work();
+    helpers.dismiss();
+  } else {
+    helpers.serve<Elimination, Substitution, Momentum::Entry>(lane() - 1, barrier);
+  }
+  __syncwarp();
+}
 
-  // `warp_sums` is in shared memory. `grid_sums` is in global memory, with size * gridDim.x values.
-  __device__ Team(WarpSums& warp_sums, double* grid_sums)
-      : warp_sums_(warp_sums), grid_sums_(grid_sums) {}
+// One block, or the whole grid of a cooperative launch.
+struct Team {
+  bool spans_grid;
 
-  [[nodiscard]] __device__ bool spans_grid() const { return grid_sums_ != nullptr; }
-  [[nodiscard]] __device__ std::uint32_t index() const { return spans_grid() ? 0 : blockIdx.x; }
+  [[nodiscard]] __device__ std::uint32_t index() const { return spans_grid ? 0 : blockIdx.x; }
+  [[nodiscard]] __device__ std::uint32_t count() const { return spans_grid ? 1 : gridDim.x; }
   [[nodiscard]] __device__ std::uint32_t rank() const {
-    return spans_grid() ? blockIdx.x * blockDim.x + threadIdx.x : threadIdx.x;
+    return spans_grid ? blockIdx.x * blockDim.x + threadIdx.x : threadIdx.x;
   }
-  [[nodiscard]] __device__ std::uint32_t thread_count() const {
-    return spans_grid() ? gridDim.x * blockDim.x : blockDim.x;
+  [[nodiscard]] __device__ std::uint32_t size() const {
+    return spans_grid ? gridDim.x * blockDim.x : blockDim.x;
   }
-
-  // Before a sweep. A warp's row is written by its first lane alone.
-  template <std::size_t used>
-  __device__ __forceinline__ void clear() const {
-    if (threadIdx.x % warp_size != 0) return;
-    ADVEST_UNROLL
-    for (std::size_t i = 0; i < used; ++i) warp_sums_[threadIdx.x / warp_size][i] = 0;
-  }
-
-  // Moves each thread's running sums into its warp's doubles. The whole warp must call this.
-  template <class N, std::size_t used>
-  __device__ __forceinline__ void flush(const std::array<N, used>& sums) const {
-    ADVEST_UNROLL
-    for (std::size_t i = 0; i < used; ++i) {
-      const auto sum = warp_sum(sums[i].raw);
-      if (threadIdx.x % warp_size == 0) warp_sums_[threadIdx.x / warp_size][i] += sum;
-    }
-  }
-
-  // After a sweep, by the whole team. On return every block's `totals`, in its shared memory, holds
-  // the team's sums, and any of its threads may read them.
-  __device__ __forceinline__ void gather(std::uint32_t used,
-                                         std::array<double, size>& totals) const {
-    __syncthreads();  // Or a warp's row would be read before its last flush.
-    for (std::uint32_t i = threadIdx.x; i < size; i += blockDim.x) {
-      double sum = 0;
-      if (i < used) {
-        for (std::uint32_t warp = 0; warp < blockDim.x / warp_size; ++warp) {
-          sum += warp_sums_[warp][i];
-        }
-        if (spans_grid()) grid_sums_[i * gridDim.x + blockIdx.x] = sum;
-      }
-      totals[i] = sum;
-    }
-    if (spans_grid()) {
-      gather_blocks(used, totals);
-    } else {
-      __syncthreads();  // Or the next sweep would clear rows, and the solver read totals, too soon.
-    }
-  }
-
- private:
-  // Every block adds up the same values in the same order, so all their solvers stay in step.
-  __device__ void gather_blocks(std::uint32_t used, std::array<double, size>& totals) const {
-    const auto grid = cooperative_groups::this_grid();
-    grid.sync();  // Or a block would read another's sums before they are written.
-    for (std::uint32_t i = threadIdx.x / warp_size; i < used; i += blockDim.x / warp_size) {
-      double sum = 0;
-      for (std::uint32_t block = threadIdx.x % warp_size; block < gridDim.x; block += warp_size) {
-        sum += grid_sums_[i * gridDim.x + block];
-      }
-      sum = warp_sum(sum);
-      if (threadIdx.x % warp_size == 0) totals[i] = sum;
-    }
-    grid.sync();  // Or the next sweep would overwrite sums that a slower block is still reading.
-  }
-
-  WarpSums& warp_sums_;
-  double* grid_sums_;
+  [[nodiscard]] __device__ std::uint32_t warp() const { return rank() / warp_size; }
+  [[nodiscard]] __device__ std::uint32_t warps() const { return size() / warp_size; }
 };
+
+ADVEST_DEVICE_CALL inline void synchronise(const Team team) {
+  if (team.spans_grid) {
+    cooperative_groups::this_grid().sync();
+  } else {
+    __syncthreads();
+  }
+}
+
+// The team's first thread does `work`, which every thread may read once this returns.
+template <class Work>
+__device__ __forceinline__ void on_leader(const Team team, const Work& work) {
+  if (team.rank() == 0) work();
+  synchronise(team);
+}
+
+// Adds the first `used` entries of every warp's row into the first row, 32 rows at a time. Every
+// thread may read them once this returns.
+ADVEST_DEVICE_CALL inline void gather(const Team team, const Columns<double> rows,
+                                      const std::uint32_t used) {
+  for (std::uint32_t apart = 1; apart < team.warps(); apart *= warp_size) {
+    synchronise(team);  // Or a row would be read before its last addition.
+    const std::uint32_t run = apart * warp_size;
+    for (std::uint32_t i = team.rank(); i < divide_up(team.warps(), run) * used; i += team.size()) {
+      const std::uint32_t first = i / used * run;
+      const std::uint32_t end = ::min(first + run, team.warps());
+      double sum = 0;
+      for (std::uint32_t row = first; row < end; row += apart) sum += rows[row][i % used];
+      rows[first][i % used] = sum;
+    }
+  }
+  synchronise(team);
+}
+
+// Batcher's bitonic network, in the form whose comparisons all ascend, so that it takes any count.
+// CUB's block sorts need theirs at compile time. Every thread may read the values once this
+// returns.
+ADVEST_DEVICE_CALL inline void sort(const Team team, double* const values,
+                                    const std::uint32_t count) {
+  for (std::uint32_t run = 1; run < count; run *= 2) {
+    for (std::uint32_t gap = run; gap > 0; gap /= 2) {
+      synchronise(team);  // Or a value would be read before the last round has placed it.
+      const std::uint32_t partner = gap == run ? 2 * gap - 1 : gap;
+      for (std::uint32_t pair = team.rank();; pair += team.size()) {
+        const std::uint32_t low = 2 * pair - (pair & (gap - 1));
+        const std::uint32_t high = low ^ partner;
+        if (low >= count) break;
+        if (high >= count) continue;
+        const double a = values[low];
+        const double b = values[high];
+        values[low] = b < a ? b : a;
+        values[high] = b < a ? a : b;
+      }
+    }
+  }
+  synchronise(team);
+}
 
 }  // namespace advest::cuda

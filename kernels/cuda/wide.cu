@@ -8,9 +8,9 @@
 #include "../../engine/math/arena.hpp"
 #include "../../engine/solve/driver.hpp"
 #include "blas.hpp"
-#include "host_placement.hpp"
 #include "plumbing.hpp"
 #include "runtime.hpp"
+#include "wide.hpp"
 #include "wide_kernels.cuh"
 
 namespace advest::cuda {
@@ -23,7 +23,6 @@ struct WideWorkspace {
   Fits fits;
   std::span<double> sorted;
   std::span<double> spare;
-  std::span<double> row_placements;
   std::span<Tile<Real>> tiles;
   std::span<Real> values;
   std::span<Real> products;
@@ -46,12 +45,12 @@ struct WideWorkspace {
                      .count = count,
                      .products = arena.take<double>(count * role_count * product_count).data(),
                      .product_count = product_count,
+                     .helpers = arena.take<Helpers>(count).data(),
                      .proposals = arena.take<Proposal>(count).data(),
                      .pending = arena.take<std::uint32_t>(count).data(),
                      .chosen = arena.take<std::uint32_t>(count).data()},
             .sorted = arena.take<double>(count * job.sorted_size()),
             .spare = arena.take<double>(count * job.sorted_size()),
-            .row_placements = arena.take<double>(count * job.plan.row_placement_size()),
             .tiles = arena.take<Tile<Real>>(slots),
             .values = arena.take<Real>(slots * tile_values),
             .products = arena.take<Real>(slots * product_count)};
@@ -69,11 +68,9 @@ class WideBatch {
         work_(WideWorkspace<Real>::carve(arena, job_, batch.count)),
         stream_(stream) {}
 
-  Error run(const ModelInfo& model) {
-    if (job_.plan.shape.plan.by_model())
-      attempt([&] { return place_on_host(job_, model, work_.row_placements, stream_); });
+  Error run(const double* placements) {
     attempt([&] { return begin_products(work_.blas, stream_); });
-    prepare();
+    prepare(placements);
     drive(job_.plan.setup, *this);
     on_fits(write_results, work_.fits.count, job_.results, work_.fits);
     return error_;
@@ -162,7 +159,7 @@ class WideBatch {
     on_threads(kernel, wave_.size() * tile_size, tile_size, arguments...);
   }
 
-  void prepare() {
+  void prepare(const double* placements) {
     const Fits& fits = work_.fits;
     const auto sort = [&] {
       attempt([&] {
@@ -172,8 +169,7 @@ class WideBatch {
     on_fits(survey_samples<Real>, fits.count, job_, fits, work_.sorted.data());
     if (job_.plan.shape.plan.by_quantiles()) {
       sort();
-      on_fits(find_residuals<Real>, fits.count, job_, fits, work_.row_placements.data(),
-              work_.sorted.data());
+      on_fits(find_residuals<Real>, fits.count, job_, fits, placements, work_.sorted.data());
       if (sorts_residuals(job_.plan.shape.plan)) sort();
     }
     on_fits(place_features, fits.count, fits, work_.sorted.data(), job_.sorted_size());
@@ -182,8 +178,9 @@ class WideBatch {
   }
 
   void step_or_begin(std::size_t chosen_count) {
-    on_fits(step_solvers, chosen_count == 0 ? work_.fits.count : chosen_count, job_.plan,
-            job_.results, job_.pilots, job_.stream(0, Role::real), work_.fits, chosen_count);
+    const std::size_t count = chosen_count == 0 ? work_.fits.count : chosen_count;
+    on_threads(step_solvers, count * warp_size, warp_size, job_.plan, job_.results, job_.pilots,
+               job_.stream(0, Role::real), work_.fits, chosen_count);
   }
 
   Job<Real> job_;
@@ -196,26 +193,25 @@ class WideBatch {
   Error error_;
 };
 
+}  // namespace
+
 template <class Real>
 std::size_t wide_workspace_size(const Batch<Real>& batch) {
   return bytes_needed<WideWorkspace<Real>>(Job<Real>::of(batch), batch.count);
 }
 
 template <class Real>
-Error fit_wide(const Batch<Real>& batch, const Results& results, std::span<std::byte> memory,
-               StreamHandle stream) {
+Error fit_wide(const Batch<Real>& batch, const Results& results, const double* placements,
+               std::span<std::byte> workspace, StreamHandle stream) {
   const ProfiledRange range("advest fit");
-  return WideBatch<Real>(batch, results, Arena(memory), stream).run(*batch.problem.model);
+  return WideBatch<Real>(batch, results, Arena(workspace), stream).run(placements);
 }
 
-}  // namespace
-
-template <class Real>
-FitEntry<Real> wide_entry() {
-  return {fit_wide<Real>, wide_workspace_size<Real>};
-}
-
-template FitEntry<float> wide_entry();
-template FitEntry<double> wide_entry();
+template std::size_t wide_workspace_size(const Batch<float>&);
+template std::size_t wide_workspace_size(const Batch<double>&);
+template Error fit_wide(const Batch<float>&, const Results&, const double*, std::span<std::byte>,
+                        StreamHandle);
+template Error fit_wide(const Batch<double>&, const Results&, const double*, std::span<std::byte>,
+                        StreamHandle);
 
 }  // namespace advest::cuda

@@ -1,16 +1,18 @@
 // The wide path's kernels that are the same for every model. Those on fits have a thread for each
-// fit. Those on tiles have a block for each tile, and a thread for each of its points.
+// fit, or a warp for each solver. Those on tiles have a block for each tile, and a thread for each
+// of its points.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <new>
 
 #include "../../engine/pass/assembler.hpp"
 #include "../../engine/solve/fit.hpp"
 #include "../job.hpp"
-#include "lanes.cuh"
-#include "plan.hpp"
+#include "team.cuh"
+#include "tile_point.cuh"
 
 namespace advest::cuda {
 
@@ -21,6 +23,7 @@ struct Fits {
   std::size_t count;
   double* products;  // For each fit and role, the totals of a sweep's tiles.
   std::size_t product_count;
+  Helpers* helpers;
   Proposal* proposals;
   std::uint32_t* pending;  // Each one's PendingPass, as a number. 0 once it has ended.
   std::uint32_t* chosen;   // Those that the current pass serves.
@@ -73,9 +76,8 @@ __global__ void __launch_bounds__(warp_size)
     survey_samples(const Job<Real> job, const Fits fits, double* const sorted) {
   const std::size_t fit = thread_index();
   if (fit >= fits.count) return;
-  for (std::size_t i = 0; i < role_count * fits.product_count; ++i)
-    fits.products_of(fit, Role::real)[i] = 0;
-  Fit::place(job.plan, fits.memory + fit * fits.bytes_each, fits.bytes_each)
+  Fit::place(job.plan, fits.memory + fit * fits.bytes_each, fits.bytes_each,
+             new (fits.helpers + fit) Helpers())
       .survey(job.real_columns(fit), sorted + fit * job.sorted_size());
 }
 
@@ -97,30 +99,39 @@ __global__ void __launch_bounds__(warp_size)
   fits.proposals[fit] = fits[fit].proposal();
 }
 
-// Begins every fit or, given a count of chosen ones, hands each of those its pass's sums.
-// `first` is the stream of the first fit's real sample.
-__global__ void __launch_bounds__(warp_size)
-    step_solvers(const FitPlan plan, const Results results, const double* const pilots,
-                 const Stream first, const Fits fits, const std::size_t chosen_count) {
-  const bool beginning = chosen_count == 0;
-  if (thread_index() >= (beginning ? fits.count : chosen_count)) return;
-  const std::size_t index = beginning ? thread_index() : fits.chosen[thread_index()];
+__device__ __forceinline__ void assemble_sums(const FitPlan& plan, const Fits& fits,
+                                              std::size_t index) {
   Fit& fit = fits[index];
-  if (beginning) {
-    fit.begin(plan, pilots == nullptr ? nullptr : pilots + index * plan.shape.p,
-              {first.seed, first.replication + static_cast<std::uint32_t>(index), first.role});
-  } else {
-    for (std::uint32_t role = 0; role < role_count; ++role) {
-      const Sweep sweep{fit.search().pass, static_cast<Role>(role)};
-      if (!plan.setup.needs(sweep)) continue;
-      double* const products = fits.products_of(index, sweep.role);
-      Assembler(plan.shape, fit.view()).assemble(sweep, products, fit.sums(sweep.role));
-      for (std::size_t i = Products(plan.shape, sweep).size(); i-- > 0;) products[i] = 0;
-    }
-    fit.advance(results, index == 0);
+  for (std::uint32_t role = 0; role < role_count; ++role) {
+    const Sweep sweep{fit.search().pass, static_cast<Role>(role)};
+    if (!plan.setup.needs(sweep)) continue;
+    Assembler(plan.shape, fit.view())
+        .assemble(sweep, fits.products_of(index, sweep.role), fit.sums(sweep.role));
   }
-  fits.pending[index] =
-      fit.running() ? PendingPass{fit.search().pass, fit.search().subsample_level}.number() : 0;
+}
+
+// Begins every fit or, given a count of chosen ones, hands each of those its pass's sums.
+// `first` is the stream of the first fit's real sample. It leaves their products at zero.
+__global__ void __launch_bounds__(warp_size)
+    step_solvers(const __grid_constant__ FitPlan plan, const __grid_constant__ Results results,
+                 const double* const pilots, const Stream first, const Fits fits,
+                 const std::size_t chosen_count) {
+  const bool beginning = chosen_count == 0;
+  const std::size_t index = beginning ? blockIdx.x : fits.chosen[blockIdx.x];
+  Fit& fit = fits[index];
+  lead_warp(fits.helpers[index], [&] {
+    if (beginning) {
+      fit.begin(plan, pilots == nullptr ? nullptr : pilots + index * plan.shape.p,
+                {first.seed, first.replication + static_cast<std::uint32_t>(index), first.role});
+    } else {
+      assemble_sums(plan, fits, index);
+      fit.advance(results, index == 0);
+    }
+    fits.pending[index] =
+        fit.running() ? PendingPass{fit.search().pass, fit.search().subsample_level}.number() : 0;
+  });
+  for (std::size_t i = lane(); i < role_count * fits.product_count; i += warp_size)
+    fits.products_of(index, Role::real)[i] = 0;
 }
 
 // Only after every fit has begun, since the pilots may be in the results' buffer.
@@ -135,7 +146,7 @@ __global__ void __launch_bounds__(tile_size)
   const Shape& shape = job.plan.shape;
   const std::uint32_t fit = fits.chosen[wave.first_chosen + blockIdx.x / wave.tile_count];
   const Sample<Real> sample = job.sample(fit, sweep.role);
-  Piece piece = Piece::of(wave.extent, wave.first_tile + blockIdx.x % wave.tile_count);
+  const Piece piece = Piece::of(wave.extent, wave.first_tile + blockIdx.x % wave.tile_count);
   Real* const first = values + std::size_t{blockIdx.x} * shape.rows.count * tile_stride;
   if (threadIdx.x == 0)
     tiles[blockIdx.x] = {first,
@@ -145,30 +156,8 @@ __global__ void __launch_bounds__(tile_size)
                          {first + std::size_t{shape.rows.latents} * tile_stride, tile_stride}};
   if (shape.plan.network())
     load_weights(shape, fits[fit].view().psi, first, threadIdx.x, tile_size);
-
-  const auto set = [&](std::size_t row, Real value) {
-    first[row * tile_stride + threadIdx.x] = value;
-  };
-  const std::uint32_t lane = ::min(threadIdx.x, piece.count - 1);
-  const std::uint32_t row = piece.row + lane;
-  set(shape.rows.weight, threadIdx.x < piece.count ? 1 : 0);
-  for (std::size_t c = 0; c < shape.plan.covariates; ++c) {
-    set(shape.rows.columns + shape.plan.outcomes + c, sample.covariates[c][row]);
-  }
-  for (std::uint32_t c = 0; c < PlacedRows::column_count(shape.plan); ++c) {
-    set(shape.placement_row(c), static_cast<Real>(fits[fit].view().table.rows.columns[c][row]));
-  }
-  if (sweep.joins) piece.copy = sweep.copy;
-  const Columns<const Real> stored = sample.stored(piece);
-  const std::uint32_t to = sweep.real() ? shape.rows.columns : shape.rows.latents;
-  for (std::uint32_t c = 0; c < (sweep.real() ? shape.plan.outcomes : shape.latents); ++c) {
-    if (stored) {
-      set(to + c, stored[c][lane]);
-    } else {
-      set(to + c,
-          draw_row<Value<Real>>(job.plan.latents[c], sample.stream, c, piece.copy, row).raw);
-    }
-  }
+  load_point(job.plan, fits[fit].view().table.rows, sample, sweep, piece, threadIdx.x,
+             {first + threadIdx.x});
 }
 
 template <class Real>

@@ -22,6 +22,7 @@ struct Card {
   std::size_t call_count = 0;
   std::size_t allocation_count = 0;
   std::size_t synchronisation_count = 0;
+  std::size_t launch_count = 0;
   std::size_t cooperative_launch_count = 0;
   std::size_t busy_streams_max = 0;  // The most that had work queued at once.
   std::size_t device_bytes_max = 0;

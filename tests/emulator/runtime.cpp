@@ -34,6 +34,7 @@ struct State {
   Buffers device;
   Buffers pinned;
   std::list<CUstream_st> streams;
+  std::map<const void*, std::size_t> shared_limits;  // Of the kernels that have opted in.
   cudaError_t last_error = cudaSuccess;
 };
 
@@ -129,18 +130,31 @@ cudaError_t resident_blocks(int* blocks) {
   return call([] { return cudaSuccess; });
 }
 
-cudaError_t launch(const cudaLaunchConfig_t& config, std::function<void()> kernel) {
+// The least of any supported card is that of compute capability 7.5.
+cudaError_t allow_shared_memory(const void* kernel, int bytes) {
   return call([&] {
+    if (bytes > 64 * 1024) return cudaErrorInvalidValue;
+    state().shared_limits[kernel] = static_cast<std::size_t>(bytes);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t launch(const cudaLaunchConfig_t& config, std::function<void()> kernel,
+                   const void* address) {
+  return call([&] {
+    const std::size_t shared_limit =
+        state().shared_limits.try_emplace(address, 48 * 1024).first->second;
     const bool cooperative = config.numAttrs == 1 &&
                              config.attrs->id == cudaLaunchAttributeCooperative &&
                              config.attrs->val.cooperative != 0;
     if (config.gridDim.x == 0 || config.gridDim.x >= 1U << 31 || config.blockDim.x == 0 ||
-        config.blockDim.x > 1024 || config.dynamicSmemBytes > std::size_t{48} * 1024) {
+        config.blockDim.x > 1024 || config.dynamicSmemBytes > shared_limit) {
       return cudaErrorInvalidConfiguration;
     }
     if (cooperative && config.gridDim.x > multiprocessor_count) {
       return cudaErrorCooperativeLaunchTooLarge;
     }
+    ++card().launch_count;
     if (cooperative) ++card().cooperative_launch_count;
     if (!card().runs_fits && config.dynamicSmemBytes > 0) return cudaSuccess;
     return enqueue(config.stream, [config, cooperative, body = std::move(kernel)] {

@@ -10,6 +10,7 @@
 #include <memory>
 #include <vector>
 
+#include "tests/emulator/counter.hpp"
 #include "tests/emulator/emulator.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
@@ -31,7 +32,7 @@ namespace emulator {
 namespace {
 
 constexpr unsigned warp_size = 32;
-constexpr std::size_t stack_size = std::size_t{128} << 10;
+constexpr std::size_t stack_size = std::size_t{512} << 10;
 
 bool sanitised() { return __tsan_acquire != nullptr; }
 
@@ -42,7 +43,8 @@ struct Barrier {
 };
 
 struct Warp {
-  Barrier barrier;
+  Barrier barrier;  // Of its shuffles, which order no memory.
+  Barrier ordering;
   std::array<std::array<std::uint64_t, warp_size>, 2> values{};
 };
 
@@ -73,6 +75,7 @@ struct Launch {
   long ended = 0;
 };
 
+Counter counter;
 Fiber host;
 Fiber* running = nullptr;
 Launch* current = nullptr;
@@ -86,7 +89,9 @@ void switch_to(Fiber& from, Fiber& to) {
 [[noreturn]] void fiber_main() {
   for (;;) {
     if (sanitised()) __tsan_acquire(&current->begun);
+    counter.resume(running->thread % warp_size);
     current->kernel();
+    counter.pause(running->thread % warp_size);
     if (sanitised()) __tsan_release(&current->ended);
     running->done = true;
     switch_to(*running, host);
@@ -108,6 +113,7 @@ Fiber& fiber(std::size_t index) {
 }
 
 void meet(Barrier& barrier, unsigned count) {
+  counter.pause(running->thread % warp_size);
   running->awaited = &barrier;
   running->awaited_generation = barrier.generation;
   if (++barrier.arrived == count) {
@@ -115,6 +121,7 @@ void meet(Barrier& barrier, unsigned count) {
     ++barrier.generation;
   }
   switch_to(*running, host);
+  counter.resume(running->thread % warp_size);
 }
 
 void meet_and_order_memory(Barrier& barrier, unsigned count) {
@@ -145,6 +152,10 @@ bool run_to_end(const std::vector<Fiber*>& threads) {
 }  // namespace
 
 std::byte* shared_memory() { return running->block->shared.data(); }
+
+void sync_warp() {
+  meet_and_order_memory(running->block->warps[running->thread / warp_size].ordering, warp_size);
+}
 
 void sync_block() { meet_and_order_memory(running->block->barrier, blockDim.x); }
 

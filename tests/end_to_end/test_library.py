@@ -6,7 +6,6 @@ import re
 import shlex
 import shutil
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -133,7 +132,9 @@ def test_the_library_never_prints_exits_synchronises_or_allocates_on_a_device():
     assert ("cpu_pool.cpp.o", "pthread_mutex_lock") in used
     used.discard(("cuda_plumbing.cu.o", "cudaStreamSynchronize"))  # Between the wide path's passes.
     # Where the host places soft steps, it copies each sample through a block of its own memory.
-    used -= {("cuda_wide.cu.o", "cudaMallocHost"), ("cuda_wide.cu.o", "cudaStreamSynchronize")}
+    used -= {
+        ("cuda_host_placement.cpp.o", call) for call in ("cudaMallocHost", "cudaStreamSynchronize")
+    }
     forbidden = r"_*(v?f?printf(_chk)?|f?puts|fwrite|putchar|exit|cuda\w*(Malloc|Synchronize)\w*)"
     assert not [use for use in used if re.fullmatch(forbidden + r"|_ZSt4c(out|err)", use[1])]
 
@@ -166,43 +167,36 @@ def test_the_program_needs_only_the_c_library():
 @needs_cuda_build
 def test_every_kernel_writes_results():
     """nvcc silently empties a kernel in which a constexpr function calls host code."""
-    kernels = sass.cuobjdump("--dump-ptx", PROGRAM).split(".entry ")[1:]
+    ptx = sass.cuobjdump("--dump-ptx", PROGRAM)
+    parts = [part.partition("{") for part in re.split(r"\.(?:entry|func) ", ptx)[1:]]
+    stores = r"\bst\.(global\.|shared\.)?(v\d\.)?[fub](32|64)"
     for name, count, marks in (
-        ("draw_samples", 20, ["st.global"]),
-        ("fit_replications", 10, ["shfl.sync", "st.shared"]),
-        ("simulate_tiles", 20, [r"\bst\.(global\.)?f"]),
-        ("run_model_formulas", 14, [r"\bst\.(global\.)?f"]),
-        ("propose_starts", 20, [r"\bst\.(global\.)?[fub]64"]),
-        ("interpret_tiles", 2, [r"\bst\.(global\.)?f", "bar.sync"]),
-        ("interpret_draws", 2, [r"\bst\.(global\.)?f", "bar.sync"]),
-        ("run_tile_stage", 2, [r"\bst\.(global\.)?f"]),
-        ("step_solvers", 1, ["st.global"]),
+        ("12draw_samples", 20, ["st.global"]),
+        ("16fit_replications", 3, ["bar.warp.sync", r"\d+Fit7advance|3Fit5write|6Solver"]),
+        ("16sum_in_registers", 10, ["shfl.sync", stores]),
+        ("11add_product", 2, ["ld.shared", stores]),
+        ("14run_lane_stage", 4, ["st.shared"]),
+        ("8compress", 2, ["atom.shared"]),
+        ("14simulate_point", 20, [stores]),
+        ("18run_point_formulas", 14, [stores]),
+        ("14propose_starts", 10, [stores]),
+        ("15interpret_tiles", 2, [stores, "bar.sync"]),
+        ("15interpret_draws", 2, [stores, "bar.sync"]),
+        ("14run_tile_stage", 2, [stores]),
+        ("12step_solvers", 1, ["st.global"]),
     ):
-        found = [code for code in kernels if name in code.split("(")[0]]
-        assert len(found) == count
+        # A semicolon before the brace marks a function that is only declared.
+        found = [
+            code for head, _, code in parts if re.search(f"{name}[IE]", head) and ";" not in head
+        ]
+        assert len(found) == count, name
         assert all(re.search(mark, code) for code in found for mark in marks), name
 
 
 @needs_cuda_build
-def test_the_papers_single_precision_kernels_do_not_spill(tmp_path):
-    (ptx,) = [
-        part[part.index(".version") :]
-        for part in sass.cuobjdump("--dump-ptx", BUILD / "kernels/libcuda_float_quick.a").split(
-            "Fatbin"
-        )
-        if ".version" in part
-    ]
-    names = re.findall(r"\.entry (\w*fit_replications\w*(?:11NormalScale|10NormalMean)\w*)", ptx)
-    assert len(names) == 3
-    Path(tmp_path / "fit.ptx").write_text(ptx)
-    command = [
-        "nvcc",
-        "--cubin",
-        "-arch=sm_90",
-        "-Xptxas=-v",
-        f"--entries={','.join(names)}",
-        "fit.ptx",
-    ]
-    log = output(*command, cwd=tmp_path, stderr=subprocess.STDOUT)
-    assert log.count("registers") == 3
-    assert set(re.findall(r"(\d+) bytes spill", log)) == {"0"}
+def test_g_and_k_and_the_papers_single_precision_sums_do_not_spill():
+    functions = sass.quick_functions(BUILD / "kernels/libcuda_builtin.a")
+    (kernel,) = {each.kernel for each in functions if "simulate_pointINS_5GAndK" in each.name}
+    assert {each.spills for each in functions if each.kernel == kernel} == {0}
+    papers = r"sum_in_registers\w*(11NormalScale|10NormalMean)ELNS_8FeaturesE\dEEEf"
+    assert [each.spills for each in functions if re.search(papers, each.name)] == [0, 0, 0]

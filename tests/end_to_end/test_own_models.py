@@ -431,16 +431,24 @@ def test_a_header_with_narrow_features_gets_the_built_in_models_kernels(run, tmp
 @needs_cuda_build
 def test_a_header_compiles_and_loads_for_cuda(run, tmp_path):
     """The emulator finds a card. The model's real kernels then need a real one."""
-    text = study("n = 100\nreplications = 2", 'model = "mine.hpp"\nfeatures = "linear"')
-    (tmp_path / "mine.hpp").write_text(header('real("mean")', "t[0] + z[0]"))
+    shutil.copy(ROOT / "examples/models/engel.hpp", tmp_path)
+    (tmp_path / "x.csv").write_text("income\n" + "".join(f"{500 + i}\n" for i in range(100)))
+    text = (
+        'n = 100\nreplications = 2\n[truth]\nmodel = "engel.hpp"\ncovariates = "x.csv"\n'
+        "parameters = { a = 0.5, b = 0.85, s = 0.15 }\n"
+        '[estimator]\nmodel = "engel.hpp"\nmethod = "age"\n'
+    )
+    # Every warning is an error, so its kernels compile only if none spills a register.
+    strict = {"NVCC_APPEND_FLAGS": "-Xptxas=--warn-on-spills,--warning-as-error"}
     gpu = {
         "prefix": [BUILD / "tests/emulated_advest"],
-        "env": {**os.environ, "CUDA_VISIBLE_DEVICES": ""},
+        "env": {**os.environ, **strict, "CUDA_VISIBLE_DEVICES": ""},
     }
     assert re.search(
         "driver|no CUDA-capable", run(text, "--backend", "cuda", status=1, **gpu).stderr
     )
     gpu["env"]["ADVEST_NVCC"] = "/nonexistent/nvcc"
+    text += 'features = "quadratic"'  # Or `auto` would not ask for the GPU.
     assert "was not found" in run(text, *WORTH_A_GPU, out="other", **gpu).stderr
 
 

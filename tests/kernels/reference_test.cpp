@@ -73,7 +73,7 @@ TEST_CASE_TEMPLATE("Newton's method finds every reference root", Real, float, do
                      });
 }
 
-TEST_CASE("the wide path has the fused path's roots and standard errors") {
+TEST_CASE("the wide path has the usual path's roots and standard errors") {
   const auto check = [](Target target, const Batch<double>& batch, const Expected& expected) {
     if (target.on_gpu && batch.n > 100) return;  // The emulator is slow.
     const Fits fits = fit(target, batch);

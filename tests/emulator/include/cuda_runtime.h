@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -14,6 +15,7 @@
 #define __global__
 #define __device__
 #define __forceinline__ inline
+#define __grid_constant__
 #define __launch_bounds__(...)
 
 struct dim3 {
@@ -34,6 +36,7 @@ enum cudaError_t {
 };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
 enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount, cudaDevAttrSingleToDoublePrecisionPerfRatio };
+enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
 enum cudaLaunchAttributeID { cudaLaunchAttributeIgnore, cudaLaunchAttributeCooperative };
 inline constexpr unsigned cudaStreamNonBlocking = 1;
 using cudaStream_t = struct CUstream_st*;
@@ -84,12 +87,15 @@ namespace emulator {
 
 cudaError_t load_kernel();
 cudaError_t resident_blocks(int* blocks);
-cudaError_t launch(const cudaLaunchConfig_t& config, std::function<void()> kernel);
+cudaError_t allow_shared_memory(const void* kernel, int bytes);
+// `address` identifies the kernel, if it may have been allowed more shared memory.
+cudaError_t launch(const cudaLaunchConfig_t& config, std::function<void()> kernel, const void* address = nullptr);
 // A library's work on device memory.
 cudaError_t queue_work(cudaStream_t stream, std::function<void()> work);
 
 // For the CUDA thread that is running.
 std::byte* shared_memory();
+void sync_warp();
 void sync_block();
 void sync_grid();
 std::uint64_t exchange_in_warp(std::uint64_t value, unsigned mask, int distance);
@@ -106,13 +112,18 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, Kernel*) {
   return emulator::load_kernel();
 }
 
+template <class Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute, int value) {
+  return emulator::allow_shared_memory(reinterpret_cast<const void*>(kernel), value);
+}
+
 // Like CUDA, it copies the arguments at once.
 template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
                                const Arguments&... arguments) {
   return emulator::launch(*config, [kernel, copies = std::tuple<Parameters...>(arguments...)] {
     std::apply(kernel, copies);
-  });
+  }, reinterpret_cast<const void*>(kernel));
 }
 
 extern dim3 threadIdx;
@@ -120,7 +131,12 @@ extern dim3 blockIdx;
 extern dim3 blockDim;
 extern dim3 gridDim;
 
+inline void __syncwarp() { emulator::sync_warp(); }
 inline void __syncthreads() { emulator::sync_block(); }
+
+inline unsigned long long atomicAdd(unsigned long long* word, unsigned long long term) {
+  return std::atomic_ref(*word).fetch_add(term, std::memory_order_relaxed);
+}
 
 template <class Real>
 Real __shfl_xor_sync(unsigned mask, Real value, int distance) {
@@ -129,6 +145,7 @@ Real __shfl_xor_sync(unsigned mask, Real value, int distance) {
 }
 
 inline unsigned min(unsigned a, unsigned b) { return std::min(a, b); }
+inline float rsqrtf(float a) { return 1 / std::sqrt(a); }
 inline float __fdividef(float a, float b) { return a / b; }
 // The C library declares these three names itself.
 #define __expf(a) std::exp(a)

@@ -65,6 +65,26 @@ TEST_SUITE("sanitised") {
     CHECK(report[0].status == Status::converged);
   }
 
+  TEST_CASE_FIXTURE(FreshCard, "a batch takes two launches, however many passes it needs") {
+    const auto x = draw<float>(portable_cpu, "g-and-k", {3, 1, 1, 0.3}, 200, 2);
+    std::vector<std::uint32_t> passes;
+    for (const Algorithm solver : {Algorithm::newton, Algorithm::descent}) {
+      emulator::card() = {};
+      const Fits fits = fit<float>({.on_gpu = true, .path = Path::automatic},
+                                   {.problem = find_problem("g-and-k"),
+                                    .options = {.solver = solver, .steps = 10},
+                                    .count = 2,
+                                    .n = 200,
+                                    .m = 400,
+                                    .x = x});
+      passes.push_back(fits.reports[0].passes);
+      CHECK(emulator::card().launch_count == 2);  // The first marks the reports as not run.
+      CHECK(emulator::card().library_load_count == 0);
+    }
+    CHECK(passes[0] > 5);
+    CHECK(passes[1] > passes[0]);
+  }
+
   TEST_CASE_FIXTURE(FreshCard, "the runner keeps to its budget, which changes no bit") {
     const std::vector cells{small_cell(Precision::single, 100), small_cell(Precision::double_, 60)};
     const Work work = Work::of(cells, 7, 2, 5);
