@@ -2,46 +2,77 @@
 #include "host/run/gpu_choice.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <optional>
 
 #include "host/model/loader.hpp"
 #include "host/run/batch_buffers.hpp"
 #include "kernels/can_compress.hpp"
+#include "kernels/cuda/plan.hpp"
 #include "kernels/job.hpp"
 
 namespace advest {
 namespace {
 
-// Seconds for a unit of fit_cost, on one thread and on a full H100.
-struct Pace {
-  double on_thread;
-  double on_card;
-  double fits_to_fill_card;
-};
-
-constexpr Pace fused_pace{3e-9, 0.06e-9, 264};
-constexpr Pace wide_pace{12e-9, 1.9e-9, 2048};
-
+// Seconds for a unit of fit_cost on one thread, with a small polynomial and otherwise.
+constexpr double plain_pace = 3e-9;
+constexpr double usual_pace = 12e-9;
 constexpr double seconds_to_compress_point = 1.4e-9;
 constexpr std::uint32_t nodes_a_sample = 150;
+
+// A warp's instructions in the fused kernel, for a unit of fit_cost.
+struct Instructions {
+  double on_nodes;  // They stand for the solver too, so every fit pays them.
+  double on_points;
+};
+constexpr Instructions in_registers{134, 19};
+constexpr Instructions by_products{250, 175};
+constexpr double instructions_to_compress_point = 10;
+
+// Of an H100. So few warps fit on a multiprocessor that each one's latency sets the pace.
+constexpr double seconds_an_instruction = 10 / 1.98e9;
+constexpr double shared_bytes_each = 228 * 1024;
+constexpr double resident_warps_max = 12;
+
 constexpr double seconds_to_start_card = 1;
-constexpr double seconds_to_compile = 30;
+constexpr double seconds_to_compile = 60;
 constexpr double cross_checked_fits = 3;
 
-// A header has no kernels until nvcc has run, so until then it gets the benefit of the doubt.
-bool may_be_fused(const Batch<double>& batch) {
-  const ModelInfo& model = *batch.problem.model;
-  const bool awaits_kernels =
-      needs_nvcc(model) && model.entries->of<double>().on_gpu.draw == nullptr;
-  return awaits_kernels ? is_plain(batch) : !cuda::takes_wide_path(batch);
+double cost_on_nodes(Cell cell) {
+  cell.n = cell.m = nodes_a_sample;
+  return fit_cost(cell);
 }
 
-double seconds_on_thread(const Cell& cell, const Pace& pace) {
-  const double exact = pace.on_thread * fit_cost(cell);
-  if (!can_compress(cell.batch<double>())) return exact;
-  Cell compressed = cell;
-  compressed.n = compressed.m = nodes_a_sample;
-  return std::min(exact, seconds_to_compress_point * (1.0 * cell.n + cell.m) +
-                             pace.on_thread * fit_cost(compressed));
+double seconds_on_thread(const Cell& cell) {
+  const Batch<double> batch = cell.batch<double>();
+  const double pace = is_plain(batch) ? plain_pace : usual_pace;
+  const double exact = pace * fit_cost(cell);
+  if (!can_compress(batch)) return exact;
+  return std::min(exact,
+                  seconds_to_compress_point * (1.0 * cell.n + cell.m) + pace * cost_on_nodes(cell));
+}
+
+struct OnFullCard {
+  double seconds_a_fit;
+  double fits_to_fill_it;
+};
+
+OnFullCard on_h100(const Cell& cell) {
+  const std::optional<cuda::Plan> plan =
+      with_precision(cell, [&]<class Real>(Real) { return cuda::plan_for(cell.batch<Real>()); });
+  if (!plan) return {1.9e-9 * fit_cost(cell), 2048};
+  const Instructions each = plan->in_registers ? in_registers : by_products;
+  const double instructions =
+      each.on_nodes * cost_on_nodes(cell) +
+      (plan->node_count > 0 ? instructions_to_compress_point * (1.0 * cell.n + cell.m)
+                            : each.on_points * fit_cost(cell));
+  // The driver keeps a kibibyte of each block's shared memory.
+  const double blocks =
+      CardTraits{}.multiprocessors *
+      std::floor(std::min(shared_bytes_each / static_cast<double>(plan->shared_bytes + 1024),
+                          resident_warps_max / plan->warps));
+  return {instructions * seconds_an_instruction / (blocks * plan->warps),
+          plan->spans_grid ? 0 : blocks};
 }
 
 }  // namespace
@@ -61,18 +92,17 @@ bool prefers_gpu(const Work& work, const Circumstances& circumstances, const Car
   double on_gpu = seconds_to_start_card;
   for (Cell cell : work.cells) {
     cell.nll_points = 0;  // The CPU scores the fits either way.
-    const bool fused = may_be_fused(cell.batch<double>());
-    const Pace& pace = fused ? fused_pace : wide_pace;
-    const double each_on_cpu = seconds_on_thread(cell, pace) / threads;
+    const double each_on_cpu = seconds_on_thread(cell) / threads;
     on_cpu += count * each_on_cpu;
 
-    const bool spans_card = fused && std::max(cell.n, cell.m) >= cuda::shared_fit_size_min;
-    const double slowdown = cell.precision == Precision::single ? 1 : card.double_slowdown;
-    on_gpu += std::max(count / share_of_h100, spans_card ? 0 : pace.fits_to_fill_card) * slowdown *
-              pace.on_card * fit_cost(cell);
+    // The solver is in double precision, whatever the passes are in.
+    const double slowdown =
+        std::max(card.double_slowdown / (cell.precision == Precision::single ? 20.0 : 1.0), 1.0);
+    const OnFullCard full = on_h100(cell);
+    on_gpu += std::max(count / share_of_h100, full.fits_to_fill_it) * slowdown * full.seconds_a_fit;
     on_gpu += std::min(count, cross_checked_fits) * each_on_cpu;
     // One thread makes the resamples that a card fits.
-    if (cell.given != nullptr) on_gpu += count * cell.n * fused_pace.on_thread;
+    if (cell.given != nullptr) on_gpu += count * cell.n * plain_pace;
     compiles = compiles || needs_nvcc(*cell.problem.model) ||
                (cell.truth != nullptr && needs_nvcc(*cell.truth));
   }

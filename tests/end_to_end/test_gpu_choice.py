@@ -8,7 +8,7 @@ from run_folders import facts
 
 EMULATED = [BUILD / "tests/emulated_advest"]
 FUSED = 'model = "normal-scale"\nmethod = "age"\n'
-WIDE = 'model = "normal"\nmethod = "age"\nfeatures = "soft-steps"\n'
+STEPS = 'model = "normal"\nmethod = "age"\nfeatures = "soft-steps"\n'
 EXACT = 'path = "exact"\n'
 MANY = 10**8
 
@@ -26,17 +26,13 @@ def takes_gpu(run, estimator, replications, threads, *options, **card):
 
 
 @pytest.mark.parametrize(
-    ("estimator", "enough_threads"),
-    [(FUSED, 24), (FUSED + EXACT, 51), (WIDE + EXACT, 7)],
-    ids=["fused", "fused and exact", "wide and exact"],
+    ("estimator", "too_few", "enough"),
+    [(FUSED, 20, 26), (FUSED + EXACT, 28, 36), (STEPS, 8, 16), (STEPS + 'path = "wide"', 5, 7)],
+    ids=["registers", "registers and exact", "products", "wide"],
 )
-def test_enough_threads_beat_the_card(run, estimator, enough_threads):
-    assert takes_gpu(run, estimator, MANY, enough_threads - 2)
-    assert not takes_gpu(run, estimator, MANY, enough_threads)
-
-
-def test_one_thread_that_compresses_beats_the_wide_path(run):
-    assert not takes_gpu(run, WIDE, MANY, 1)
+def test_enough_threads_beat_the_card(run, estimator, too_few, enough):
+    assert takes_gpu(run, estimator, MANY, too_few)
+    assert not takes_gpu(run, estimator, MANY, enough)
 
 
 def test_little_work_does_not_repay_starting_the_card(run):
@@ -46,7 +42,8 @@ def test_little_work_does_not_repay_starting_the_card(run):
 
 
 def test_a_lesser_card_counts_for_less(run):
-    assert takes_gpu(run, FUSED, MANY, 8, double_slowdown=64)
+    assert takes_gpu(run, FUSED, MANY, 4, double_slowdown=64)
+    assert not takes_gpu(run, FUSED, MANY, 10, double_slowdown=64)
     assert not takes_gpu(run, FUSED, MANY, 8, multiprocessors=40)
     double = FUSED + 'precision = "double"'
     assert takes_gpu(run, double, MANY, 8)
