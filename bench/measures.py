@@ -1,5 +1,6 @@
 """What the benchmark measures. Each function returns its tables."""
 
+import platform
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -9,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from bench import sass
+from bench import emulated, sass
 from bench.command import Advest
 from bench.draws import Floats, samples
 from bench.peers.numpy_peer import NumpyPeer
@@ -195,7 +196,10 @@ def gpu_ceilings(advest: Advest, rounds: int) -> list[Table]:
         if advest.backend == "cuda":
             measured = interleave({"pass": samples_per_second(advest, workload)}, rounds)["pass"]
             row |= {"measured": measured, "share of the ceiling": measured.times(1 / ceiling)}
-    return [counts, ceilings]
+    # Only a whole build has the emulator, which counts on x86-64 alone.
+    emulator = advest.program.parent.parent / "tests/emulated_advest"
+    counts_fits = emulator.exists() and platform.machine() == "x86_64"
+    return [counts, ceilings, *([emulated.ceilings(emulator)] if counts_fits else [])]
 
 
 def one_huge_fit(advest: Advest, rounds: int) -> list[Table]:
