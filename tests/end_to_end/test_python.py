@@ -234,6 +234,7 @@ def test_ctrl_c_stops_a_fit_of_hours_and_progress_is_shown(capsys):
 
 def test_importing_it_needs_no_torch_and_leaves_the_environment_alone():
     script = "import sys, subprocess; sys.modules['torch'] = None; import advest;"
+    script += "assert not {'numpy', 'pandas', 'formulaic'} & sys.modules.keys();"
     script += "subprocess.run(['env'])"
     assert (
         subprocess.check_output([sys.executable, "-c", script], env={"LC_ALL": "C"})
