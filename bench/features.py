@@ -50,7 +50,7 @@ class Feature:
 
 REGRESSION, CLUSTERED = EXAMPLES["regression"], {"cluster": "group"}
 FEATURES = (
-    Feature("One outcome", "fit", 5000, "rows", "optimagic"),
+    Feature("One outcome", "fit", 10_000, "rows", "optimagic"),
     Feature("Covariates", "fit", 3000, "rows", "JAX", REGRESSION, gap_max=0.5),
     Feature("Several outcomes", "fit", 2000, "rows", "optimagic", EXAMPLES["panel"]),
     Feature("Jumps", "fit", 4000, "rows", "optimagic", EXAMPLES["probit"]),
