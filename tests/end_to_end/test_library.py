@@ -70,7 +70,7 @@ def test_the_example_builds_with_plain_gcc_and_fits(flags, tmp_path):
 
 def build_with_cmake(prefix, folder):
     shutil.copytree(ROOT / "examples/library", folder / "project")
-    output("cmake", "-S", "project", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=folder)
+    output("cmake", "-GNinja", "-Sproject", "-Bbuild", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=folder)
     output("cmake", "--build", "build", cwd=folder)
     return folder / "build/estimator"
 
