@@ -78,9 +78,24 @@ libhost_graphs = static_library(
   pic: true,
   override_options: ['optimization=1', 'unity=on', 'unity_size=20'],
 )
+# These compare each row with its simulated copies, in loops that only this level vectorises.
+libhost_check = static_library(
+  'host_check',
+  'check/contrasts.cpp',
+  'check/copies.cpp',
+  'check/description.cpp',
+  'check/moments.cpp',
+  'check/residuals.cpp',
+  'check/verdict.cpp',
+  include_directories: includes,
+  dependencies: host_libraries,
+  pic: true,
+  override_options: ['optimization=3', 'unity=on', 'unity_size=20'],
+)
 libhost = static_library(
   'host',
   'base/current_context.cpp',
+  'base/expression.cpp',
   'base/process.cpp',
   'base/progress.cpp',
   'base/spelling.cpp',
@@ -100,6 +115,7 @@ libhost = static_library(
   'request/options.cpp',
   'request/specification.cpp',
   'run/cross_check.cpp',
+  'run/derived.cpp',
   'run/execution.cpp',
   'run/find_cublas.cpp',
   'run/gpu_choice.cpp',
@@ -118,6 +134,7 @@ libhost = static_library(
   'fit/simulation.cpp',
   'fit/starts.cpp',
   'fit/steady_errors.cpp',
+  'fit/test_of_fit.cpp',
   'fit/views.cpp',
   'study/axes.cpp',
   'study/folder_files.cpp',
@@ -136,7 +153,7 @@ libhost = static_library(
   embedded_headers,
   include_directories: includes,
   dependencies: host_libraries,
-  link_whole: [libhost_loops, libhost_graphs, libhost_ranks],
+  link_whole: [libhost_loops, libhost_graphs, libhost_ranks, libhost_check],
   pic: true,
   override_options: ['optimization=1', 'unity=on', 'unity_size=20'],
 )

@@ -12,20 +12,24 @@
 #include <tuple>
 #include <vector>
 
+#include "engine/math/solve.hpp"
+#include "host/fit/simulation.hpp"
 #include "host/model/declared_model.hpp"
 #include "host/model/graph_model.hpp"
 #include "host/model/loader.hpp"
 #include "host/python/bindings.hpp"
 #include "host/python/request_queue.hpp"
+#include "kernels/cpu/backend.hpp"
 #include "kernels/cpu/kernels.hpp"
 
 namespace advest {
 namespace {
 
 using Matrix = nb::ndarray<const double, nb::ndim<2>, nb::device::cpu>;
+using ByColumn = nb::ndarray<const double, nb::ndim<2>, nb::f_contig, nb::device::cpu>;
 using Texts = std::vector<std::string>;
 
-void require_shape(const Matrix& matrix, std::size_t rows, std::size_t columns) {
+void require_shape(const auto& matrix, std::size_t rows, std::size_t columns) {
   if (matrix.shape(0) != rows || matrix.shape(1) != columns)
     throw std::invalid_argument("an array does not have the shape that the model needs");
 }
@@ -66,6 +70,32 @@ nb::object evaluate(const ModelInfo& model, const Doubles& theta, const Matrix& 
   return copy_of_columns(from(inputs).first, tile_size, outputs)[nb::slice(rows)];
 }
 
+// The outcomes that `simulate` would give with this seed, for each row of the covariates.
+nb::object draw(const ModelInfo& model, const Doubles& theta, const ByColumn& covariates,
+                std::uint64_t seed) {
+  const std::size_t rows = covariates.shape(0);
+  require_shape(covariates, rows, model.covariates);
+  if (rows > n_max) throw std::invalid_argument("a sample may have 100,000,000 rows at most");
+  const auto sample = std::make_unique_for_overwrite<double[]>(rows * model.columns());
+  std::copy_n(covariates.data(), covariates.size(), sample.get() + rows * model.outcomes);
+  {
+    const nb::gil_scoped_release without_gil;
+    const Draw<double> request{.model = &model,
+                               .parameters = {theta.data(), theta.size()},
+                               .n = static_cast<std::uint32_t>(rows),
+                               .x = {sample.get(), rows * model.columns()},
+                               .seed = seed};
+    if (const Error error = cpu::Backend(1).draw(request)) throw std::runtime_error(error.message);
+  }
+  return copy_of_columns(sample.get(), rows, model.outcomes);
+}
+
+std::vector<std::tuple<double, double>> bounds_of(const ModelInfo& model) {
+  std::vector<std::tuple<double, double>> bounds;
+  for (const Parameter& each : model.parameters) bounds.emplace_back(each.lower, each.upper);
+  return bounds;
+}
+
 void require_open(const SimulationRequest& request, std::size_t call = 0) {
   if (!request.is_open || call >= request.calls.size())
     throw std::logic_error("the engine is not waiting for this call");
@@ -93,6 +123,37 @@ void answer(const SimulationRequest& request, std::size_t call, const Matrix& ou
   copy_columns(outcomes, {request.calls[call].outcomes, request.inputs.points});
   request.calls[call].failed = false;
 }
+
+// The root-finder's brackets for a function of whole arrays. Every matrix has a row for each.
+class Brackets {
+ public:
+  using Bounds = Matrix;
+
+  explicit Brackets(const Bounds& bounds) {
+    require_shape(bounds, bounds.shape(0), 2);
+    for (std::size_t i = 0; i < bounds.shape(0); ++i)
+      brackets_.push_back(Bracket<Scalar<double>>::between(bounds(i, 0), bounds(i, 1)));
+  }
+
+  [[nodiscard]] nb::object points() const {
+    std::vector<double> points(brackets_.size());
+    std::ranges::transform(brackets_, points.begin(), [](const auto& each) { return each.x.raw; });
+    return copy_of_columns(points.data(), points.size(), 1);
+  }
+
+  bool advance(const Matrix& values) {
+    require_shape(values, brackets_.size(), 1);
+    bool goes_on = false;
+    for (std::size_t i = 0; i < brackets_.size(); ++i)
+      goes_on |= brackets_[i].advance(pass_, values(i, 0));
+    ++pass_;
+    return goes_on;
+  }
+
+ private:
+  std::vector<Bracket<Scalar<double>>> brackets_;
+  int pass_ = 0;
+};
 
 // The black boxes of one call of the library, which share a queue.
 class BlackBoxes : public RequestQueue {
@@ -156,6 +217,11 @@ void bind_models(nb::module_& module) {
   module.attr("tile_size") = tile_size;
   nb::class_<ModelInfo>(module, "Model")
       .def("evaluate", evaluate)
+      .def("draw", draw)
+      .def_prop_ro("bounds", bounds_of)
+      .def_prop_ro("headings", simulated_headings)
+      .def_prop_ro("is_series", [](const ModelInfo& model) { return model.series.has_value(); })
+      .def_prop_ro("name", [](const ModelInfo& model) { return std::string(model.name); })
       .def_prop_ro("covariates", [](const ModelInfo& model) {
         return Texts(model.covariate_names.begin(), model.covariate_names.end());
       });
@@ -166,6 +232,10 @@ void bind_models(nb::module_& module) {
   module.def(
       "load_model", [](const std::string& path) { return &load_model({path}); }, lasting,
       without_gil);
+  nb::class_<Brackets>(module, "Brackets")
+      .def(nb::init<const Brackets::Bounds&>())
+      .def("points", &Brackets::points)
+      .def("advance", &Brackets::advance);
   nb::class_<SimulationRequest>(module, "Request")
       .def_prop_ro(
           "model", [](const SimulationRequest& request) { return request.model; }, lasting)

@@ -99,7 +99,7 @@ std::string_view gap_of_adapted(const Cell& cell) {
 }
 
 Limit integrate_cell(const Cell& cell) {
-  const bool adapted = cell.options.method == Method::adapted;
+  const bool adapted = is_adaptive(cell.options.method);
   if (adapted && !gap_of_adapted(cell).empty()) return unknown(cell, gap_of_adapted(cell));
   if (cpu::makes_whole_samples(*cell.truth))
     return unknown(cell, "theory cannot integrate over a series or a black box");
@@ -144,7 +144,7 @@ std::string identity(const Cell& cell) {
                        options.noise.scale);
   };
   const ProblemInfo& problem = cell.problem;
-  return fmt::format("{} {} {} {} {} {} {} {} {} {} {}", cell.score_count, fmt::ptr(cell.truth),
+  return fmt::format("{} {} {} {} {} {} {} {} {} {} {}", cell.estimate_names, fmt::ptr(cell.truth),
                      cell.truth_parameters, fmt::ptr(problem.model), name(problem.features),
                      problem.steps.count, of(cell.options),
                      cell.pilot ? of(cell.pilot->options) : "", cell.start, cell.stated_target,
@@ -155,7 +155,7 @@ std::string identity(const Cell& cell) {
 
 Limit find_limit(const Cell& cell) {
   Limit limit = integrate_cell(cell);
-  if (cell.options.method != Method::adapted && cell.options.stratified() && limit.gap.empty()) {
+  if (!is_adaptive(cell.options.method) && cell.options.stratified() && limit.gap.empty()) {
     std::ranges::fill(limit.n_variance, not_a_number);
     limit.gap = "the variance's formula is for independent draws";
   }
@@ -170,7 +170,9 @@ Limit find_limit(const Cell& cell) {
   for (std::size_t j = 0; j < cell.stated_target.size(); ++j) {
     if (!std::isnan(cell.stated_target[j])) limit.target[j] = cell.stated_target[j];
   }
-  limit.target.resize(cell.estimate_names.size(), not_a_number);
+  const std::vector<double> fitted = limit.target;
+  limit.target.resize(cell.fitted_count() + cell.score_count, not_a_number);
+  for (const ParameterFunction& function : cell.derived) limit.target.push_back(function(fitted));
   limit.n_variance.resize(cell.estimate_names.size(), not_a_number);
   return limit;
 }

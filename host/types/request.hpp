@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -65,6 +66,8 @@ struct Data {
   // Outcomes in which a missing value means "not observed". It is read as NaN, and its row is kept.
   std::vector<std::string> unobserved{};
   DataFormat format{};
+  std::string weights{};      // A column of sampling weights.
+  std::string frequencies{};  // A column that says how many rows each one stands for.
 };
 
 // The precision of per-sample terms. `automatic` is double in `fit`. In a study it is single,
@@ -129,6 +132,9 @@ struct Study {
   std::vector<std::pair<std::string, const ModelInfo*>> models{};
   // Tables that its `truth.covariates` may name. They come before files.
   std::vector<std::pair<std::string, const Table*>> tables{};
+  // Functions for the keys of its [derived] that have the value { function = "any version" }. Each
+  // gets a fit's values by name. Several threads may call one at once, and it must not throw.
+  std::vector<std::pair<std::string, std::function<double(const NamedValues&)>>> functions{};
 };
 
 // Part `index`, from 0, of `count` nearly equal parts of the replications.
