@@ -60,7 +60,7 @@ endif
 subdir('bench')
 subdir('tests')
 
-meson.override_dependency('advest', host_dep)
+meson.override_dependency('advest', declare_dependency(dependencies: [host_dep, cuda_runtime]))
 # `fit`, `simulate`, `run` and `theory`. The back ends that they call are in libadvest.a.
 static_library('advest_estimator', link_whole: [libhost, libcuda_runner], install: true)
 headers = get_option('includedir') / 'advest'

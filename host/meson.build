@@ -1,7 +1,8 @@
 # Header-only or static throughout, so the program runs where none of these is installed.
 host_libraries = declare_dependency(
   compile_args: ['-DFMT_HEADER_ONLY', '-DTOML_FLOAT_CHARCONV=1'],
-  dependencies: [cpp.find_library('z', static: true), dependency('dl')],
+  # Meson seeks a static library only in the compiler's own folders, where a cross compiler has none.
+  dependencies: [cpp.find_library('z', kwargs: meson.is_cross_build() ? {} : {'static': true}), dependency('dl')],
 )
 # By file name, because with CUDA in the link Meson adds a plain -lstdc++.
 static_runtime = ['-l:libstdc++.a', '-static-libstdc++', '-static-libgcc']
@@ -21,7 +22,7 @@ libcuda_runner = static_library(
   'cuda_runner',
   with_cuda ? ['run/card.cpp', 'run/cuda_runner.cpp'] : 'run/no_cuda_runner.cpp',
   cpp_args: '-DADVEST_GPU_ARCHITECTURES=' + ','.join(gpu_architectures),
-  dependencies: advest_dep,
+  dependencies: [advest_dep, cuda_runtime],
   pic: true,
 )
 # It is apart too, so that a build with MPI and one without share every other object.

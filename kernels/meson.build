@@ -91,6 +91,13 @@ common_kernels = static_library(
   'common_kernels',
   cpu_sources,
   checked_sources,
+  cpp_args: contents,
+  dependencies: threads,
+  pic: true,
+)
+# Only these see the toolkit's headers, so builds with CUDA and without share the other objects.
+parts += static_library(
+  'cuda_common',
   with_cuda ? ['cuda/blas.cpp', 'cuda/device.cu', 'cuda/graph.cu', 'cuda/plumbing.cu', 'cuda/wide.cu'] : 'cuda/absent.cpp',
   cpp_args: contents,
   dependencies: [threads, cuda_runtime],
@@ -107,6 +114,6 @@ libadvest = static_library(
 )
 advest_dep = declare_dependency(
   link_with: libadvest,
-  dependencies: [threads, cuda_runtime],
+  dependencies: [threads, cuda_runtime.partial_dependency(link_args: true, links: true)],
   include_directories: includes,
 )

@@ -217,6 +217,8 @@ ADVEST_INLINE Words multiply_words(Words a, Words b) {
   return _mm256_mul_epu32(a, b);
 #elif defined(__SSE2__) && !defined(__AVX__)
   return _mm_mul_epu32(a, b);
+#elif defined(__aarch64__)
+  return vmull_u32(vmovn_u64(a), vmovn_u64(b));
 #else
   return (a & Words(0xFFFFFFFF)) * (b & Words(0xFFFFFFFF));
 #endif
