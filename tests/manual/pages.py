@@ -72,7 +72,7 @@ def readers_folder(folder):
 
 
 def follows_tutorial(page):
-    return "(tutorial.md)" in "".join(re.findall(r"examples go on from.*", page.read_text()))
+    return "examples go on from [the tutorial]" in " ".join(page.read_text().split())
 
 
 def run_page(page, folder, names):
