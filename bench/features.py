@@ -33,6 +33,7 @@ from bench.workload import Workload
 
 Request = dict[str, Any]
 IN_PYTHON = (sys.executable, "-m", "bench.in_python")
+IN_R = Path(__file__).with_name("in_r.R")
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Feature:
 
 REGRESSION, CLUSTERED = EXAMPLES["regression"], {"cluster": "group"}
 FEATURES = (
-    Feature("One outcome", "fit", 5000, "rows", "optimagic"),
+    Feature("One outcome", "fit", 10_000, "rows", "optimagic"),
     Feature("Covariates", "fit", 3000, "rows", "JAX", REGRESSION, gap_max=0.5),
     Feature("Several outcomes", "fit", 2000, "rows", "optimagic", EXAMPLES["panel"]),
     Feature("Jumps", "fit", 4000, "rows", "optimagic", EXAMPLES["probit"]),
@@ -151,6 +152,7 @@ def every_feature(advest: Advest, library: Path, rounds: int, record: Record) ->
     """Yields its tables again after each feature."""
     interfaces: dict[str, Sequence[object]] = {
         "Python": (*IN_PYTHON, "advest"),
+        "R": ("env", f"ADVEST_COMMAND={advest.program}", "Rscript", IN_R),
         "library": (library,),
     }
     times = Table("Milliseconds, on one core")

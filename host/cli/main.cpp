@@ -13,10 +13,12 @@
 #include "host/base/bad_input.hpp"
 #include "host/base/csv.hpp"
 #include "host/base/text_table.hpp"
+#include "host/cli/serve.hpp"
 #include "host/report/fit_figures.hpp"
 #include "host/report/report.hpp"
 #include "host/request/options.hpp"
 #include "host/run/ranks.hpp"
+#include "host/study/axes.hpp"
 #include "host/study/stored_run.hpp"
 #include "host/study/study_run.hpp"
 
@@ -101,9 +103,8 @@ std::string spell_flag(std::string_view name, std::string_view value) {
   return value.empty() || value == "true" ? flag : fmt::format("{} {}", flag, value);
 }
 
-// Adds a command, with a flag for each option that it has in the table.
-CLI::App* add_command(CLI::App& app, const char* name, const char* help, unsigned place,
-                      const std::vector<Option>& options) {
+// How the help shows a value of this type.
+const char* placeholder(FieldType type) {
   // In the order of FieldType.
   constexpr std::array placeholders{"",
                                     "N",
@@ -118,6 +119,24 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* help, unsigne
                                     "NAME=VALUE,...",
                                     "WIDTH,...",
                                     "I/N"};
+  return placeholders.at(static_cast<std::size_t>(type));
+}
+
+// The keys of a study's file, section by section, laid out as the flags are.
+std::string study_keys(const std::vector<Option>& options) {
+  std::string text = "Keys of the study:";
+  for (const unsigned section : {in::top, in::truth, in::estimator}) {
+    for (const Option& option : options) {
+      if ((option.places & section) != 0)
+        text += fmt::format("\n  {:30}  {}", key_of(option), option.description());
+    }
+  }
+  return text;
+}
+
+// Adds a command, with a flag for each option that it has in the table.
+CLI::App* add_command(CLI::App& app, const char* name, const char* help, unsigned place,
+                      const std::vector<Option>& options) {
   CLI::App* const command = app.add_subcommand(name, help);
   for (const Option& option : options) {
     if ((option.places & place) == 0) continue;
@@ -129,7 +148,7 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* help, unsigne
     }
     CLI::Option* const added = command->add_option_function<std::string>(
         flag, [&option](const std::string& text) { option.set(text); }, option.description());
-    added->type_name(placeholders.at(static_cast<std::size_t>(type)));
+    added->type_name(placeholder(type));
     // A list may also be given by repeating its flag.
     if (type == FieldType::list || type == FieldType::named_values || type == FieldType::widths)
       added->join(',');
@@ -139,7 +158,7 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* help, unsigne
 
 // Returns the exit status, unless it throws.
 int execute(int count, const char* const* words) {
-  CLI::App app("Adversarial estimation: fit a simulator to data, or study how well that works",
+  CLI::App app("Fit a simulator to data without a likelihood, or study how well that works",
                "advest");
   app.set_version_flag("--version", "advest " ADVEST_VERSION);
   app.require_subcommand(0, 1);
@@ -157,7 +176,9 @@ int execute(int count, const char* const* words) {
   auto* const reproducing = add("reproduce", in::reproduce, "Run the paper's tables, and compare");
   auto* const reporting = add("report", in::report, "Write a folder's results as HTML and LaTeX");
   const auto* const listing = add("models", 0, "List the models and features");
+  auto* const serving = add("serve", 0, "Answer requests in JSON from R or another language");
   app.footer(examples);
+  running->footer(study_keys(options));
 
   std::string path;
   std::vector<std::string> items;
@@ -174,6 +195,7 @@ int execute(int count, const char* const* words) {
   reporting->add_option("folder", path, "Written by run or reproduce")
       ->type_name("DIR")
       ->required();
+  serving->add_option("folder", path, "Where arrays are exchanged")->type_name("DIR")->required();
   try {
     app.parse(count, words);
   } catch (const CLI::Success& asked) {  // For help, or for the version.
@@ -223,6 +245,8 @@ int execute(int count, const char* const* words) {
     reproduce(items, request, print);
   } else if (reporting->parsed()) {
     write_folder_report(path, request.baseline);
+  } else if (serving->parsed()) {
+    serve(path);
   } else if (listing->parsed()) {
     print(models_view());
   } else {

@@ -1,15 +1,15 @@
 // Follows functions of each fit's parameters, with errors by the delta method.
-#include <algorithm>
 #include <cmath>
-#include <tuple>
 #include <vector>
 
 #include "host/base/current_context.hpp"
-#include "host/fit/intervals.hpp"
 #include "host/run/execution.hpp"
 
 namespace advest {
 namespace {
+
+// How many standard errors a 95% interval reaches on each side.
+constexpr double interval_reach = 1.959963984540054;
 
 // The root of g' V g, where g is the function's gradient.
 double error_of(const ParameterFunction& function, std::vector<double> theta,
@@ -36,7 +36,9 @@ double error_of(const ParameterFunction& function, std::vector<double> theta,
 std::vector<double> widened(std::span<const double> values, std::size_t count, std::size_t width) {
   const std::size_t own = values.size() / count;
   std::vector<double> all(own > 0 ? count * width : 0, not_a_number);
-  for (std::size_t i = 0; i < values.size(); ++i) all[i / own * width + i % own] = values[i];
+  for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t j = 0; j < own; ++j) all[i * width + j] = values[i * own + j];
+  }
   return all;
 }
 
@@ -61,8 +63,8 @@ void add_derived(const Work& work, FinishedBatch batch, const Consumer& consume)
       if (!std::isfinite(estimates[at])) fits.reports[i].status = Status::not_finite;
       errors[at] = error_of(function, theta, fits.covariances.subspan(i * p * p, p * p));
       if (!intervals.empty()) {
-        std::tie(intervals[2 * at], intervals[2 * at + 1]) =
-            symmetric_interval(estimates[at], errors[at], std::nullopt, 0.05);
+        intervals[2 * at] = estimates[at] - interval_reach * errors[at];
+        intervals[2 * at + 1] = estimates[at] + interval_reach * errors[at];
       }
       ++at;
     }
