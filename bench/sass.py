@@ -4,6 +4,7 @@ import importlib.util
 import os
 import re
 import subprocess
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -34,24 +35,43 @@ class Function:
     kernel: str
     name: str
     addresses: range
-    spills: int  # Instructions that spill a register or fill it again.
+    spills: list[int]  # The instructions that spill a register or fill it again.
 
 
 @cache
-def quick_functions(program: Path) -> list[Function]:
-    """Those of the built-in models' kernels, but for the flow's. Each kernel is listed too."""
+def fused_functions(program: Path) -> list[Function]:
+    """Each kernel is listed too, without a name."""
     # A build may have machine code for several cards.
-    elf = cuobjdump("--dump-elf", "--gpu-architecture", "sm_90", program)
-    symbols = re.findall(
-        r"(\w+) +(0x\w+) +FUNC .* \$?(\w*fit_replications\w*5GAndK\w*)\$?(\w*)$", elf, re.MULTILINE
-    )
+    command = ["--dump-elf", "--gpu-architecture", "sm_90", program]
+    spills: dict[str, list[int]] = defaultdict(list)
+    symbols = []
+    section = ""
+    for line in cuobjdump(*command).splitlines():
+        if line.startswith("."):
+            section = line
+        elif "SpillRefill" in line:
+            spills[section.removeprefix(".nv.info.")].append(int(line.split()[-1], 16))
+        elif " FUNC " in line and "fit_replications" in line:
+            symbols.append(line.split())
     functions = []
-    for begin, size, kernel, name in symbols:
-        notes = elf.partition(f"\n.nv.info.{kernel}\n")[2].partition("\n.")[0]
-        spills = [int(at, 16) for at in re.findall(r"SpillRefill\W+Offset\W+(\w+)", notes)]
+    for _, begin, size, *_, symbol in symbols:
+        kernel, _, name = symbol.removeprefix("$").partition("$")
         addresses = range(int(begin, 16), int(begin, 16) + int(size, 16))
-        functions.append(Function(kernel, name, addresses, sum(at in addresses for at in spills)))
+        functions.append(
+            Function(kernel, name, addresses, [at for at in spills[kernel] if at in addresses])
+        )
     return functions
+
+
+def spills_of_kernel(program: Path, model: str) -> dict[str, int]:
+    """By function, in the kernel that sums products for a model, whose type has this name."""
+    functions = fused_functions(program)
+    (kernel,) = {
+        each.kernel for each in functions if re.search(rf"simulate_point\w*{model}", each.name)
+    }
+    return {
+        each.name: len(each.spills) for each in functions if each.kernel == kernel and each.spills
+    }
 
 
 @cache
@@ -59,7 +79,7 @@ def kernel_code(program: Path, features: str) -> Code:
     """The single-precision sums of `normal-scale` with these features."""
     kind = ["linear", "quadratic", "abs-quadratic"].index(features)
     pattern = rf"sum_in_registers\w*11NormalScaleELNS_8FeaturesE{kind}EEEf"
-    (function,) = (each for each in quick_functions(program) if re.search(pattern, each.name))
+    (function,) = (each for each in fused_functions(program) if re.search(pattern, each.name))
     text = cuobjdump(
         "--dump-sass", "--gpu-architecture", "sm_90", "--function", function.kernel, program
     )

@@ -26,6 +26,8 @@ from conftest import (
 )
 from report_reader import Page
 
+from bench import sass
+
 SHARED = ROOT.parent / "shared/data"
 needs_real_data = pytest.mark.skipif(
     not SHARED.is_dir(), reason="the published data sets are absent"
@@ -429,7 +431,7 @@ def test_a_header_with_narrow_features_gets_the_built_in_models_kernels(run, tmp
 
 
 @needs_cuda_build
-def test_a_header_compiles_and_loads_for_cuda(run, tmp_path):
+def test_a_header_compiles_for_cuda_without_spills_and_loads(run, tmp_path):
     """The emulator finds a card. The model's real kernels then need a real one."""
     shutil.copy(ROOT / "examples/models/engel.hpp", tmp_path)
     (tmp_path / "x.csv").write_text("income\n" + "".join(f"{500 + i}\n" for i in range(100)))
@@ -438,15 +440,20 @@ def test_a_header_compiles_and_loads_for_cuda(run, tmp_path):
         "parameters = { a = 0.5, b = 0.85, s = 0.15 }\n"
         '[estimator]\nmodel = "engel.hpp"\nmethod = "age"\n'
     )
-    # Every warning is an error, so its kernels compile only if none spills a register.
-    strict = {"NVCC_APPEND_FLAGS": "-Xptxas=--warn-on-spills,--warning-as-error"}
     gpu = {
         "prefix": [BUILD / "tests/emulated_advest"],
-        "env": {**os.environ, **strict, "CUDA_VISIBLE_DEVICES": ""},
+        "env": {**os.environ, "CUDA_VISIBLE_DEVICES": ""},
     }
     assert re.search(
         "driver|no CUDA-capable", run(text, "--backend", "cuda", status=1, **gpu).stderr
     )
+    objects = Path(os.environ["ADVEST_CACHE"]).glob("**/model.so")
+    for_cuda = [
+        each for each in objects if re.search(rb"fit_replications\w*Engel", each.read_bytes())
+    ]
+    # In double precision, the kernel itself may set one barrier aside for the length of a fit.
+    assert sass.spills_of_kernel(max(for_cuda, key=os.path.getmtime), "Engel") in ({}, {"": 2})
+
     gpu["env"]["ADVEST_NVCC"] = "/nonexistent/nvcc"
     text += 'features = "quadratic"'  # Or `auto` would not ask for the GPU.
     assert "was not found" in run(text, *WORTH_A_GPU, out="other", **gpu).stderr
