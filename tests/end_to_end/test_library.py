@@ -168,6 +168,8 @@ def test_the_program_needs_only_the_c_library():
 def test_every_kernel_writes_results():
     """nvcc silently empties a kernel in which a constexpr function calls host code."""
     ptx = sass.cuobjdump("--dump-ptx", PROGRAM)
+    # After a call through a pointer, nothing would say how large a stack a thread needs.
+    assert "callprototype" not in ptx
     parts = [part.partition("{") for part in re.split(r"\.(?:entry|func) ", ptx)[1:]]
     stores = r"\bst\.(global\.|shared\.)?(v\d\.)?[fub](32|64)"
     for name, count, marks in (
