@@ -42,11 +42,11 @@ class Function:
 def fused_functions(program: Path) -> list[Function]:
     """Each kernel is listed too, without a name."""
     # A build may have machine code for several cards.
-    command = ["--dump-elf", "--gpu-architecture", "sm_90", program]
+    elf = cuobjdump("--dump-elf", "--gpu-architecture", "sm_90", program)
     spills: dict[str, list[int]] = defaultdict(list)
     symbols = []
     section = ""
-    for line in cuobjdump(*command).splitlines():
+    for line in elf.splitlines():
         if line.startswith("."):
             section = line
         elif "SpillRefill" in line:

@@ -18,7 +18,7 @@ os.environ["ADVEST_CACHE"] = str(BUILD / "model-cache")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 needs_cuda_build = pytest.mark.skipif(
-    not (BUILD / "kernels/libcuda_float_quick.a").exists(), reason="built without nvcc"
+    not (BUILD / "kernels/libcuda_builtin.a").exists(), reason="built without nvcc"
 )
 
 
