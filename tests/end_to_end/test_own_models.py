@@ -455,7 +455,7 @@ def test_a_header_compiles_for_cuda_without_spills_and_loads(run, tmp_path):
     assert sass.spills_of_kernel(max(for_cuda, key=os.path.getmtime), "Engel") in ({}, {"": 2})
 
     gpu["env"]["ADVEST_NVCC"] = "/nonexistent/nvcc"
-    text += 'features = "quadratic"'  # Or `auto` would not ask for the GPU.
+    text += 'features = "quadratic"\nprecision = "single"'  # Or `auto` would not ask for the GPU.
     assert "was not found" in run(text, *WORTH_A_GPU, out="other", **gpu).stderr
 
 
