@@ -222,10 +222,17 @@ ADVEST_INLINE std::array<T, count> variables(const std::array<N, count>& at) {
   return array_of<count>([&](std::size_t j) ADVEST_FLATTEN { return variable<T>(at[j], j); });
 }
 
-// Derivatives in many variables are taken a few at a time, which bounds the size of the code.
-template <std::size_t count, int order>
-inline constexpr std::size_t block_size =
-    order == 1 ? (count <= 8 ? count : 4) : (count <= 4 ? count : 1);
+// Derivatives in many variables are taken a few at a time, which bounds the size of the code. These
+// are the sizes of the blocks from `first` and from `second`. Only a block that holds every
+// variable knows which derivatives are zero. A CPU's packs have room for larger ones than a GPU's
+// threads.
+template <class N, int order>
+constexpr std::array<std::size_t, 2> block_sizes(std::size_t count, std::size_t size_max) {
+  const bool roomy = sizeof(N) > sizeof(double) && count <= 16;
+  if (order == 2 && count > 4) return {1, roomy ? 4U : 1U};
+  const std::size_t size = count <= 8 || roomy ? count : 4;
+  return {size < size_max ? size : size_max, count};
+}
 
 // Variable j of `count`. T has derivatives in the block from `first`, and T's own number type in
 // the block from `second`.
@@ -235,25 +242,24 @@ ADVEST_INLINE T block_variable(const N& at, [[maybe_unused]] std::size_t j,
                                [[maybe_unused]] std::size_t second) {
   if constexpr (std::is_same_v<T, N>) {
     return at;
-  } else if constexpr (T::size == count) {
-    return variable<T>(at, j);
   } else {
-    return T::weighted_variable(block_variable<decltype(T::value), count>(at, j, second, second),
-                                j - first);
+    const auto inner = block_variable<decltype(T::value), count>(at, j, second, second);
+    return T::size == count ? T::variable(inner, j) : T::weighted_variable(inner, j - first);
   }
 }
 
 // Calls `formula(variables, first, second)` for each block of variables or, for second derivatives,
-// each pair of blocks with first <= second.
-template <int order, std::size_t size_max = 8, class N, std::size_t count, class Formula>
+// each pair of blocks that holds some j <= l.
+template <int order, std::size_t size_max = 16, class N, std::size_t count, class Formula>
 ADVEST_INLINE void for_each_block(const std::array<N, count>& at, Formula formula) {
-  constexpr std::size_t size =
-      block_size<count, order> < size_max ? block_size<count, order> : size_max;
-  using T = Derived<N, size, order>;
+  constexpr auto sizes = block_sizes<N, order>(count, size_max);
+  constexpr std::size_t outer = sizes[0];
+  constexpr std::size_t inner = sizes[1];
+  using T = std::conditional_t<order == 2, Dual<Dual<N, inner>, outer>, Derived<N, outer, order>>;
   ADVEST_ROLLED_EVERYWHERE
-  for (std::size_t first = 0; first < (order == 0 ? 1 : count); first += size) {
+  for (std::size_t first = 0; first < (order == 0 ? 1 : count); first += outer) {
     ADVEST_ROLLED_EVERYWHERE
-    for (std::size_t second = first; second < (order == 2 ? count : first + 1); second += size) {
+    for (std::size_t second = first / inner * inner; second < count; second += inner) {
       const auto each = [&](std::size_t j) ADVEST_FLATTEN {
         return block_variable<T, count>(at[j], j, first, second);
       };

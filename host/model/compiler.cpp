@@ -247,6 +247,9 @@ fs::path compile_for_cpu(Recipe& recipe) {
               "-ffp-contract=fast",
               "-fno-math-errno",
               "-fmax-errors=3",
+              // Only in a loop that is unrolled can the compiler drop derivatives that are zero.
+              "--param=max-completely-peeled-insns=10000",
+              "--param=max-peel-branches=10000",
               "-s"};
   if (recipe.instruction_set >= cpu::InstructionSet::avx2)
     flags.insert(flags.end(), {"-mavx2", "-mfma"});

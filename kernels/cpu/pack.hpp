@@ -13,6 +13,12 @@
 #include "../../engine/math/number.hpp"
 #include "../../engine/math/random.hpp"
 
+// For functions so long that a call costs little, and a copy for each use would slow every
+// compilation. Only a call on a bare register can be shared, or moved out of a loop.
+#define ADVEST_CALLED(name, function)                                                          \
+  ADVEST_PURE_CALL static Register name##_of(Register a) noexcept { return function(Raw(a)); } \
+  ADVEST_INLINE static Raw name(Raw a) { return name##_of(a); }
+
 namespace advest::cpu {
 
 // 2^f on [-1/2, 1/2], highest power first, from interpolation at Chebyshev nodes. The relative
@@ -51,6 +57,7 @@ template <class RealType, class Arch>
 struct PackLanes {
   using Real = RealType;
   using Raw = xsimd::batch<Real, Arch>;
+  using Register = typename Raw::register_type;
   using Mask = xsimd::batch_bool<Real, Arch>;
   static constexpr bool single = std::is_same_v<Real, float>;
   static constexpr int mantissa_bits = single ? 23 : 52;
@@ -71,24 +78,15 @@ struct PackLanes {
   ADVEST_INLINE static void store(Real* values, Raw a) { a.store_unaligned(values); }
   ADVEST_INLINE static Raw blend(Mask first, Raw a, Raw b) { return xsimd::select(first, a, b); }
   ADVEST_INLINE static Raw floor(Raw a) { return xsimd::floor(a); }
-  // Long enough that a call costs little, and a copy for each use would slow every compilation.
-  ADVEST_PURE_CALL static Raw exp(Raw a) { return quick_exp(a); }
-  ADVEST_PURE_CALL static Raw log(Raw a) { return quick_log(a); }
-  ADVEST_PURE_CALL static Raw expm1(Raw a) { return xsimd::expm1(a); }
-  ADVEST_PURE_CALL static Raw log1p(Raw a) { return xsimd::log1p(a); }
-  ADVEST_PURE_CALL static Raw sin(Raw a) { return xsimd::sin(a); }
-  ADVEST_PURE_CALL static Raw cos(Raw a) { return xsimd::cos(a); }
-  ADVEST_PURE_CALL static Raw atan(Raw a) { return xsimd::atan(a); }
-  ADVEST_PURE_CALL static Raw tanh(Raw a) { return quick_tanh(a); }
-  // xsimd's loses digits in double precision as it gets small.
-  ADVEST_PURE_CALL static Raw erfc(Raw a) {
-    const Raw rough = xsimd::erfc(a);
-    if constexpr (!single) {
-      const Mask far = a > Raw(2.2) && a < Raw(28);
-      if (xsimd::any(far)) return blend(far, far_erfc(a), rough);
-    }
-    return rough;
-  }
+  ADVEST_CALLED(exp, quick_exp)
+  ADVEST_CALLED(log, quick_log)
+  ADVEST_CALLED(expm1, xsimd::expm1)
+  ADVEST_CALLED(log1p, xsimd::log1p)
+  ADVEST_CALLED(sin, xsimd::sin)
+  ADVEST_CALLED(cos, xsimd::cos)
+  ADVEST_CALLED(atan, xsimd::atan)
+  ADVEST_CALLED(tanh, quick_tanh)
+  ADVEST_CALLED(erfc, precise_erfc)
   ADVEST_INLINE static Raw copysign(Raw a, Raw b) { return xsimd::copysign(a, b); }
   ADVEST_INLINE static Raw clamp(Raw a, Real low, Real high) {
     return xsimd::min(xsimd::max(a, Raw(low)), Raw(high));
@@ -134,6 +132,16 @@ struct PackLanes {
 
  private:
   ADVEST_INLINE static Bits bits(Raw a) { return std::bit_cast<Bits>(a); }
+
+  // xsimd's loses digits in double precision as it gets small.
+  ADVEST_INLINE static Raw precise_erfc(Raw a) {
+    const Raw rough = xsimd::erfc(a);
+    if constexpr (!single) {
+      const Mask far = a > Raw(2.2) && a < Raw(28);
+      if (xsimd::any(far)) return blend(far, far_erfc(a), rough);
+    }
+    return rough;
+  }
 
   // In double precision, xsimd's next three take over twice as long as these do on ordinary values.
   ADVEST_INLINE static Raw quick_log(Raw a) {
