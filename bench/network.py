@@ -7,6 +7,7 @@ from bench import draws
 from bench.command import Advest
 from bench.record import Record
 from bench.report import Figure, Table, interleave
+from bench.workload import exactly
 
 N, M = 500, 2000
 STUDY = (
@@ -19,7 +20,9 @@ def jax_rate(advest: Advest, count: int) -> Callable[[], float]:
     """After checking the peer on advest's own samples and first weights."""
     from bench.peers.jax_network import HIDDEN_WEIGHTS, NetworkPeer
 
-    for replication, row in enumerate(csv.DictReader(advest.run(STUDY, 2)[1].splitlines())):
+    for replication, row in enumerate(
+        csv.DictReader(advest.run(exactly(STUDY), 2)[1].splitlines())
+    ):
         uniforms = draws.signed_uniforms(1, replication, 0, 4 * HIDDEN_WEIGHTS + 128, copy=2)
         theirs = NetworkPeer.fit(
             1 + draws.normal(1, replication, 0, N),
@@ -34,6 +37,9 @@ def jax_rate(advest: Advest, count: int) -> Callable[[], float]:
 def batched_fits(advest: Advest, rounds: int, record: Record, *, with_jax: bool) -> list[Table]:
     count = 8 if advest.backend == "cpu" else 512
     measures: dict[str, Callable[[], float]] = {"advest": lambda: advest.time(STUDY, count).rate}
+    if advest.backend == "cpu":  # Eight fits on nodes are too few to show how often they stand.
+        measures["advest"] = lambda: advest.time(STUDY, 8 * count).rate
+        measures["exact"] = lambda: advest.time(exactly(STUDY), count).rate
     if with_jax:
         with record.surviving("JAX's network"):
             measures["JAX"] = jax_rate(advest, count)
@@ -41,4 +47,6 @@ def batched_fits(advest: Advest, rounds: int, record: Record, *, with_jax: bool)
     row: dict[str, Figure | str] = dict(figures)
     if "JAX" in figures:
         row["ratio"] = figures["advest"] / figures["JAX"]
+        if "exact" in figures:
+            row["exact's ratio"] = figures["exact"] / figures["JAX"]
     return [Table("Fits a second, with mlp", {f"normal-mean ({N}, {M // N})": row})]

@@ -134,7 +134,6 @@ libhost = static_library(
   'fit/result.cpp',
   'fit/simulation.cpp',
   'fit/starts.cpp',
-  'fit/steady_errors.cpp',
   'fit/test_of_fit.cpp',
   'fit/views.cpp',
   'study/axes.cpp',

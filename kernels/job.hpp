@@ -37,6 +37,8 @@ FitPlan plan_of(const Batch<Real>& batch, bool in_registers) {
                 .approaches = uses_features(method) &&
                               !(problem.model->entries->starts_at_moments && is_plain(batch)),
                 .epsilon = std::numeric_limits<Real>::epsilon()};
+  // Where passes are dear, and a pilot and the draws move the root, its last digits mean nothing.
+  plan.setup.rough = problem.plan().by_model() && batch.z.empty() && batch.m >= 1 << 14;
   plan.shape = Shape::of(
       form_of(method), problem.plan(), static_cast<std::uint32_t>(problem.latents(method)),
       plan.setup.feature_count, static_cast<std::uint32_t>(parameters.size()), in_registers);

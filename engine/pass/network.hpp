@@ -99,7 +99,10 @@ ADVEST_INLINE void run_network_stage(const Shape& shape, const FitView& fit, Swe
         lane.set(layer.errors, weight * weights.loss.first);
         continue;
       }
-      lane.set(layer.errors, weight * weights.scaling.first);
+      // Both factors of a steering pass's products take the root of the point's weight.
+      const N root = sqrt(weight);
+      lane.set(rows.second_factors + 1, root);
+      lane.set(layer.errors, root * weights.scaling.first);
       lane.set(rows.factors, weights.scaling.first);
       lane.set(rows.factors + 1, fgan_loss<Divergence::js, Side::fake>(logit).first);
     }
@@ -115,9 +118,10 @@ ADVEST_INLINE void run_network_stage(const Shape& shape, const FitView& fit, Swe
     // For each outcome: its input's slopes in theta, and then that input's error.
     for (std::uint32_t c = 0; c < shape.plan.outcomes; ++c) {
       const std::uint32_t block = shape.outcome_block(c);
-      lanes.scale(rows.second_factors, rows.weight, rows.bases + 3 * shape.plan.basis(c, 0) + 1, 1);
+      lanes.scale(rows.second_factors, rows.second_factors + 1,
+                  rows.bases + 3 * shape.plan.basis(c, 0) + 1, 1);
       lanes.scale(block, rows.second_factors, rows.outcome_slopes + c * shape.p, shape.p);
-      lanes.scale(block + shape.p, rows.weight, layer.input_errors + c, 1);
+      for (const Lane<N> lane : lanes) lane.set(block + shape.p, lane[layer.input_errors + c]);
     }
   }
 }

@@ -74,6 +74,8 @@ struct Options {
 
   // For soft steps that the model places: no standard error is below that of `adapted`.
   bool floors_errors = true;
+  // For AGE and f-GAN: the sandwich takes secants in the place of second derivatives.
+  bool secant_errors = false;
 
   [[nodiscard]] constexpr bool stratified() const {
     return draws ? *draws == Draws::stratified : is_adaptive(method);

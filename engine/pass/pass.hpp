@@ -52,6 +52,7 @@ struct Setup {
   bool has_covariates = false;
   bool approaches = true;  // The solver first matches the features' means.
   double epsilon = 0;      // Of the per-sample arithmetic.
+  bool rough = false;      // Even in double precision, it stops where single precision would.
 
   [[nodiscard]] constexpr double lambda() const { return static_cast<double>(m) / n; }
 
@@ -63,6 +64,14 @@ struct Setup {
     const bool rows_alone =
         sweep.pass == Pass::moments || (sweep.pass == Pass::variance && has_covariates);
     return rows_alone ? sweep.real() : sweep.role <= last;
+  }
+
+  // Its sweep of one copy. In the two-sample scheme, the first sample serves g and the second h.
+  [[nodiscard]] constexpr Sweep joining(std::uint32_t role, std::uint32_t copy) const {
+    const double share = 1 / lambda();
+    return {
+        Pass::variance, static_cast<Role>(role), true,
+        copy,           role == 1 ? share : 0,   role == generated_role_count(options) ? share : 0};
   }
 
   // The solvers warm up on parts of a large generated sample, the least of them at this level.

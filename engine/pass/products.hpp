@@ -142,16 +142,9 @@ ADVEST_HD void evaluate_tile(const Setup& setup, const Shape& shape, Sweep sweep
   evaluate_points(shape, sweep, worker);
   if (sweep.pass != Pass::variance || !setup.has_covariates) return;
 
-  // In the two-sample scheme, the first sample serves g alone and the second h alone.
-  const std::uint32_t roles = generated_role_count(setup.options);
-  const double share = 1 / setup.lambda();
-  for (std::uint32_t role = 1; role <= roles; ++role) {
-    for (std::uint32_t copy = 0; copy < setup.m / setup.n; ++copy) {
-      evaluate_points(shape,
-                      {Pass::variance, static_cast<Role>(role), true, copy, role == 1 ? share : 0,
-                       role == roles ? share : 0},
-                      worker);
-    }
+  for (std::uint32_t role = 1; role <= generated_role_count(setup.options); ++role) {
+    for (std::uint32_t copy = 0; copy < setup.m / setup.n; ++copy)
+      evaluate_points(shape, setup.joining(role, copy), worker);
   }
 }
 

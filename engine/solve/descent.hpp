@@ -80,7 +80,7 @@ class Descent {
   static constexpr double ridge = 1e-6;
 
   ADVEST_HD static double decrement_max(const State& search) {
-    const double length = std::fmax(search.scales.single ? 1e-4 : 1e-9, search.scales.rounding);
+    const double length = std::fmax(search.scales.rough ? 1e-4 : 1e-9, search.scales.rounding);
     return length * length;
   }
 

@@ -27,7 +27,8 @@ struct FitPlan {
   std::array<double, parameter_count_max> start;  // NaN where there is none.
   std::array<Latent, latent_count_max> latents;   // What each column of latents is drawn from.
   bool compressed = false;                        // Its samples may be replaced by nodes.
-  bool curved;                                    // The outcomes have second derivatives in theta.
+  bool by_rows = false;  // Its sums over copies may be those of row_sums.hpp.
+  bool curved;           // The outcomes have second derivatives in theta.
 
   [[nodiscard]] constexpr Layout layout() const { return {shape.k, free_count}; }
 

@@ -8,6 +8,7 @@
 
 #include "../features/features.hpp"
 #include "../math/random.hpp"
+#include "../pass/compression.hpp"
 #include "adam.hpp"
 
 namespace advest {
@@ -40,21 +41,38 @@ class NetworkAdam {
     first_weights_ = weights_;
   }
 
-  ADVEST_HD void begin(State& search, const Vector<dynamic>& start) {
+  // That the next pass is to sum by.
+  [[nodiscard]] ADVEST_HD Rule rule() const { return rule_; }
+
+  ADVEST_HD void begin(State& search, const Vector<dynamic>& start, Rule rule) {
     turns_.begin(search.scales);
     search.start_at(start, Pass::training);
+    weights_ = first_weights_;
+    recent_pull_.clear();
+    stiffness_.clear();
+    steering_count_ = 0;
+    rule_ = rule;
+    guarding_ = false;
   }
 
   ADVEST_OUTLINE void advance(State& search, const Means<dynamic, dynamic>& means) {
+    if (guarding_) return guard(search, means);
     if (search.pass == Pass::training) {
       train(search, means);
     } else {
       steer(search, means);
     }
-    search.pass = turns_.updating() ? Pass::training : Pass::steering;
+    search.pass = turns_.updating() || guarding_ ? Pass::training : Pass::steering;
   }
 
  private:
+  // In standard errors: how far the two rules may differ in a fit on nodes.
+  static constexpr double gap_max = 0.005;
+
+  ADVEST_HD static double loss_gradient(const Means<dynamic, dynamic>& means, std::size_t i) {
+    return means.real[i] * means.per_real + means.fake[i] * means.per_fake;
+  }
+
   // Unless the weights are drawn back to their first values, the network learns the samples' noise.
   // Drawn to 0, it would instead go blind to a small gap.
   ADVEST_HD void train(State& search, const Means<dynamic, dynamic>& means) {
@@ -62,8 +80,7 @@ class NetworkAdam {
     const double penalty = 2 * search.scales.standard_error * search.scales.standard_error;
     double squares = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
-      values[i] = means.real[i] * means.per_real + means.fake[i] * means.per_fake +
-                  penalty * (weights_[i] - first_weights_[i]);
+      values[i] = loss_gradient(means, i) + penalty * (weights_[i] - first_weights_[i]);
       if (i >= hidden_count_) squares += values[i] * values[i];
     }
     if (!all_finite(values)) return search.stop(Status::not_finite);
@@ -96,7 +113,32 @@ class NetworkAdam {
     if (!factors.factor(metric, search.scales.pivot_min))
       return search.stop(Status::not_identified);
     if (turns_.stepping()) return turns_.step(search, factors, pull);
-    search.stop(settled(search, mean(at.overlap)) ? Status::converged : Status::unfinished);
+    if (!settled(search, mean(at.overlap))) return search.stop(Status::unfinished);
+    guarding_ = rule_ == Rule::gauss;
+    if (!guarding_) search.stop(Status::converged);
+  }
+
+  // Three passes compare Gauss's rule with Lobatto's: in the last layer's gradient, which is the
+  // gap in the means of the hidden units, and then in the pull on theta.
+  ADVEST_OUTLINE void guard(State& search, const Means<dynamic, dynamic>& means) {
+    const double limit = gap_max * search.scales.standard_error;
+    search.move = Move::check;
+    if (search.pass == Pass::steering) {
+      const SteeringLayout at{means.p};
+      for (std::size_t j = 0; j < means.p; ++j) {
+        recent_pull_[j] = (means.generator[at.h(j)] - search.gradient[j] / means.per_fake) /
+                          means.generator[at.scaling];
+      }
+      const bool agree = search.theta.curvature.inverse_form(recent_pull_) <= limit * limit;
+      return search.stop(agree ? Status::converged : Status::unfinished);
+    }
+    for (std::size_t i = hidden_count_; i < update_.size(); ++i) {
+      if (rule_ == Rule::lobatto && !(std::abs(loss_gradient(means, i) - update_[i]) <= limit))
+        return search.stop(Status::unfinished);
+      update_[i] = loss_gradient(means, i);
+    }
+    if (rule_ == Rule::lobatto) search.pass = Pass::steering;
+    rule_ = Rule::lobatto;
   }
 
   // Near a root, the whitened pull is about the distance left. But it is small too if the network
@@ -119,6 +161,8 @@ class NetworkAdam {
   double slack_ = 0;                // The root mean square of the last layer's gradient.
   std::uint32_t hidden_count_ = 0;  // Of weights.
   std::uint32_t steering_count_ = 0;
+  Rule rule_ = Rule::exact;
+  bool guarding_ = false;
 };
 
 }  // namespace advest

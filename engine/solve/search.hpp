@@ -29,19 +29,19 @@ struct Scales {
   double least_error = 0;     // That of the larger sample alone.
   double rounding = 0;        // What per-sample arithmetic cannot resolve.
   double pivot_min = 0;       // A smaller relative pivot is rounding error.
-  bool single = false;
+  bool rough = false;         // As in single precision.
 
   [[nodiscard]] ADVEST_HD double tolerance(double standard_errors) const {
     return std::fmax(standard_errors * standard_error, rounding);
   }
 
   // The very last step is shorter than this.
-  [[nodiscard]] ADVEST_HD double last_step_max() const { return tolerance(single ? 3e-3 : 1e-7); }
+  [[nodiscard]] ADVEST_HD double last_step_max() const { return tolerance(rough ? 3e-3 : 1e-7); }
 
   // The last derivatives are taken within this of the root. That is about the relative error of
   // the standard errors, so it need not shrink as the samples grow.
   [[nodiscard]] ADVEST_HD double linear_step_max() const {
-    return std::fmax(last_step_max(), single ? 4e-4 : 1e-8);
+    return std::fmax(last_step_max(), rough ? 4e-4 : 1e-8);
   }
 };
 

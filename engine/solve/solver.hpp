@@ -19,6 +19,7 @@
 #include "network_adam.hpp"
 #include "newton.hpp"
 #include "results.hpp"
+#include "secants.hpp"
 #include "training.hpp"
 
 namespace advest {
@@ -47,6 +48,7 @@ class Solver {
         linear_adam_(setup.options, k, p),
         network_(setup.options, resized<K>(k, setup.weight_count), p),
         guard_(p),
+        secants_(resized<K>(k, takes_secants() ? k : 0), resized<P>(p, takes_secants() ? p : 0)),
         start_(p),
         proposal_(p) {}
 
@@ -94,7 +96,7 @@ class Solver {
                       .least_error = 1 / std::sqrt(std::fmax(setup_.n, setup_.m)),
                       .rounding = 8 * resolution,
                       .pivot_min = single ? 16 * setup_.epsilon : 1e-13,
-                      .single = single};
+                      .rough = single || setup_.rough};
     if (resolution / 2 > 0.1 * search_.scales.standard_error) return stop(Status::imprecise);
     if (!search_.admits(start_)) return stop(Status::bad_start);
     begin_search();
@@ -121,7 +123,7 @@ class Solver {
     traced = traced && passes_ < results.trace.size();
     if (traced) store(results.trace_thetas, passes_, search_.point.theta, true);
     search_.psi.decrement = not_a_number;
-    guarded_step(means);
+    take_in(means);
     if (traced) results.trace[passes_] = {search_.move, m, search_.psi.decrement};
     ++passes_;
   }
@@ -152,6 +154,40 @@ class Solver {
     return search_.status == Status::converged || search_.status == Status::unfinished;
   }
 
+  [[nodiscard]] ADVEST_HD bool takes_secants() const {
+    const Options& options = setup_.options;
+    return options.secant_errors && uses_features(options.method) && !has_network() &&
+           options.goal == Goal::estimate && options.estimand == Estimand::generator;
+  }
+
+  ADVEST_HD void take_in(const Means<K, P>& means) {
+    if constexpr (general) {
+      if (secants_.begun()) return secants_.advance(search_, means);
+      if (has_network()) return step_network(means);
+    }
+    guarded_step(means);
+    if constexpr (general) {
+      if (search_.status == Status::converged && takes_secants()) secants_.begin(search_);
+    }
+  }
+
+  // A network is trained on nodes under the same terms as below, with a guard of its own.
+  ADVEST_HD void step_network(const Means<K, P>& means) {
+    network_.advance(search_, means);
+    if (rule_ == Rule::exact) return;
+    if (running()) {
+      rule_ = network_.rule();
+    } else if (search_.status != Status::converged) {
+      begin_exactly();
+    }
+  }
+
+  ADVEST_HD void begin_exactly() {
+    rule_ = Rule::exact;
+    search_.status = Status::not_run;
+    begin_search();
+  }
+
   // On nodes a warm-up saves no time. But from afar it can decide which of several roots is found,
   // and nodes must lead to the one that all the points would.
   [[nodiscard]] ADVEST_HD std::uint32_t warm_up_level() const {
@@ -171,9 +207,7 @@ class Solver {
         return guard_.begin(search_);
       }
       if (rule_ == Rule::lobatto && guard_.confirms(search_, means)) return;
-      rule_ = Rule::exact;
-      search_.status = Status::not_run;
-      begin_search();
+      begin_exactly();
     }
   }
 
@@ -185,12 +219,17 @@ class Solver {
       if (options.goal == Goal::diagnosis) return search_.start_at(start_, Pass::jacobian);
       if (options.goal == Goal::approach) return approach(start_);
       if (options.method == Method::one_step) return search_.start_at(start_, Pass::jacobian);
-      if (has_network()) return network_.begin(search_, start_);
+      if (has_network()) return network_.begin(search_, start_, rule_);
     }
     if (options.estimand == Estimand::discriminator) {
       return training_.begin(search_, start_, warm_up_level());
     }
     if (options.solver == Algorithm::descent) return descent_.begin(search_, start_);
+    // A pilot's root is near enough to skip the approach, and with few copies the warm-up too.
+    if (setup_.rough && options.solver == Algorithm::newton && setup_.lambda() <= 32) {
+      tried_proposal_ = false;
+      return newton_.begin(search_, proposal_, proposal_, true, 0);
+    }
     if (approaches && setup_.approaches) return approach(start_);
     begin_near(start_, proposal_, false);
   }
@@ -210,7 +249,6 @@ class Solver {
     if constexpr (general) {
       if (options.goal == Goal::diagnosis) return diagnosis_.advance(search_, means);
       if (options.method == Method::one_step) return advance_one_step(search_, means, passes_ == 0);
-      if (has_network()) return network_.advance(search_, means);
     }
     if (options.estimand == Estimand::discriminator) return training_.advance(search_, means);
     if (options.solver == Algorithm::descent) return descent_.advance(search_, means, options);
@@ -286,6 +324,7 @@ class Solver {
   std::conditional_t<general, LinearAdam, Absent> linear_adam_;
   std::conditional_t<general, NetworkAdam, Absent> network_;
   std::conditional_t<general, Guard<K, P>, Absent> guard_;
+  std::conditional_t<general, Secants, Absent> secants_;
   Vector<P> start_;
   Vector<P> proposal_;
   std::uint32_t passes_ = 0;

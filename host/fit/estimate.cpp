@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "host/fit/intervals.hpp"
+
 namespace advest {
 namespace {
 
@@ -144,7 +146,7 @@ Estimate estimate_after_default(Fitter& fitter, const Task& task) {
   if (!first.attempt.converged()) return found;
   found.task.held = first.task.held;
   found.task.placed_at = theta;
-  found.task.options.floors_errors = false;  // Clusters and `steady_errors` need the sandwich.
+  found.task.options.floors_errors = false;  // The whole default method gives a better floor.
   // Descent is the paper's algorithm, so it keeps to the start that it is given.
   const bool descends = task.options.solver == Algorithm::descent;
   for (std::size_t j = 0; j < theta.size(); ++j) {
@@ -174,10 +176,22 @@ Estimate estimate_adversarially(Fitter& fitter, const Task& task) {
 
 // A polynomial's second derivatives are smooth, and many draws average out any others'. The user's
 // own latents ask for the paper's formula as it stands.
-bool has_noisy_errors(const Estimate& found) {
-  const Task& task = found.task;
-  return found.attempt.converged() && !task.has_network() && !task.problem.plan().polynomial() &&
-         task.z.empty() && task.m < 1'000'000;
+bool has_noisy_errors(const Task& task) {
+  return !task.has_network() && !task.problem.plan().polynomial() && task.z.empty() &&
+         task.m < 1'000'000;
+}
+
+// If the model is right, nothing is more precise than the default method.
+void floor_errors(Attempt& attempt, const Attempt& reference) {
+  if (!reference.converged() || p_value_of(reference.misfit) < 0.05) return;
+  const std::size_t p = attempt.theta.size();
+  for (std::size_t j = 0; j < p; ++j) {
+    const double factor = reference.error(j) / attempt.error(j);
+    for (std::size_t l = 0; l < p && factor > 1; ++l) {
+      attempt.covariance[j * p + l] *= factor;
+      attempt.covariance[l * p + j] *= factor;
+    }
+  }
 }
 
 }  // namespace
@@ -204,9 +218,11 @@ Estimate estimate(Fitter& fitter, Task task) {
   const Method method = task.options.method;
   if (task.is_adapted()) return estimate_adapted(fitter, task);
   if (uses_features(method)) {
+    task.options.secant_errors = has_noisy_errors(task);
     Estimate found = estimate_adversarially(fitter, task);
-    if (has_noisy_errors(found))
-      steady_errors(fitter, found, reference(fitter, found, found.attempt.theta));
+    found.task.options.secant_errors = false;  // A bootstrap has no use for them.
+    if (task.options.secant_errors && found.attempt.converged() && !task.wants_influences)
+      floor_errors(found.attempt, reference(fitter, found, found.attempt.theta));
     return found;
   }
   if (task.pilot) task.start = task.pilot->start;

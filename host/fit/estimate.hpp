@@ -32,11 +32,6 @@ Estimate estimate_adapted(Fitter& fitter, const Task& task);
 // Each parameter is fixed or estimated.
 std::vector<Standing> first_standings(const Task& task);
 
-// The sandwich of AGE and f-GAN rests on second derivatives at single draws, which a narrow
-// smoothing makes very noisy. This puts secants over two of `reference`'s standard errors in their
-// place.
-void steady_errors(Fitter& fitter, Estimate& found, const Attempt& reference);
-
 // Starting values: the distinct points that several first guesses lead to, the closest to the data
 // first. Those that are far worse than the first are left out. Empty if the model is nowhere
 // finite.

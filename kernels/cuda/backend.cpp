@@ -20,7 +20,8 @@ Job<Real> job_of(const Batch<Real>& batch, const Results& results = {}) {
   const bool in_registers = uses_features(batch.options.method) && batch.held == 0 &&
                             kind < compiled.size() && compiled[kind];
   Job<Real> job = Job<Real>::of(batch, results, in_registers);
-  job.plan.compressed = can_compress(batch);
+  // A network takes the wide path, which sums over every point.
+  job.plan.compressed = can_compress(batch) && !batch.problem.has_network(batch.options.method);
   return job;
 }
 

@@ -43,6 +43,29 @@ TEST_CASE_TEMPLATE("a fit on nodes is within a hundredth of an error of the exac
   }
 }
 
+TEST_CASE("a network on nodes ends beside the exact one, or else starts again on all the points") {
+  const auto x = converted<float>(normal_sample(500, 1, 1, 2));
+  const std::array start{0.0, 1.5};
+  Batch<float> batch{.problem = find_problem("normal", "mlp"),
+                     .options = {.solver = Algorithm::adam},
+                     .n = 500,
+                     .m = 1500,
+                     .x = x,
+                     .start = start};
+  const cpu::InstructionSet best = cpu::best_instruction_set();
+  const Fits exact = fit({false, best, Path::exact}, batch);
+  const Fits nodes = fit({false, best, Path::automatic}, batch);
+  REQUIRE(nodes.reports[0].status == Status::converged);
+  CHECK(nodes.reports[0].passes == exact.reports[0].passes + 3);  // Those of the guard.
+  // The mean's standard error is 2 / sqrt(500), and Adam's last step is 0.03 of those.
+  for (std::size_t j = 0; j < 2; ++j)
+    CHECK_NEAR(nodes.estimates[j], exact.estimates[j], 0.03 * 2 / std::sqrt(500));
+
+  batch.options.steps = 2;
+  CHECK(same_bits(fit({false, best, Path::automatic}, batch).estimates,
+                  fit({false, best, Path::exact}, batch).estimates));
+}
+
 TEST_CASE("a fit that fails on nodes, or has the caller's latents, ends as the exact one does") {
   const auto x = normal_sample(500, 1, 1);
   const auto z = normal_sample(2000, 2);
