@@ -32,7 +32,7 @@ def many_features(advest: Advest, product: Path, rounds: int) -> list[Table]:
 
     measures: dict[str, Callable[[], float]] = {
         "advest's gradient pass": ours,
-        "its symmetric product alone": lambda: float(subprocess.check_output([product])),
+        "a whole symmetric product alone": lambda: float(subprocess.check_output([product])),
         "JAX's gradient pass": WidePass(20, 5000, 10).nanoseconds,
     }
     figures = interleave(measures, rounds)

@@ -78,7 +78,7 @@ def steps(score: Array, first: int = 0) -> tuple[Array, Array]:
     """Soft steps from the one numbered `first`, and their slopes."""
     u, squares = score - CENTRES[first:, None, None], WIDTHS[first:, None, None] ** 2
     root = lax.rsqrt(u * u + squares)
-    return u * root, squares * root * root * root
+    return u * root, jnp.asarray(squares) * root * root * root
 
 
 def expand(curves: Array, weights: Array) -> Array:

@@ -86,10 +86,13 @@ class Estimator {
   ADVEST_HD bool run_pilot(const Observed& given, const double* pilot) {
     if (survey_.run(given).status != Status::not_run) return false;
     Adaptation& adaptation = finder_.adaptation;
-    adaptation.use(thinned_.of(survey_.rows()));
+    search_.use(thinned_.of(survey_.rows()));
     choose_start(pilot);
     adaptation.reset_probes();
-    if (std::isnan(finder_.pilot(start_))) return false;
+    // A few of the rows cannot improve on a start that fits them.
+    const bool stays = plan_.setup.options.resampled && sweeper_.n() < given.n &&
+                       finder_.scale_probes(start_) < 2.0 * sweeper_.list.count;
+    if (!stays && std::isnan(finder_.pilot(start_))) return false;
     finder_.choose_slope(start_);
     adaptation.move_to(survey_.rows());
     return true;

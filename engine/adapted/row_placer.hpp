@@ -19,7 +19,9 @@ class RowPlacer {
         estimator_(plan, machine, arena),
         adaptation_(estimator_.finder().adaptation),
         sweeper_(adaptation_.sweeper),
-        list_(sweeper_.list) {}
+        list_(sweeper_.list),
+        root_(column(arena, plan.p())),
+        step_(column(arena, plan.p())) {}
 
   // For a fit by one of the paper's methods. If it has a `pilot`, that alone is where the search
   // begins, so that fits from different starts can share their features.
@@ -28,7 +30,9 @@ class RowPlacer {
     plan.setup.options = {.method = Method::adapted,
                           .resampled = fit.setup.options.resampled || has_pilot};
     plan.setup.n = fit.placing_rows;
-    plan.setup.m = 0;
+    // Eight strata of one latent describe a row well enough, unless a heap takes most of them.
+    const bool easy = plan.q() > 0 && plan.shape.latents == 1 && plan.shape.plan.steps.tied == 0;
+    plan.setup.m = easy && plan.setup.n >= 1024 ? 8 * plan.setup.n : 0;
     for (std::size_t j = 0; j < plan.p() && has_pilot; ++j) plan.start[plan.free[j]] = not_a_number;
     return plan;
   }
@@ -50,8 +54,12 @@ class RowPlacer {
     list_.takes_covariates = false;
     Recipe recipe = estimator_.finder().recipe;
     recipe.draws = Purpose::pilot;
-    if (adaptation_.measure(eta, recipe)) write_errors(eta);
-    sweeper_.variants.at(eta);
+    root_ = eta;
+    if (adaptation_.measure(eta, recipe)) {
+      write_errors(eta);
+      if (sweeper_.plan.pilot_rows() < sweeper_.n()) step_on_all_rows(eta);
+    }
+    sweeper_.variants.at(root_);
     for (std::size_t j = 0; j < sweeper_.plan.shape.p; ++j) out_.theta[j] = sweeper_.variants[0][j];
     write_slopes();
     if (list_.q == 0) return !sweeper_.failed(0);
@@ -69,6 +77,15 @@ class RowPlacer {
           plan.coordinate(j).stretch(eta[j]) * norm(scores.inverse * row_of(adaptation_.probes, j));
       out_.errors[plan.free[j]] = std::isfinite(error) ? std::abs(error) : 0;
     }
+  }
+
+  // The pilot saw only some of the rows. A step of over half a spread could not be trusted.
+  ADVEST_HD void step_on_all_rows(const Column& eta) {
+    const Scores& scores = estimator_.finder().scores;
+    root_ = transposed(scores.span) * adaptation_.gap;
+    const bool is_short = squared_norm(root_) < sweeper_.n() / 4.0;
+    step_ = scores.inverse * root_;
+    root_ = eta - (is_short ? 1.0 : 0.0) * (adaptation_.probes * step_);
   }
 
   // An outcome with a heap takes no part in the innovations. Its bump needs it as it is, and it
@@ -121,9 +138,23 @@ class RowPlacer {
         weights(c, i)[row] =
             sweeper_.weights(row / group_rows)[list_.sensitivity(c, i)][row % group_rows];
       }
+      standardise(weights(c, i));
     }
     for (std::uint32_t j = 0; j < list_.q && count < features_.weights(); ++j)
       count += add_rare_covariate(c, count, sweeper_.real().columns[list_.d + j]) ? 1 : 0;
+  }
+
+  // A sensitivity has a mean of 0 and a variance of 1 only over the rows that it was found on.
+  ADVEST_HD void standardise(double* values) const {
+    const std::uint32_t n = sweeper_.n();
+    double mean = 0;
+    double variance = 0;
+    for (std::uint32_t row = 0; row < n; ++row) mean += values[row];
+    mean /= n;
+    for (std::uint32_t row = 0; row < n; ++row)
+      variance += (values[row] - mean) * (values[row] - mean);
+    const double scale = variance > 0 ? std::sqrt(n / variance) : 0;
+    for (std::uint32_t row = 0; row < n; ++row) values[row] = (values[row] - mean) * scale;
   }
 
   // In a large sample the sensitivities come from some of the rows, which may miss a rare dummy.
@@ -158,6 +189,8 @@ class RowPlacer {
   Adaptation& adaptation_;
   Sweeper& sweeper_;
   FeatureList& list_;
+  Column root_;
+  Column step_;  // In probes.
   RowPlacement<double> out_;
 };
 

@@ -1,9 +1,11 @@
 #include "accumulator.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "../../engine/pass/assembler.hpp"
+#include "quartics.hpp"
 
 namespace advest::cpu {
 namespace {
@@ -22,7 +24,8 @@ auto Accumulator<Real>::Buffers::carve(Arena& arena, const FitPlan& plan) -> Buf
   return {.tile = arena.take<Real>(std::size_t{shape.rows.count} * tile_stride),
           .running = arena.take<Real>(products + packs * pack_size_max),
           .products = arena.take<double>(products),
-          .cells = arena.take<CellTally>(cells_per_bin * plan.bin_count_max())};
+          .cells = arena.take<CellTally>(cells_per_bin * plan.bin_count_max()),
+          .rows = RowAccumulator<Real>::Buffers::carve(arena, plan)};
 }
 
 template <class Real>
@@ -46,6 +49,8 @@ void Accumulator<Real>::sum(const Sweep& sweep, const FitView& fit, const Sample
   std::fill_n(sums, plan_.sum_count(), 0.0);
   if (plan_.shape.in_registers) {
     sum_in_registers(sweep, slice, sums);
+  } else if (sums_by_rows(plan_, sample_of(sweep).extent)) {
+    sum_by_rows(sweep, slice, sums);
   } else {
     sum_by_products(sweep, slice, sums);
   }
@@ -72,17 +77,60 @@ template <class Real>
 void Accumulator<Real>::sum_by_products(const Sweep& sweep, Slice slice, double* sums) {
   const Products products(plan_.shape, sweep);
   Real* const own = buffers_.running.data();
-  std::fill_n(buffers_.products.begin(), products.size(), 0.0);
+  double* const totals = buffers_.products.data();
+  std::optional<Quartics> quartics;
+  if (Quartics::serves(plan_.shape, sweep)) quartics.emplace(plan_.shape, products.gram);
+  std::fill_n(totals, products.size(), 0.0);
   std::fill_n(own, products.size(), Real(0));  // A symmetric product leaves half alone.
   for (std::uint32_t piece = slice.first; piece < slice.end && !pool_.stopped(); ++piece) {
     piece_ = Piece::of(sample_of(sweep).extent, piece);
-    evaluate_tile(plan_.setup, plan_.shape, sweep, *this);
+    if (sweep.pass == Pass::variance && sums_by_rows(plan_, plan_.setup.subsample(0))) {
+      evaluate_variance_by_rows();
+    } else {
+      evaluate_tile(plan_.setup, plan_.shape, sweep, *this);
+    }
     products.for_each([&](const RowProduct& each) {
-      multiply(each, tile_.values, tile_.count, own, kernels_.instruction_set);
+      const std::uint32_t* const heights =
+          quartics && each.symmetric() ? quartics->heights() : nullptr;
+      multiply(each, tile_.values, tile_.count, own, kernels_.instruction_set, heights);
     });
-    kernels_.common.add(own, products.size(), buffers_.products.data());
+    for (std::uint32_t j = 0; quartics && j < products.gram.right_count; ++j) {
+      const std::size_t first = products.gram.at(0, j);
+      kernels_.common.add(own + first, quartics->heights()[j], totals + first);
+    }
+    const std::size_t rest = quartics ? products.gram.end() : 0;
+    kernels_.common.add(own + rest, products.size() - rest, totals + rest);
   }
-  Assembler(plan_.shape, tile_.fit).assemble(sweep, buffers_.products.data(), sums);
+  if (quartics) quartics->complete(totals);
+  Assembler(plan_.shape, tile_.fit).assemble(sweep, totals, sums);
+}
+
+template <class Real>
+void Accumulator<Real>::sum_by_rows(const Sweep& sweep, Slice slice, double* sums) {
+  const Sample<Real>& sample = sample_of(sweep);
+  RowAccumulator<Real> rows(plan_, kernels_, buffers_.rows, tile_, sweep.pass);
+  for (std::uint32_t piece = slice.first; piece < slice.end && !pool_.stopped(); ++piece) {
+    rows.begin(Piece::of({sample.extent.rows}, piece));
+    rows.add(sweep, sample);
+    rows.end_piece();
+  }
+  rows.write(sums);
+  failed_ |= rows.failed();
+}
+
+// As evaluate_tile does, for the piece in hand.
+template <class Real>
+void Accumulator<Real>::evaluate_variance_by_rows() {
+  RowAccumulator<Real> rows(plan_, kernels_, buffers_.rows, tile_, Pass::variance);
+  rows.begin(piece_);
+  for (std::uint32_t role = 1; role <= generated_role_count(plan_.setup.options); ++role) {
+    Sample<Real> sample = (*samples_)[role];
+    sample.extent = plan_.setup.subsample(0);
+    rows.add(plan_.setup.joining(role, 0), sample);
+  }
+  failed_ |= rows.failed();
+  evaluate_points(plan_.shape, {Pass::variance, Role::real}, *this);
+  rows.join_real_rows();
 }
 
 template <class Real>

@@ -11,10 +11,11 @@
 #include "blas.hpp"
 #include "kernels.hpp"
 #include "pool.hpp"
+#include "row_accumulator.hpp"
 
 namespace advest::cpu {
 
-// A sample's pieces from `first` up to `end`.
+// A sample's pieces from `first` up to `end`. Where it `sums_by_rows`, a piece has every copy.
 struct Slice {
   std::uint32_t first;
   std::uint32_t end;
@@ -28,6 +29,7 @@ class Accumulator {
     std::span<Real> running;     // Sums in registers, between tiles. Or one tile's products.
     std::span<double> products;  // Those of a slice.
     std::span<CellTally> cells;  // Of the grid that draws are compressed by.
+    typename RowAccumulator<Real>::Buffers rows;
 
     static Buffers carve(Arena& arena, const FitPlan& plan);
   };
@@ -58,6 +60,8 @@ class Accumulator {
  private:
   void sum_in_registers(const Sweep& sweep, Slice slice, double* sums);
   void sum_by_products(const Sweep& sweep, Slice slice, double* sums);
+  void sum_by_rows(const Sweep& sweep, Slice slice, double* sums);
+  void evaluate_variance_by_rows();
   [[nodiscard]] const Sample<Real>& sample_of(const Sweep& sweep) const {
     return (*samples_)[static_cast<std::size_t>(sweep.role)];
   }

@@ -21,8 +21,8 @@ const ProductKernels<Real>& product_kernels_for(InstructionSet widest) {
 
 template <class Real>
 void multiply(const RowProduct& product, const Real* values, std::uint32_t count, Real* products,
-              InstructionSet widest) {
-  product_kernels_for<Real>(widest).product(product, values, count, products);
+              InstructionSet widest, const std::uint32_t* heights) {
+  product_kernels_for<Real>(widest).staircase(product, values, count, products, heights);
 }
 
 template <class Real>
@@ -30,8 +30,17 @@ void multiply(const RowMix& mix, Real* values, std::uint32_t count, InstructionS
   product_kernels_for<Real>(widest).mix(mix, values, count);
 }
 
-template void multiply(const RowProduct&, const float*, std::uint32_t, float*, InstructionSet);
-template void multiply(const RowProduct&, const double*, std::uint32_t, double*, InstructionSet);
+template <class Real>
+void sum_copies(const RowGroup<Real>& group, InstructionSet widest) {
+  product_kernels_for<Real>(widest).sum_copies(group);
+}
+
+template void sum_copies(const RowGroup<float>&, InstructionSet);
+template void sum_copies(const RowGroup<double>&, InstructionSet);
+template void multiply(const RowProduct&, const float*, std::uint32_t, float*, InstructionSet,
+                       const std::uint32_t*);
+template void multiply(const RowProduct&, const double*, std::uint32_t, double*, InstructionSet,
+                       const std::uint32_t*);
 template void multiply(const RowMix&, float*, std::uint32_t, InstructionSet);
 template void multiply(const RowMix&, double*, std::uint32_t, InstructionSet);
 

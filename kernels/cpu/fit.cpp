@@ -21,6 +21,7 @@ Job<Real> job_of(const Batch<Real>& batch, const Results& results = {}) {
                             register_features_index(batch.problem.plan()) < register_features_count;
   Job<Real> job = Job<Real>::of(batch, results, in_registers);
   job.plan.compressed = can_compress(batch);
+  job.plan.by_rows = batch.path != Path::wide && RowSumLayout::serves(job.plan.shape);
   return job;
 }
 
@@ -72,7 +73,11 @@ class FitWorker {
                               fit_->sums(sweep.role));
     }
     const FitView view = fit_->view();
-    add_slices(Slices(extent), {fit_->sums(sweep.role), plan_.sum_count()},
+    const Slices slices =
+        sums_by_rows(plan_, extent)
+            ? Slices({extent.rows}, std::max(tile_size, Slices::size_min / extent.copies))
+            : Slices(extent);
+    add_slices(slices, {fit_->sums(sweep.role), plan_.sum_count()},
                [&](Accumulator<Real>& accumulator, Slice slice, double* sums) {
                  accumulator.sum(sweep, view, samples_, slice, sums);
                });

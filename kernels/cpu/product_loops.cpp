@@ -1,5 +1,6 @@
 // Matrix products of a tile's rows, in blocks that stay in registers. A tile is small and its rows
 // are contiguous, so nothing is packed. This is compiled once for each ADVEST_INSTRUCTION_SET.
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstring>
@@ -8,6 +9,7 @@
 
 #include "blas.hpp"
 #include "lane_totals.hpp"
+#include "row_loops.hpp"
 
 namespace advest::cpu {
 namespace {
@@ -99,8 +101,10 @@ template <std::size_t height, std::size_t breadth, class Real>
 }
 
 template <class Real>
-[[gnu::flatten]] void multiply_rows(const RowProduct& product, const Real* values,
-                                    std::uint32_t count, Real* products) {
+[[gnu::flatten, gnu::noinline]] void multiply_staircase(const RowProduct& product,
+                                                        const Real* values, std::uint32_t count,
+                                                        Real* products,
+                                                        const std::uint32_t* heights) {
   constexpr std::size_t height_max = 4;
   constexpr std::size_t breadth_max = has_32_registers ? 6 : 3;
   // A panel of left rows stays in the first-level cache while all the right rows pass by.
@@ -112,6 +116,10 @@ template <class Real>
          j += breadth_max) {
       std::size_t end = std::min<std::size_t>(panel + panel_size, product.left_count);
       if (product.symmetric()) end = std::min(end, j + breadth_max);
+      if (heights != nullptr) {
+        const std::size_t last = std::min<std::size_t>(j + breadth_max, product.right_count);
+        end = std::min<std::size_t>(end, *std::max_element(heights + j, heights + last));
+      }
       with_constant<breadth_max>(product.right_count - j, [&](auto breadth) {
         for (std::size_t i = panel; i < end; i += height_max) {
           with_constant<height_max>(end - i, [&](auto height) {
@@ -123,6 +131,12 @@ template <class Real>
       });
     }
   }
+}
+
+template <class Real>
+void multiply_rows(const RowProduct& product, const Real* values, std::uint32_t count,
+                   Real* products) {
+  multiply_staircase(product, values, count, products, nullptr);
 }
 
 // Writes `packs` packs of points in `height` rows, from row `first` of the mix on.
@@ -172,7 +186,8 @@ template <class Real>
 
 template <InstructionSet instruction_set, class Real>
 const ProductKernels<Real>& product_kernels() {
-  static constexpr ProductKernels<Real> table{multiply_rows<Real>, mix_rows<Real>};
+  static constexpr ProductKernels<Real> table{multiply_rows<Real>, multiply_staircase<Real>,
+                                              mix_rows<Real>, add_copies<Real>};
   return table;
 }
 

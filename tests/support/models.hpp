@@ -38,6 +38,18 @@ struct Tangle {
   }
 };
 
+// One outcome with covariates, which is linear in no parameter.
+struct Duration {
+  static constexpr std::array parameters{real("a"), real("b"), real("c"), positive("shape")};
+  static constexpr std::array latents{Latent::logistic, Latent::normal};
+  static constexpr std::array covariates{"x1", "x2"};
+
+  ADVEST_HD static auto generate(const auto& theta, const auto& z, const auto& x) {
+    const auto& [a, b, c, shape] = theta;
+    return exp(a + b * x[0] + c * x[1] + z[0] / shape) + 0.1 * z[1];
+  }
+};
+
 // Two latents, and d outcomes that each have second derivatives in theta.
 template <std::size_t d>
 struct Curved {
@@ -55,6 +67,7 @@ struct Curved {
 // The first also runs on a GPU, once `has_gpu` has been called.
 const ModelInfo& pair_model();
 const ModelInfo& tangle_model();
+const ModelInfo& duration_model();
 const ModelInfo& location_20_model();
 const ModelInfo& curved_model(std::size_t outcomes);  // From 1 to 3.
 
