@@ -63,7 +63,7 @@ toml::table parse(std::string_view text, const std::string& file_name) {
     std::istringstream lines{std::string(text)};
     std::string line;
     for (std::uint32_t i = 0; i < error.source().begin.line; ++i) std::getline(lines, line);
-    std::erase_if(line, [](char letter) { return letter >= 0 && letter < ' '; });
+    std::erase_if(line, [](unsigned char letter) { return letter < ' '; });
     throw BadInput("{}:{}: this is not TOML in UTF-8. {}\n  {:.100}", file_name,
                    error.source().begin.line, error.description(), line);
   }

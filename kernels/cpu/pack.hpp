@@ -64,7 +64,12 @@ struct PackLanes {
   using Bits = xsimd::batch<std::conditional_t<single, std::uint32_t, std::uint64_t>, Arch>;
 
   ADVEST_INLINE static Raw abs(Raw a) { return xsimd::abs(a); }
-  ADVEST_INLINE static Raw sqrt(Raw a) { return xsimd::sqrt(a); }
+  ADVEST_INLINE static Raw sqrt(Raw a) {
+#ifdef __aarch64__
+    if constexpr (single) return vsqrtq_f32(a);  // xsimd's is an estimate, and NaN at infinity.
+#endif
+    return xsimd::sqrt(a);
+  }
   ADVEST_INLINE static Raw inverse_sqrt(Raw a) {
 #ifdef __AVX512F__
     if constexpr (single) {  // One Newton step doubles the estimate's 14 bits.
