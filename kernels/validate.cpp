@@ -67,13 +67,13 @@ Error validate_options(const Options& options) {
 Error validate_whole_samples(const ModelInfo& model, const Options& options) {
   const bool black_box = model.route == Route::black_box;
   const bool adapted = is_adaptive(options.method);
-  return require(
-      {{adapted || !model.series, "only adapted fits a series", "method"},
-       {adapted || !black_box, "only adapted fits a black box, which has no derivatives", "method"},
-       {options.derivatives != Differentiation::exact || !(black_box || model.series),
-        "a black box or a series has only secants", "derivatives"},
-       {!model.series || model.outcomes * model.columns() <= 80,
-        "in a series, the outcomes times all the columns may be at most 80", "model"}});
+  return require({{adapted || !model.series, "only adapted and smm fit a series", "method"},
+                  {adapted || !black_box,
+                   "only adapted and smm fit a black box, which has no derivatives", "method"},
+                  {options.derivatives != Differentiation::exact || !(black_box || model.series),
+                   "a black box or a series has only secants", "derivatives"},
+                  {!model.series || model.outcomes * model.columns() <= 80,
+                   "in a series, the outcomes times all the columns may be at most 80", "model"}});
 }
 
 // A graph's derivatives are left out if they would be too large.

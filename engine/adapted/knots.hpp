@@ -99,6 +99,7 @@ class Knots {
 
   struct Record {
     std::array<double, OutcomeKind::heaps_max> hits;
+    double observed;
     double off_grid;
     double log_spreads;
     double rows;
@@ -106,31 +107,33 @@ class Knots {
 
   ADVEST_HD void compare_records(Purpose design) {
     std::array<Record, column_count_max> records{};
-    double points = 0;
     sweeper_.for_each_group(
         [&](std::uint32_t) {
           simulate(design);
-          points += size_;
           for (std::uint32_t c = 0; c < list_.d; ++c) add_to_record(c, records[c]);
         },
-        surveyed_groups);
+        // With gaps, an outcome may be seen in only a few of the rows.
+        sweeper_.plan.gaps != 0 ? thinned_rows / group_rows : surveyed_groups);
     for (std::uint32_t c = 0; c < list_.d; ++c) {
       Outcome& outcome = list_.outcomes[c];
       const Record& record = records[c];
       // A heap that the simulator misses, such as top-coding that it leaves out, is ordinary data.
       outcome.hit_count = 0;
       for (std::uint32_t h = 0; h < outcome.heap_count; ++h) {
-        if (record.hits[h] > 1e-3 * points) outcome.hits[outcome.hit_count++] = outcome.heaps[h];
+        if (record.hits[h] > 1e-3 * record.observed)
+          outcome.hits[outcome.hit_count++] = outcome.heaps[h];
       }
       // Rounding adds grid^2 / 12 to a variance. It matters from a tenth of a standard error.
       const double ratio = outcome.grid / std::exp(record.log_spreads / record.rows);
-      outcome.on_grid = outcome.grid > 0 && record.off_grid < 0.01 * points;
+      outcome.on_grid = outcome.grid > 0 && record.off_grid < 0.01 * record.observed;
       outcome.rounds = !outcome.on_grid && ratio * ratio * std::sqrt(sweeper_.plan.setup.n) > 1.7;
     }
   }
 
   ADVEST_HD void add_to_record(std::uint32_t c, Record& record) {
     const Outcome& outcome = list_.outcomes[c];
+    for (std::uint32_t at = 0; at < size_; ++at)
+      record.observed += std::isnan(values_[c][at]) ? 0 : 1;
     for (std::uint32_t h = 0; h < outcome.heap_count; ++h) {
       for (std::uint32_t at = 0; at < size_; ++at) {
         record.hits[h] +=

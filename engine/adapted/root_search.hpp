@@ -89,6 +89,7 @@ class RootSearch {
  private:
   ADVEST_HD void begin(const Column& start, bool is_near) {
     best = {{Status::not_finite}, {}};
+    best_recipe_ = Recipe::pilot();
     eta = start;
     count_ = 0;
     least_gap_ = infinity;

@@ -102,8 +102,11 @@ ADVEST_INLINE void sum_moved(const MovedBlock moved, Columns<const float> base_t
           .store(block.deviations[c] + at);
     }
     find_innovation<D, false>(block, c, move);
-    for (std::uint32_t at = 0; at < block.count(); at += lane_count<F>)
-      (F::load(move + at) * F::load(block.gains[c] + at)).store(move + at);
+    for (std::uint32_t at = 0; at < block.count(); at += lane_count<F>) {
+      // Beyond a score's reach, even an infinite move changes nothing.
+      const F gain = F::load(block.gains[c] + at);
+      select(gain > 0, F::load(move + at) * gain, 0).store(move + at);
+    }
     list.for_each_step(outcome, [&](std::uint32_t i, double, double) ADVEST_FLATTEN {
       const float* const rate = block.rates[i];
       const auto change = [&](std::uint32_t at)

@@ -27,6 +27,7 @@ class Survey {
     rows_ = {given};
     for (std::size_t i = 0; i < std::size_t{list.d} * list.d; ++i) list.slopes[i] = 0;
     list.filters = false;
+    list.listed_sizes = Summaries::size_count;
     for (std::uint32_t c = 0; c < columns_; ++c) {
       if (const Status fault = describe(c); fault != Status::not_run) return {fault, 0, c};
     }

@@ -6,7 +6,9 @@
 #include <cmath>
 
 #include "host/base/bad_input.hpp"
+#include "host/base/current_context.hpp"
 #include "host/base/spelling.hpp"
+#include "host/base/wording.hpp"
 #include "host/data/cells.hpp"
 
 namespace advest {
@@ -143,6 +145,13 @@ void DataReader::repeat_rows() {
   const std::vector<double> frequencies = std::move(columns_.back());
   columns_.pop_back();
   selected_.sample.rows = static_cast<std::size_t>(row_count_);
+  const std::size_t bytes = (columns_.size() + 2) * selected_.sample.rows * sizeof(double);
+  if (bytes > context().resources.memory) {
+    throw BadOption(
+        "memory",
+        fmt::format("too small for {} rows, counting their frequencies, which alone take {}",
+                    selected_.sample.rows, format_bytes(bytes)));
+  }
   const auto repeat = [&]<class T>(std::vector<T>& values) {
     std::vector<T> repeated;
     repeated.reserve(values.empty() ? 0 : selected_.sample.rows);

@@ -110,7 +110,7 @@ def test_a_study_gives_the_same_bytes_on_any_threads(dynamic, run, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--method", "age"], "only adapted fits a series"),
+        (["--method", "age"], "only adapted and smm fit a series"),
         (["--derivatives", "exact"], "has only secants"),
         (["--drop-missing"], "cannot leave out a period"),
         (["--cluster", "x"], "a series is one path"),

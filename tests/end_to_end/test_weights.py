@@ -71,6 +71,12 @@ def test_a_bad_weight_is_refused_with_its_row(tmp_path, option, cell, message):
     assert message in advest("fit", path, "--model", "normal", option, "w", status=2).stderr
 
 
+def test_frequencies_past_the_budget_are_refused_before_they_are_repeated(tmp_path):
+    path = write_columns(tmp_path / "table.csv", y=[1.5, 2.5, 7], count=[3_000_000] * 3)
+    options = ("--model", "normal", "--frequencies", "count", "--memory", "64MiB")
+    assert "counting their frequencies" in advest("fit", path, *options, status=2).stderr
+
+
 def test_the_papers_methods_refuse_weights(survey):
     options = ("--model", "normal", "--outcome", "y", "--weights", "w", "--method", "age")
     assert (

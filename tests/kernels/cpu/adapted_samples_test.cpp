@@ -65,6 +65,17 @@ TEST_CASE("outcomes with gaps give the estimate of the values that are there") {
   check_matches(AdaptedFit(repeats.info(), x, {.gaps = 0b101}), of_gaussian(seen));
 }
 
+TEST_CASE("an outcome that only the last rows have is still seen to be rounded") {
+  const PlainModel pair(
+      {real("mean"), positive("sd")},
+      [](Theta t, Theta z, Theta, std::size_t c) { return t[0] + t[1] * z[c]; }, 2, 0, 2);
+  constexpr std::size_t n = 1000;
+  Values x = pair.sample({5, 2}, n);
+  for (std::size_t row = 0; row < n; ++row)
+    x[n + row] = row < n - 90 ? not_a_number : std::round(x[n + row]);
+  CHECK(AdaptedFit(pair.info(), x, {.gaps = 0b10}).findings.rounded == 0b10);
+}
+
 TEST_CASE("a simulator's own NaN is no gap") {
   const PlainModel selection(
       {real("mean"), positive("sd")},
