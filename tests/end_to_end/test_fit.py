@@ -56,11 +56,8 @@ def test_the_table_the_json_and_the_page_agree(data, tmp_path):
         found["parameters"], table.splitlines()[4:6], page.tables["Estimates"][0], strict=True
     ):
         values = [each[key] for key in ("estimate", "se", "lower", "upper")]
-        assert (
-            values
-            == [printed(text) for text in line.split()[1:]]
-            == [printed(text) for text in row[1:5]]
-        )
+        for cells in (line.split(), row):
+            assert values == [printed(cells[column]) for column in (1, 2, 5, 6)]
         assert each["upper"] - each["estimate"] == pytest.approx(1.959964 * each["se"])
     assert found["covariance"][0][0] == pytest.approx(found["mean"]["se"] ** 2)
     assert len(page.images["Data and simulations"]) == 2
