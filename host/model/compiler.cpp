@@ -240,17 +240,10 @@ class Compilation {
 }  // namespace
 
 fs::path compile_for_cpu(Recipe& recipe) {
-  Words flags{"-w",
-              "-fPIC",
-              "-fvisibility=hidden",
-              "-fno-gnu-unique",
-              "-ffp-contract=fast",
-              "-fno-math-errno",
-              "-fmax-errors=3",
+  Words flags{"-w", "-fPIC", "-fvisibility=hidden", "-fno-gnu-unique", "-ffp-contract=fast",
+              "-fno-math-errno", "-fmax-errors=3",
               // Only in a loop that is unrolled can the compiler drop derivatives that are zero.
-              "--param=max-completely-peeled-insns=10000",
-              "--param=max-peel-branches=10000",
-              "-s"};
+              "--param=max-completely-peeled-insns=10000", "--param=max-peel-branches=10000", "-s"};
   if (recipe.instruction_set >= cpu::InstructionSet::avx2)
     flags.insert(flags.end(), {"-mavx2", "-mfma"});
   if (recipe.instruction_set == cpu::InstructionSet::avx512) {

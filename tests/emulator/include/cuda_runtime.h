@@ -89,7 +89,8 @@ cudaError_t load_kernel();
 cudaError_t resident_blocks(int* blocks);
 cudaError_t allow_shared_memory(const void* kernel, int bytes);
 // `address` identifies the kernel, if it may have been allowed more shared memory.
-cudaError_t launch(const cudaLaunchConfig_t& config, std::function<void()> kernel, const void* address = nullptr);
+cudaError_t launch(const cudaLaunchConfig_t& config, std::function<void()> kernel,
+                   const void* address = nullptr);
 // A library's work on device memory.
 cudaError_t queue_work(cudaStream_t stream, std::function<void()> work);
 
@@ -121,9 +122,10 @@ cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute, int value) {
 template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
                                const Arguments&... arguments) {
-  return emulator::launch(*config, [kernel, copies = std::tuple<Parameters...>(arguments...)] {
-    std::apply(kernel, copies);
-  }, reinterpret_cast<const void*>(kernel));
+  return emulator::launch(
+      *config,
+      [kernel, copies = std::tuple<Parameters...>(arguments...)] { std::apply(kernel, copies); },
+      reinterpret_cast<const void*>(kernel));
 }
 
 extern dim3 threadIdx;
