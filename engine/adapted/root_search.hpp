@@ -38,7 +38,7 @@ class RootSearch {
 
   ADVEST_HD void use(const RealRows& rows) {
     rows_ = rows;
-    pilot_rows_ = thinned_.of(rows);
+    pilot_rows_ = thinned_.would_miss(rows) ? rows : thinned_.of(rows);
     adaptation_.use(pilot_rows_);
   }
 

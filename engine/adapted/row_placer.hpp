@@ -83,8 +83,10 @@ class RowPlacer {
   ADVEST_HD void step_on_all_rows(const Column& eta) {
     const Scores& scores = estimator_.finder().scores;
     root_ = transposed(scores.span) * adaptation_.gap;
-    const bool is_short = squared_norm(root_) < sweeper_.n() / 4.0;
     step_ = scores.inverse * root_;
+    // Nor could one along a direction that the features hardly see, as they may a rare dummy's.
+    const bool is_short = squared_norm(root_) < sweeper_.n() / 4.0 &&
+                          norm(step_) * adaptation_.aim() < 3 * norm(root_);
     root_ = eta - (is_short ? 1.0 : 0.0) * (adaptation_.probes * step_);
   }
 

@@ -42,6 +42,20 @@ class Thinned {
     return found;
   }
 
+  // Whether its rows would hold only a few of some covariate's unusual values.
+  [[nodiscard]] ADVEST_HD bool would_miss(const RealRows& rows) const {
+    bool misses = false;
+    for (std::uint32_t c = plan_.d(); c < width_; ++c) {
+      const double* const values = rows.columns[c];
+      const double middle = values[rows.n / 2];
+      const double usual = middle == values[0] || middle == values[rows.n - 1] ? middle : values[0];
+      double unusual = 0;
+      for (std::uint32_t row = 0; row < rows.n; ++row) unusual += values[row] != usual ? 1 : 0;
+      misses |= unusual * count_ < 8.0 * rows.n;
+    }
+    return misses;
+  }
+
  private:
   ADVEST_HD void take(const RealRows& rows, std::uint32_t place, std::uint32_t row) {
     for (std::uint32_t c = 0; c < width_; ++c) columns_[c][place] = rows.columns[c][row];

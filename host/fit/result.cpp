@@ -129,7 +129,8 @@ void mark_standings(FitResult& result) {
 // Blocks of rows count as clusters, where the data are compared with the model.
 std::vector<std::uint32_t> clusters_of(const FitInputs& inputs, const Inference& inference) {
   if (!inference.cluster.empty()) return inputs.data.groups;
-  std::vector<std::uint32_t> blocks(inference.block > 0 ? inputs.data.sample.rows : 0);
+  if (inference.block == 0) return {};
+  std::vector<std::uint32_t> blocks(inputs.data.sample.rows);
   for (std::uint32_t row = 0; row < blocks.size(); ++row) blocks[row] = row / inference.block;
   return blocks;
 }

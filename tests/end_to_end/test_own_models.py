@@ -208,7 +208,9 @@ def test_a_mistake_in_a_header_leads_with_its_line(tmp_path, text, start, detail
 
 
 def test_the_tutorials_model_fits(tmp_path):
-    text = re.search(r"```cpp\n(.*?)```", (ROOT / "docs/models.md").read_text(), flags=re.DOTALL)[1]
+    text = re.search(
+        r"```cpp file=engel.hpp\n(.*?)```", (ROOT / "docs/models.md").read_text(), flags=re.DOTALL
+    )[1]
     (tmp_path / "engel.hpp").write_text(text)
     incomes = write_columns(
         tmp_path / "x.csv", Pay=[math.exp(6.8 + 0.45 * z) for z in normals(500, 1)]

@@ -166,7 +166,7 @@ def test_the_keywords_are_the_commands_flags(function):
         name.rstrip("_").replace("_", "-") for name in inspect.signature(function).parameters
     }
     only_in_python = {"data", "formula", "study", "progress", "executor"}
-    assert flags - {"help", "json"} == keywords - only_in_python
+    assert flags - {"help", "json", "moments", "figures"} == keywords - only_in_python
 
 
 def test_the_defaults_in_the_signature_are_the_real_ones(frame):

@@ -131,7 +131,7 @@ def test_the_figures_plot_the_fits_and_the_closed_form(run, tmp_path):
     estimator = 'model = "normal-mean"\nfeatures = "linear"\nmethod = ["age", "mle"]'
     run(study("replications = 400\nn = 100\nlambda = [1, 100]", estimator))
     advest("report", tmp_path / "out", "--baseline", "method=MLE", env=spy_on_gnuplot(tmp_path))
-    (curve, dots, flat, _), (bars, density), (_, quantiles) = plots_given(tmp_path)[:3]
+    (curve, dots, flat, _), (bars, density), (_, quantiles, specks) = plots_given(tmp_path)[:3]
     assert len(curve) == 5
     for x, y, *_ in curve:
         assert 10**y == pytest.approx((1 + 10**-x) / 100, rel=1e-4)
@@ -155,6 +155,8 @@ def test_the_figures_plot_the_fits_and_the_closed_form(run, tmp_path):
         values[int(400 * normal.cdf(x))] for x, *_ in quantiles
     ]
     assert (quantiles[0][1], quantiles[-1][1]) == (values[0], values[-1])
+    assert specks
+    assert all(speck in quantiles for speck in specks)
 
     # The MLE has no lambda, so its one cell is the baseline of both.
     (ratios,) = Page(tmp_path / "out").tables["Paired comparison"]
