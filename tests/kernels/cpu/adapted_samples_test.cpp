@@ -16,8 +16,10 @@ struct Repeated {
   Repeated(const Values& x, std::size_t n) {
     for (std::size_t row = 0; row < n; ++row)
       weights.push_back(std::clamp(std::round(x[row]), 1.0, 4.0));
-    for (std::size_t i = 0; i < x.size(); ++i)
-      columns.insert(columns.end(), static_cast<std::size_t>(weights[i % n]), x[i]);
+    for (std::size_t first = 0; first < x.size(); first += n) {
+      for (std::size_t row = 0; row < n; ++row)
+        columns.insert(columns.end(), static_cast<std::size_t>(weights[row]), x[first + row]);
+    }
   }
 };
 

@@ -151,11 +151,15 @@ TEST_SUITE("sanitised") {
                               .n = 1000,
                               .m = cuda::shared_fit_size_min + 3},
                              Regime::grid);
-    const auto x = draw<float>(gpu, "normal", {0.5, 1}, 500);
-    check_fits<float>(
-        {.problem = find_problem("normal"), .n = 500, .m = cuda::shared_fit_size_min, .x = x},
-        Regime::grid);
   }
+}
+
+// It takes minutes under a sanitiser, where a block's soft steps and the grid are each tried alone.
+TEST_CASE("the whole grid on one fit with soft steps agrees with the CPU") {
+  const auto x = draw<float>(gpu, "normal", {0.5, 1}, 500);
+  check_fits<float>(
+      {.problem = find_problem("normal"), .n = 500, .m = cuda::shared_fit_size_min, .x = x},
+      Regime::grid);
 }
 
 }  // namespace
