@@ -146,20 +146,20 @@ TEST_SUITE("sanitised") {
   }
 
   TEST_CASE("the whole grid on one fit agrees with the CPU") {
-    check_against_cpu<float>({.problem = find_problem("normal-mean", "linear"),
-                              .count = 2,
-                              .n = 1000,
-                              .m = cuda::shared_fit_size_min + 3},
-                             Regime::grid);
+    const auto x = draw<float>(gpu, "normal", {0.5, 1}, 500);
+    check_fits<float>(
+        {.problem = find_problem("normal"), .n = 500, .m = cuda::shared_fit_size_min, .x = x},
+        Regime::grid);
   }
 }
 
-// It takes minutes under a sanitiser, where a block's soft steps and the grid are each tried alone.
-TEST_CASE("the whole grid on one fit with soft steps agrees with the CPU") {
-  const auto x = draw<float>(gpu, "normal", {0.5, 1}, 500);
-  check_fits<float>(
-      {.problem = find_problem("normal"), .n = 500, .m = cuda::shared_fit_size_min, .x = x},
-      Regime::grid);
+// Its exact passes would take minutes under a sanitiser.
+TEST_CASE("the whole grid agrees with the CPU on every point, in one fit after another") {
+  check_against_cpu<float>({.problem = find_problem("normal-mean", "linear"),
+                            .count = 2,
+                            .n = 1000,
+                            .m = cuda::shared_fit_size_min + 3},
+                           Regime::grid);
 }
 
 }  // namespace
