@@ -1,10 +1,16 @@
 # What an installed copy carries beside its code: notices, and CMake's description of the library.
 
+fs = import('fs')
+
 # A header of each library whose code ends up in ours.
 carried = libraries.keys() + (mpi.found() ? ['mpi.h'] : [])
 options = []
+cuda_toolkit = ''
 if with_cuda
-  options += ['--nvcc', meson.get_compiler('cuda').cmd_array()[-1]]
+  # The nvcc on the path may be a script in another folder, so the real one says where it is.
+  steps = run_command(meson.get_compiler('cuda').cmd_array()[-1], '--dryrun', '-E', '-x', 'cu', '/dev/null', check: true)
+  cuda_toolkit = fs.parent(steps.stderr().split('_HERE_=')[1].split('\n')[0])
+  options += ['--cuda-toolkit', cuda_toolkit]
 endif
 if wheel
   options += '--nanobind'
@@ -29,13 +35,7 @@ endif
 
 install_data('../LICENSE', install_dir: documents)
 
-fs = import('fs')
 here = get_option('prefix') / get_option('libdir') / 'cmake/advest'
-cuda_toolkit = ''
-if with_cuda
-  nvcc = find_program(meson.get_compiler('cuda').cmd_array()[-1]).full_path()
-  cuda_toolkit = fs.parent(fs.parent(nvcc))
-endif
 foreach file : ['advest-config.cmake', 'advest-config-version.cmake']
   configure_file(
     input: file + '.in',

@@ -69,20 +69,18 @@ def nanobind_notices() -> dict[str, str]:
     }
 
 
-def cuda_notice(nvcc: str) -> str:
-    program = Path(shutil.which(nvcc) or nvcc).resolve()
-    toolkit = program.parents[1]
+def cuda_notice(toolkit: Path) -> str:
     # NVIDIA's installer writes one agreement, and each of its Python packages has a licence.
     files = [toolkit / "EULA.txt"]
     for part in ("cuda_runtime", "cuda_cccl", "nvtx"):
         for folder in ("*", "../.."):
             files += toolkit.glob(f"{folder}/nvidia_{part}-*.dist-info/**/License.txt")
-    return text_of(files) or from_package(program)
+    return text_of(files) or from_package((toolkit / "bin/nvcc").resolve())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--nvcc")
+    parser.add_argument("--cuda-toolkit", type=Path)
     parser.add_argument("--nanobind", action="store_true")
     parser.add_argument("--include", default=".")
     parser.add_argument("--headers", nargs="+")
@@ -96,8 +94,8 @@ def main() -> None:
     }
     if given.nanobind:
         notices |= nanobind_notices()
-    if given.nvcc:
-        notices["The CUDA runtime, Thrust, CUB and NVTX"] = cuda_notice(given.nvcc)
+    if given.cuda_toolkit:
+        notices["The CUDA runtime, Thrust, CUB and NVTX"] = cuda_notice(given.cuda_toolkit)
 
     text = PREFACE
     for name, notice in notices.items():

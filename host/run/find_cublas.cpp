@@ -9,7 +9,6 @@
 #include <cstdlib>
 #include <filesystem>
 #include <string_view>
-#include <system_error>
 #include <vector>
 
 #include "host/base/process.hpp"
@@ -40,17 +39,26 @@ fs::path program_on_path(const fs::path& name) {
   return {};
 }
 
+// The nvcc on the path may be a script in another folder, so the real one says where it is.
+fs::path toolkit_of_nvcc() {
+  const char* const chosen = std::getenv("ADVEST_NVCC");
+  const fs::path nvcc = program_on_path(chosen != nullptr && *chosen != 0 ? chosen : "nvcc");
+  if (nvcc.empty()) return {};
+  const auto ran = run_program({nvcc, "--dryrun", "-E", "-x", "cu", "/dev/null"});
+  constexpr std::string_view label = "_HERE_=";
+  const std::size_t found = ran ? ran->messages.find(label) : std::string::npos;
+  if (found == std::string::npos) return {};
+  const std::string rest = ran->messages.substr(found + label.size());
+  return fs::path(rest.substr(0, rest.find('\n'))).parent_path();
+}
+
 Folders toolkit_folders() {
   Folders roots;
   for (const char* const variable : {"CUDA_HOME", "CUDA_PATH"}) {
     const char* const root = std::getenv(variable);
     if (root != nullptr && *root == '/') roots.emplace_back(root);
   }
-  const char* const chosen = std::getenv("ADVEST_NVCC");
-  std::error_code ignored;
-  const fs::path nvcc =
-      fs::canonical(program_on_path(chosen != nullptr && *chosen != 0 ? chosen : "nvcc"), ignored);
-  if (nvcc.parent_path().filename() == "bin") roots.push_back(nvcc.parent_path().parent_path());
+  if (const fs::path root = toolkit_of_nvcc(); root.is_absolute()) roots.push_back(root);
   roots.emplace_back("/usr/local/cuda");
 
   Folders folders;

@@ -23,12 +23,15 @@ def libraries(tmp_path_factory):
 @pytest.fixture
 def start(run, tmp_path, libraries):
     """With the libraries in `folder`. An @ in a variable stands for the current folder."""
-    for name, text in (("toolkit/bin/nvcc", ""), ("bin/python3", f'exec {sys.executable} -S "$@"')):
+    scripts = {
+        "toolkit/bin/nvcc": f"echo '#$ _HERE_={tmp_path}/toolkit/bin' >&2",
+        "wrappers/nvcc": f'exec {tmp_path}/toolkit/bin/nvcc "$@"',
+        "bin/python3": f'exec {sys.executable} -S "$@"',
+    }
+    for name, text in scripts.items():
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_text(f"#!/bin/sh\n{text}\n")
         (tmp_path / name).chmod(0o755)
-    (tmp_path / "links").mkdir()
-    (tmp_path / "links/nvcc").symlink_to(tmp_path / "toolkit/bin/nvcc")
 
     def start_with(folder, variables, status, without=()):
         ignore = shutil.ignore_patterns(*without)
@@ -51,7 +54,7 @@ def start(run, tmp_path, libraries):
         ("anywhere", {"LD_LIBRARY_PATH": "@/anywhere"}),
         ("toolkit/lib64", {"CUDA_HOME": "@/toolkit"}),
         ("toolkit/lib", {"CUDA_HOME": "@/elsewhere", "CUDA_PATH": "@/toolkit"}),
-        ("toolkit/lib64", {"PATH": "@/links"}),
+        ("toolkit/lib64", {"PATH": "@/wrappers"}),
         ("toolkit/lib", {"ADVEST_NVCC": "@/toolkit/bin/nvcc"}),
         ("packages/nvidia/cu0/lib", {"PATH": "@/bin", "PYTHONPATH": "@/packages"}),
         ("packages/nvidia/cublas/lib", {"PATH": "@/bin", "PYTHONPATH": "@/packages"}),
