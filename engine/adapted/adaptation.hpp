@@ -71,7 +71,7 @@ class Adaptation {
         spectrum_(arena, plan.p()) {}
 
   [[nodiscard]] ADVEST_HD const Plan& plan() const { return sweeper.plan; }
-  [[nodiscard]] ADVEST_HD double aim() const {
+  [[nodiscard]] ADVEST_CALL double aim() const {
     const double most = std::sqrt(sweeper.n()) / 2;
     const double usual = Plan::aim(sweeper.n()) * scarcity();
     const double noise = sweeper.needs.feature_count * jitter(Purpose::pilot);
@@ -80,7 +80,7 @@ class Adaptation {
 
   // From 1 to 2. Where lambda leaves few draws for each feature, secants across jumps are so noisy
   // that longer probes and a larger ridge gain more than they cost.
-  [[nodiscard]] ADVEST_HD double scarcity() const {
+  [[nodiscard]] ADVEST_CALL double scarcity() const {
     if (plan().setup.m == 0 || plan().series) return 1;
     const double share = sweeper.n() / sweeper.points(Purpose::adapting);
     return sweeper.needs.smooth
@@ -93,25 +93,25 @@ class Adaptation {
     return sweeper.unaligned ? 2 * sweeper.noise(draws) : 0;
   }
 
-  ADVEST_HD void use(const RealRows& rows) {
+  ADVEST_CALL void use(const RealRows& rows) {
     sweeper.use(rows);
     weights_.orthonormalise();
   }
 
   // For more or fewer of the same sample's rows. Each probe stays worth as many errors.
-  ADVEST_HD void move_to(const RealRows& rows) {
+  ADVEST_CALL void move_to(const RealRows& rows) {
     if (rows.n == sweeper.n()) return;
     probes = std::sqrt(1.0 * sweeper.n() / rows.n) * probes;
     use(rows);
   }
 
-  ADVEST_HD void reset_probes() {
+  ADVEST_CALL void reset_probes() {
     probes =
         matrix_of(0, 0, [&](std::size_t i, std::size_t j) { return i == j ? first_probes[i] : 0; });
   }
 
   // The steps alone, with no sensitivities. Only products need the leads to be centred.
-  ADVEST_HD void place(const Column& eta, Purpose design, bool for_products = true) {
+  ADVEST_CALL void place(const Column& eta, Purpose design, bool for_products = true) {
     FeatureList& list = sweeper.list;
     sweeper.variants.at(eta);
     list.list_leads();
@@ -126,7 +126,7 @@ class Adaptation {
   }
 
   // False if the features or their changes are not finite.
-  ADVEST_HD bool measure(const Column& eta, const Recipe& recipe) {
+  ADVEST_CALL bool measure(const Column& eta, const Recipe& recipe) {
     FeatureList& list = sweeper.list;
     if (recipe.own) {
       list.list_own(plan().own_features);
@@ -148,7 +148,7 @@ class Adaptation {
 
   // Measures, and rescales the probes. Returns the most by which they had been too long or too
   // short, or NaN if the simulator fails here. If it fails at the end of one, none grows.
-  ADVEST_HD double adapt(const Column& eta, const Recipe& recipe) {
+  ADVEST_CALL double adapt(const Column& eta, const Recipe& recipe) {
     int attempt = 0;
     for (; !measure(eta, recipe); ++attempt) {
       if (attempt == 8 || !all_finite(gap)) return not_a_number;
@@ -162,7 +162,7 @@ class Adaptation {
 
   // After measuring at `eta`. It doubles the nodes until twice as many would move the means by
   // under a tenth of an error, or else turns to draws. False if they were enough already.
-  ADVEST_HD bool refine_nodes(const Column& eta) {
+  ADVEST_CALL bool refine_nodes(const Column& eta) {
     std::uint32_t& nodes = sweeper.needs.nodes;
     const std::uint32_t before = nodes;
     while (nodes > 0) {
@@ -186,7 +186,7 @@ class Adaptation {
 
   // Each column holds means of the features.
   template <std::size_t width>
-  ADVEST_HD void whiten(Matrix<dynamic, width>& means) const {
+  ADVEST_CALL void whiten(Matrix<dynamic, width>& means) const {
     apply_units(means);
     decorrelate(factor_, means);
   }
@@ -205,13 +205,13 @@ class Adaptation {
   }
 
   template <std::size_t width>
-  ADVEST_HD void apply_units(Matrix<dynamic, width>& a) const {
+  ADVEST_CALL void apply_units(Matrix<dynamic, width>& a) const {
     const double root = std::sqrt(sweeper.n());
     a = matrix_of(0, 0, [&](std::size_t i, std::size_t j) { return root * units_[i] * a(i, j); });
   }
 
   // A large sample's probes are too short to carry a row's few design draws across a jump.
-  ADVEST_HD void find_sensitivities(const Column& eta, const Recipe& recipe) {
+  ADVEST_CALL void find_sensitivities(const Column& eta, const Recipe& recipe) {
     const bool lengthened = sweeper.n() > searched_rows_max && !is_local(recipe.slope);
     for (std::size_t j = 0; j < plan().p(); ++j) {
       double factor = lengthened ? std::sqrt(sweeper.n() / 1000.0) : 1;
@@ -225,7 +225,7 @@ class Adaptation {
     weights_.find_sensitivities(recipe.design);
   }
 
-  ADVEST_HD void centre_leads(Tally& tally, Purpose design, std::uint32_t group) {
+  ADVEST_CALL void centre_leads(Tally& tally, Purpose design, std::uint32_t group) {
     tally.add_generated(design, {.by_row = 1});
     for (std::uint32_t c = 0; c < sweeper.list.d; ++c) {
       const Outcome& outcome = sweeper.list.outcomes[c];
@@ -240,7 +240,7 @@ class Adaptation {
 
   // The covariance is the model's, since the data's would bias the estimate. The data only raise
   // the ridge, on features that the model holds nearly constant because it is far from them.
-  ADVEST_HD void weigh(const Recipe& recipe) {
+  ADVEST_CALL void weigh(const Recipe& recipe) {
     const double ridge = std::fmax(recipe.ridge, has_few_paths() ? 0.02 : 0.02 * (scarcity() - 1));
     const std::size_t k = sweeper.list.count;
     const Dense& spread = moments.spread();
@@ -260,7 +260,7 @@ class Adaptation {
 
   // A probe may move a bounded coordinate by about a half. It is kept
   // short where the features' path bends, or its secant would show a slope that is not there.
-  ADVEST_HD double rescale(double growth) {
+  ADVEST_CALL double rescale(double growth) {
     const std::size_t p = plan().p();
     scratch_.reshape(p, p) = matrix_of(p, p, [&](std::size_t i, std::size_t j) {
       return probes(i, j) /
@@ -292,7 +292,7 @@ class Adaptation {
     return distortion;
   }
 
-  ADVEST_HD void mix_probes(const Dense& mix) {
+  ADVEST_CALL void mix_probes(const Dense& mix) {
     probes = scratch_.reshape(mix.rows(), mix.rows()) = probes * mix;
     jacobian = scratch_.reshape(jacobian.rows(), mix.rows()) = jacobian * mix;
   }

@@ -24,7 +24,7 @@ class Approach {
         changes_(column(arena, parts_.size())) {}
 
   // It leaves a start alone if its loss exceeds the data's by less than `tolerated`.
-  ADVEST_HD void run(Column& eta, double tolerated = 1.5) {
+  ADVEST_CALL void run(Column& eta, double tolerated = 1.5) {
     sweeper_.list.filters = false;
     double now = excess(eta);
     if (now < tolerated) return;
@@ -49,7 +49,7 @@ class Approach {
   // The loss of a Cauchy distribution on each row's simulated median and spread, beyond that of one
   // on the data's own. It is the mean over rows and outcomes. The loss of predicting which values
   // are heaped or unobserved is added, or the search would do away with those.
-  ADVEST_HD double excess(const Column& eta) {
+  ADVEST_CALL double excess(const Column& eta) {
     const FeatureList& list = sweeper_.list;
     double count = 0;
     double flag_loss = 0;
@@ -89,7 +89,7 @@ class Approach {
     return sweeper_.failed(0) ? worst : count > 0 ? total / count + flag_loss / flag_count : 0;
   }
 
-  ADVEST_HD static double loss(const Outcome& outcome, double y, double median, double spread) {
+  ADVEST_CALL static double loss(const Outcome& outcome, double y, double median, double spread) {
     const auto cauchy = [&](double centre, double scale) {
       return scale + (y - centre) * ((y - centre) / scale);
     };
@@ -100,7 +100,7 @@ class Approach {
   }
 
   // The best value of parameter j alone: by steps of every size, or a statistic of the data.
-  ADVEST_HD void search(const Column& eta, std::size_t j, double now) {
+  ADVEST_CALL void search(const Column& eta, std::size_t j, double now) {
     trial_ = eta;
     gains_[j] = 0;
     changes_.clear();
@@ -146,7 +146,7 @@ class Approach {
   }
 
   // In the order of their gains, for as long as they still gain.
-  ADVEST_HD double take_moves(Column& eta, double now) {
+  ADVEST_CALL double take_moves(Column& eta, double now) {
     for (std::size_t turn = 0; turn < eta.size() && !(now < near); ++turn) {
       std::size_t best = 0;
       for (std::size_t j = 0; j < eta.size(); ++j) best = gains_[j] > gains_[best] ? j : best;

@@ -16,7 +16,7 @@ struct Coordinate {
   [[nodiscard]] constexpr bool has_upper() const { return upper < infinity; }
   [[nodiscard]] constexpr bool bounded() const { return has_lower() || has_upper(); }
 
-  [[nodiscard]] ADVEST_HD double theta(double eta) const {
+  [[nodiscard]] ADVEST_CALL double theta(double eta) const {
     if (!bounded()) return eta;
     double value = has_lower() ? lower + std::exp(eta) : upper - std::exp(-eta);
     if (has_lower() && has_upper()) value = lower + (upper - lower) / (1 + std::exp(-eta));
@@ -26,14 +26,14 @@ struct Coordinate {
   }
 
   // Not finite outside the bounds.
-  [[nodiscard]] ADVEST_HD double eta(double theta) const {
+  [[nodiscard]] ADVEST_CALL double eta(double theta) const {
     if (!bounded()) return theta;
     return (has_lower() ? std::log(theta - lower) : 0) -
            (has_upper() ? std::log(upper - theta) : 0);
   }
 
   // dtheta / deta
-  [[nodiscard]] ADVEST_HD double stretch(double eta) const {
+  [[nodiscard]] ADVEST_CALL double stretch(double eta) const {
     if (!bounded()) return 1;
     if (!has_lower() || !has_upper()) return std::exp(has_lower() ? eta : -eta);
     return (upper - lower) / (2 + 2 * std::cosh(eta));

@@ -16,7 +16,7 @@ class PerThread {
   template <class Make>
   ADVEST_HD PerThread(const Plan& plan, Arena& arena, Make make)
       : first_(make(0U)), others_(arena.take<T>(plan.threads - 1).data()) {
-    for (std::uint32_t thread = 1; thread < plan.threads; ++thread) {
+    for (std::uint32_t thread = 1; thread < plan.threads && !on_device; ++thread) {
       if (others_ == nullptr) {
         make(thread);
       } else {
@@ -63,7 +63,11 @@ class Crew {
       const std::uint32_t count = clamped(slice_count - first, 1, state.plan.threads);
       for (std::uint32_t thread = 0; thread < count; ++thread)
         sweepers[thread].slice = {first + thread, slice_count};
-      count == 1 ? work(0U) : state.machine.share(state.machine.context, count, run<Work>, &work);
+      if (count == 1) {
+        work(0U);
+      } else if constexpr (!on_device) {
+        state.machine.share(state.machine.context, count, run<Work>, &work);
+      }
       for (std::uint32_t thread = 0; thread < count; ++thread) gather(thread);
     }
     sweepers[0].slice = {};

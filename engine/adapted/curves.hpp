@@ -26,13 +26,14 @@ struct PlacedOutcome {
 
 // moved = y + (dy / dtheta) change
 template <class D>
-ADVEST_INLINE void move_along(const Block<double> block, const Plan& plan, const double* change,
+ADVEST_INLINE void move_along(const Block<double> block, const Plan* plan, const double* change,
                               Columns<double> moved) {
-  for (std::uint32_t c = 0; c < plan.d(); ++c) {
+  for (std::uint32_t c = 0; c < plan->d(); ++c) {
     for (std::uint32_t at = 0; at < block.count; at += lane_count<D>) {
       D sum = 0.0;
-      for (std::uint32_t j = 0; j < plan.p(); ++j) {
-        sum += change[plan.free[j]] * D::load(block.slopes[c * plan.shape.p + plan.free[j]] + at);
+      for (std::uint32_t j = 0; j < plan->p(); ++j) {
+        sum +=
+            change[plan->free[j]] * D::load(block.slopes[c * plan->shape.p + plan->free[j]] + at);
       }
       (D::load(block.outcomes[c] + at) + sum).store(moved[c] + at);
     }
@@ -113,7 +114,7 @@ ADVEST_INLINE void find_innovation(const CurveBlock& block, std::uint32_t c, flo
     ((centred ? value - D::load(&placed.median[lane]) : value) * D::load(&placed.scale[lane]))
         .store(innovation + at);
   });
-  narrow(innovation, block.count(), to);
+  narrow<D>(innovation, block.count(), to);
 }
 
 // In the place of the innovation.
@@ -168,11 +169,11 @@ ADVEST_INLINE void find_curves(const CurveBlock block) {
     find_cuts<D>(block, c, outcome);
     if (!outcome.discrete || outcome.unobserved) find_deviations<D>(block, c, outcome);
     for (std::uint32_t i = 0; i < flags; ++i)
-      narrow(block.wide[i], block.count(), block.curves[outcome.first_lead + i]);
+      narrow<D>(block.wide[i], block.count(), block.curves[outcome.first_lead + i]);
     if (!outcome.discrete) {
       find_innovation<D, true>(block, c, block.scores[c]);
       if (outcome.excludes_points()) {
-        narrow(block.wide[flags], block.count(), block.scores[block.list->d]);
+        narrow<D>(block.wide[flags], block.count(), block.scores[block.list->d]);
         block.with_rates ? find_steps<F, true, true>(block, c, outcome)
                          : find_steps<F, true, false>(block, c, outcome);
       } else {

@@ -28,7 +28,7 @@ class Descent {
 
   // On all the features, from the point that they were adapted at. It stops at half the gap, since
   // features that were placed far away are blind near the data.
-  ADVEST_HD void approach(Column& eta) {
+  ADVEST_CALL void approach(Column& eta) {
     const std::size_t k = adaptation_.gap.size();
     residual.reshape(k) = adaptation_.gap;
     jacobian_.reshape(k, p_) = adaptation_.jacobian;
@@ -39,7 +39,7 @@ class Descent {
 
   // Equates the scores' real and generated means. With the adapting draws, `eta` must be where the
   // scores were made.
-  ADVEST_HD bool solve(Column& eta, const Scores& scores, Purpose draws) {
+  ADVEST_CALL bool solve(Column& eta, const Scores& scores, Purpose draws) {
     jacobian_.reshape(p_, p_) = scores.slopes;
     if (draws == Purpose::adapting) {
       residual.reshape(p_) = transposed(scores.span) * adaptation_.gap;
@@ -74,14 +74,14 @@ class Descent {
     return clamped(adaptation.sweeper.list.capacity, adaptation.plan().p(), feature_limit);
   }
 
-  ADVEST_HD const Column& gap_at_point(Purpose purpose) {
+  ADVEST_CALL const Column& gap_at_point(Purpose purpose) {
     adaptation_.sweeper.variants.at(point_);
     adaptation_.moments.find_means(purpose);
     return gap_.reshape(adaptation_.sweeper.list.count) = adaptation_.moments.gap();
   }
 
   // With the least damping that keeps it within `radius`, and moves no bounded coordinate over 1.
-  ADVEST_HD void find_step(double radius) {
+  ADVEST_CALL void find_step(double radius) {
     double damping = 0x1p-10;
     for (int doubling = 0; doubling < 80; ++doubling, damping *= 2) {
       point_ = matrix_of(p_, 1, [&](std::size_t j, std::size_t) {

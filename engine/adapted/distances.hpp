@@ -17,7 +17,7 @@ class Distances {
         by_curve_(take_rows<float>(arena, sweeper.list.curve_capacity, group_rows)),
         values_(arena.make<double>(Variants::capacity(sweeper.plan))) {}
 
-  ADVEST_HD void find(Purpose purpose, std::uint32_t most_groups = ~0U) {
+  ADVEST_CALL void find(Purpose purpose, std::uint32_t most_groups = ~0U) {
     const FeatureList& list = sweeper_.list;
     const std::uint32_t count = sweeper_.variants.count();
     for (std::uint32_t v = 0; v < count; ++v) values_[v] = 0;

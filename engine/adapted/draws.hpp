@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "../math/stratified.hpp"
@@ -25,54 +26,57 @@ struct DrawRequest {
   Nodes nodes;
 };
 
-template <std::uint32_t bits>
-ADVEST_INLINE void draw_words(const DrawRequest& request, std::uint32_t latent,
-                              std::uint32_t* words) {
+template <class D, std::uint32_t bits>
+ADVEST_INLINE void draw_probabilities(const DrawRequest& request, std::uint32_t latent,
+                                      double* to) {
   const std::array<std::uint32_t, 32> directions = directions_of(latent);
   const std::uint32_t by_row = request.own_rows && request.design == 0 ? 1 : 0;
   std::array<std::uint32_t, group_rows> orders;
   std::array<std::uint32_t, group_rows> values;
-  for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
+  for_each_point<D>(group_rows, [&](std::uint32_t lane) ADVEST_FLATTEN {
     const auto scrambling =
         Scrambling::of(request.stream, latent, by_row * (request.first_row + lane));
     orders[lane] = scrambling.order;
     values[lane] = scrambling.values;
-  }
+  });
   // The lanes of a shared design are each stratified, and so is any prefix of other shared draws.
   const std::uint32_t per_lane = request.own_rows ? 0 : request.design > 0 ? request.design : 1;
   const std::uint32_t per_copy = per_lane == 1 ? group_rows : 1;
-  for (std::uint32_t i = 0; i < request.copies; ++i, words += group_rows) {
+  for (std::uint32_t i = 0; i < request.copies; ++i, to += group_rows) {
     const std::uint32_t copy = request.first_copy + i;
-    if (!request.stratified) {
-      for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
+    std::array<std::uint32_t, group_rows> words;
+    if (request.stratified) {
+      for_each_point<D>(group_rows, [&](std::uint32_t lane) ADVEST_FLATTEN {
+        words[lane] = stratified_word<bits>(directions, {orders[lane], values[lane]},
+                                            lane * per_lane + copy * per_copy);
+      });
+    } else {
+      for_each_point<D>(group_rows, [&](std::uint32_t lane) ADVEST_FLATTEN {
         words[lane] = random_words(request.stream, latent, copy, request.first_row + lane,
                                    ScalarMultiply{})[0];
-      }
-      continue;
+      });
     }
-    ADVEST_ROLLED_EVERYWHERE
-    for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
-      words[lane] = stratified_word<bits>(directions, {orders[lane], values[lane]},
-                                          lane * per_lane + copy * per_copy);
-    }
+    for_each_point<D>(group_rows,
+                      [&](std::size_t lane) ADVEST_FLATTEN { to[lane] = 0x1p-32 * words[lane]; });
   }
 }
 
 template <class D>
 ADVEST_INLINE void draw_block(const DrawRequest request, Columns<double> latents) {
-  const std::uint32_t count = request.copies * group_rows;
   const double strata =
       request.design == 0 ? 0x1p32 : request.design * (request.own_rows ? 1.0 : group_rows);
   for (std::uint32_t latent = 0; latent < request.latent_count; ++latent) {
-    std::array<std::uint32_t, tile_size> words;
+    double* const draws = latents[latent];
     if (request.nodes.copies > 0) {
-      request.nodes.write_words(request.first_row, request.first_copy, words.data());
+      request.nodes.write_probabilities<D>(request.first_row, request.first_copy, draws);
     } else if (request.own_rows && request.few) {
-      draw_words<few_bits>(request, latent, words.data());
+      draw_probabilities<D, few_bits>(request, latent, draws);
     } else {
-      draw_words<32>(request, latent, words.data());
+      draw_probabilities<D, 32>(request, latent, draws);
     }
-    draw_from_words<D>(words.data(), count, request.kinds[latent], strata, latents[latent]);
+    const Latent kind = request.kinds[latent];
+    for (std::uint32_t at = 0; at < request.copies * group_rows; at += lane_count<D>)
+      draw_in_stratum(kind, D::load(draws + at), strata).store(draws + at);
   }
 }
 

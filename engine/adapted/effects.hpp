@@ -28,7 +28,7 @@ class Effects {
       : adaptation_(adaptation), sweeper_(adaptation.sweeper) {}
 
   // Sets the first probes. A parameter that is lost against a bound is brought out first.
-  ADVEST_HD void find_units(Column& eta) {
+  ADVEST_CALL void find_units(Column& eta) {
     place(eta);
     check_nodes(eta);
     check_alignment(eta, matrix_of(eta.size(), 1, [&](std::size_t j, std::size_t) {
@@ -52,7 +52,7 @@ class Effects {
 
   // Nodes are too few to see an outcome jump as the latent moves. One step between neighbours that
   // is longer than those beside it shows such a jump, and draws then take their place.
-  ADVEST_HD void check_nodes(const Column& eta) {
+  ADVEST_CALL void check_nodes(const Column& eta) {
     if (sweeper_.needs.nodes == 0) return;
     bool even = !has_flags_or_grids();
     const auto check = [&](std::uint32_t, std::uint32_t, std::uint32_t copies) {
@@ -75,14 +75,14 @@ class Effects {
   }
 
   // The rest of this class needs the features to be placed near its `eta`.
-  ADVEST_HD void place(const Column& eta) {
+  ADVEST_CALL void place(const Column& eta) {
     adaptation_.place(eta, Purpose::rough_design);
     sweeper_.list.list();
   }
 
   // A move of one parameter that has a clear effect. It is found by trial, as nothing is known of
   // it.
-  ADVEST_HD double unit(const Column& eta, std::size_t j) {
+  ADVEST_CALL double unit(const Column& eta, std::size_t j) {
     const double first =
         eta[j] == 0 || sweeper_.plan.coordinate(j).bounded() ? 0.1 : std::abs(eta[j]) / 10;
     double move = first;
@@ -109,7 +109,7 @@ class Effects {
   // Whether a move to infinity would change less than half a row's outcome, though one as far the
   // other way would not. At a root, no real row is then left to hold the parameters back.
   template <MatrixLike Move>
-  ADVEST_HD bool runs_off(const Column& eta, const Move& direction) {
+  ADVEST_CALL bool runs_off(const Column& eta, const Move& direction) {
     sweeper_.list.list_leads();
     const auto rows_changed = [&](double reach, Purpose purpose, std::uint32_t groups = ~0U) {
       sweeper_.variants.at(eta).add(eta + reach * direction);
@@ -138,7 +138,7 @@ class Effects {
   // By what a tenth of each probe does. A jump or a nearly hard threshold moves other points in
   // each half of that, so that the halves do not line up. A solver may be smooth, yet have wrong
   // tangents.
-  ADVEST_HD Smoothness smoothness(const Column& eta) {
+  ADVEST_CALL Smoothness smoothness(const Column& eta) {
     if (has_flags_or_grids() || sweeper_.unaligned) return Smoothness::jumps;
     // A jump in any parameter shows in a move that has a part of each, which saves calls.
     const bool whole = sweeper_.plan.whole();
@@ -166,7 +166,7 @@ class Effects {
  private:
   static constexpr double clear = 0.1;  // The curves' own spread is about 0.6.
 
-  [[nodiscard]] ADVEST_HD bool has_flags_or_grids() const {
+  [[nodiscard]] ADVEST_CALL bool has_flags_or_grids() const {
     bool found = false;
     for (std::uint32_t c = 0; c < sweeper_.list.d; ++c)
       found |=
@@ -187,7 +187,7 @@ class Effects {
     return sweeper_.plan.draws_for_itself() || sweeper_.unaligned;
   }
 
-  ADVEST_HD double effect(const Column& eta, std::size_t j, double move) {
+  ADVEST_CALL double effect(const Column& eta, std::size_t j, double move) {
     const auto axis =
         matrix_of(eta.size(), 1, [&](std::size_t i, std::size_t) { return i == j ? move : 0; });
     sweeper_.variants.at(eta).add(eta + axis);
@@ -197,7 +197,7 @@ class Effects {
   }
 
   // Points that may not be aligned can only be compared through their means, beyond the noise.
-  ADVEST_HD double effect_on_means() {
+  ADVEST_CALL double effect_on_means() {
     Moments& moments = adaptation_.moments;
     moments.find_means(Purpose::pilot);
     double most = 0;
@@ -210,7 +210,7 @@ class Effects {
   }
 
   // The shortest move of a bounded parameter to one side that has a clear effect, or 0.
-  ADVEST_HD double first_clear(const Column& eta, std::size_t j, double side) {
+  ADVEST_CALL double first_clear(const Column& eta, std::size_t j, double side) {
     if (effect(eta, j, 60 * side) < clear) return 0;
     int unclear = 0;
     int found = 60;

@@ -11,7 +11,7 @@
 namespace advest::adapted {
 
 // Student's 97.5% quantile, by Fisher's series. It is within 0.3% from two degrees of freedom.
-ADVEST_HD inline double student_quantile(double freedom) {
+ADVEST_CALL inline double student_quantile(double freedom) {
   const double x = 1 / std::fmax(freedom, 1);
   return 1.959964 +
          x * (2.372272 +
@@ -49,7 +49,7 @@ class Errors {
 
   // Under a wrong model the estimate moves the scores as well as their gap. That adds to the gap's
   // slopes in proportion to the misfit, so it is measured only where there is a hint of one.
-  ADVEST_HD void find_excess(const Column& eta, const Recipe& recipe, const Misfit& misfit) {
+  ADVEST_CALL void find_excess(const Column& eta, const Recipe& recipe, const Misfit& misfit) {
     // It would double a black box's calls, so that needs a stronger hint.
     const double margin = adaptation_.plan().black_box ? 0.5 : 0;
     const double by_test = (normal_deviate(misfit) - 0.84 - margin) / 0.8;  // From p = 0.2 to 0.05.
@@ -82,7 +82,7 @@ class Errors {
 
   // Each variance is the larger of two. The sandwich is too small when a few rows decide a
   // parameter, and the model's own when the model is wrong.
-  ADVEST_HD void find(const Column& eta, const Recipe& recipe) {
+  ADVEST_CALL void find(const Column& eta, const Recipe& recipe) {
     const Sweeper& sweeper = adaptation_.sweeper;
     const double noise = sweeper.noise(Purpose::solving);
     scratch_ = influences_.slopes;
@@ -126,8 +126,8 @@ class Errors {
   }
 
   // Of the gap, with the scores made anew on each side, along one standard error.
-  ADVEST_HD bool find_secant(const Column& eta, const Recipe& recipe, std::size_t j,
-                             double length) {
+  ADVEST_CALL bool find_secant(const Column& eta, const Recipe& recipe, std::size_t j,
+                               double length) {
     sum_.clear();
     for (const double side : {1.0, -1.0}) {
       point_ = eta + side * length * (adaptation_.probes * column_of(scores_.inverse, j));
@@ -140,7 +140,7 @@ class Errors {
     return true;
   }
 
-  ADVEST_HD void sum_influences() {
+  ADVEST_CALL void sum_influences() {
     scratch_ = bread_ * influences_.products();
     covariance = scratch_ * transposed(bread_);
     // Scaled, since a fourth power may leave the range of a double.
@@ -151,8 +151,8 @@ class Errors {
                                   fourth_);
   }
 
-  ADVEST_HD void find_interval(const Column& eta, const Recipe& recipe, std::size_t j,
-                               double freedom) {
+  ADVEST_CALL void find_interval(const Column& eta, const Recipe& recipe, std::size_t j,
+                                 double freedom) {
     // Satterthwaite's degrees of freedom are few when a few units make most of the variance.
     const double ratio = covariance(j, j) / model_(j, j);
     const double unevenness =
@@ -175,8 +175,8 @@ class Errors {
 
   // In a small sample the information changes across an interval. The score test at its end says by
   // what factor to move that end.
-  ADVEST_HD double correction(const Column& eta, const Recipe& recipe, std::size_t j, double reach,
-                              double critical) {
+  ADVEST_CALL double correction(const Column& eta, const Recipe& recipe, std::size_t j,
+                                double reach, double critical) {
     const Dense& probes = adaptation_.probes;
     sum_ = scores_.inverse * row_of(probes, j);
     move_ = scores_.inverse * sum_;

@@ -16,7 +16,7 @@ namespace advest::adapted {
 
 class Estimator {
  public:
-  ADVEST_HD Estimator(const Plan& plan, const Machine& machine, Arena& arena)
+  ADVEST_CALL Estimator(const Plan& plan, const Machine& machine, Arena& arena)
       : plan_(plan),
         finder_(plan, machine, arena),
         sweeper_(finder_.adaptation.sweeper),
@@ -28,7 +28,7 @@ class Estimator {
         proposal_(arena.make<double>(plan.shape.p + 1)) {}
 
   // `pilot` is null, or this fit's own start for each parameter.
-  ADVEST_HD void fit(const Observed& given, const double* pilot, const Stream& stream) {
+  ADVEST_CALL void fit(const Observed& given, const double* pilot, const Stream& stream) {
     sweeper_.calls = 0;
     sweeper_.unaligned = false;
     finder_.adaptation.crew.seed(stream);
@@ -46,7 +46,7 @@ class Estimator {
     if (search_.best.converged() && with_errors) errors_.find(search_.eta, finder_.recipe);
   }
 
-  ADVEST_HD void write(const Results& results, std::size_t fit) const {
+  ADVEST_CALL void write(const Results& results, std::size_t fit) const {
     const std::size_t p = plan_.p();
     const bool ran = fault_.status == Status::not_run;
     const Assessment& best = search_.best;
@@ -83,7 +83,7 @@ class Estimator {
 
   // In the place of `fit`, for features alone. It leaves the finder on all the rows, with a recipe
   // and probes for the pilot's root. False if the data or the simulator allow none.
-  ADVEST_HD bool run_pilot(const Observed& given, const double* pilot) {
+  ADVEST_CALL bool run_pilot(const Observed& given, const double* pilot) {
     if (survey_.run(given).status != Status::not_run) return false;
     Adaptation& adaptation = finder_.adaptation;
     search_.use(thinned_.of(survey_.rows()));
@@ -101,7 +101,7 @@ class Estimator {
   [[nodiscard]] ADVEST_HD RootFinder& finder() { return finder_; }
 
  private:
-  ADVEST_HD void choose_start(const double* pilot) {
+  ADVEST_CALL void choose_start(const double* pilot) {
     sweeper_.machine.propose(sweeper_.machine.context, survey_.summary(), proposal_);
     for (std::size_t j = 0; j < plan_.p(); ++j) {
       const std::size_t own = plan_.free[j];
@@ -122,7 +122,7 @@ class Estimator {
   }
 
   // From the root of the thinned rows.
-  ADVEST_HD void finish_on(const RealRows& rows) {
+  ADVEST_CALL void finish_on(const RealRows& rows) {
     if (search_.best.converged()) {
       finder_.adaptation.move_to(rows);
       start_ = search_.eta;
@@ -134,7 +134,7 @@ class Estimator {
     find_excess();
   }
 
-  ADVEST_HD void write_findings() {
+  ADVEST_CALL void write_findings() {
     findings_ = {.feature_count = search_.best.feature_count,
                  .m = clamped(sweeper_.points(Purpose::solving), 0, 4e9),
                  .exact = finder_.recipe.slope == Slope::exact,

@@ -68,7 +68,7 @@ struct FeatureList {
   Feature* features;
   History history;
 
-  bool filters = false;  // Whether a series' outcomes are replaced by their surprises.
+  HostOnly filters{};  // Whether a series' outcomes are replaced by their surprises.
   std::uint32_t listed_sizes = Summaries::size_count;  // Of each outcome, from the quickest on.
   std::uint32_t first_summary = 0;  // Among the curves. It is 0 while they are not listed.
   bool own = false;                 // Whether the curves are the model's own features.
@@ -83,7 +83,7 @@ struct FeatureList {
   std::array<double, fine_count_max> fine_centres{};
   std::array<double, fine_count_max> fine_widths{};
 
-  ADVEST_HD static FeatureList carve(Arena& arena, const Plan& plan) {
+  ADVEST_CALL static FeatureList carve(Arena& arena, const Plan& plan) {
     const std::uint32_t d = plan.d();
     const std::uint32_t sensitivities = plan.q() == 0 ? 0 : clamped(plan.p(), 1, 320.0 / d);
     const std::uint32_t weights = plan.q() + sensitivities;
@@ -129,7 +129,7 @@ struct FeatureList {
   }
 
   // If these products alone would pass the limit, the sensitivities stand in for the covariates.
-  [[nodiscard]] ADVEST_HD bool weighs_by_covariates() const {
+  [[nodiscard]] ADVEST_CALL bool weighs_by_covariates() const {
     std::uint32_t least = 0;
     for (std::uint32_t c = 0; c < d; ++c) {
       least += outcomes[c].flag_count() + (outcomes[c].discrete ? 0 : coarse_count) + q +
@@ -145,7 +145,7 @@ struct FeatureList {
   }
 
   // In the most detail that the limit on features allows.
-  ADVEST_HD void list() {
+  ADVEST_CALL void list() {
     constexpr std::array<Detail, 7> details{{{11, 2, 64, 8},
                                              {7, 1, 64, 8},
                                              {5, 0, 64, 8},
@@ -163,7 +163,7 @@ struct FeatureList {
   }
 
   // The model's own features take the place of the curves.
-  ADVEST_HD void list_own(std::uint32_t own_count) {
+  ADVEST_CALL void list_own(std::uint32_t own_count) {
     number_leads();
     own = true;
     lead_count = curve_count = own_count;
@@ -178,7 +178,7 @@ struct FeatureList {
     std::uint32_t weighted;  // The most leads of an outcome that get row weights.
   };
 
-  ADVEST_HD void number_leads() {
+  ADVEST_CALL void number_leads() {
     own = false;
     lead_count = pair_count = count = fine_count = first_summary = 0;
     for (std::uint32_t c = 0; c < d; ++c) {
@@ -188,7 +188,7 @@ struct FeatureList {
     curve_count = lead_count;
   }
 
-  ADVEST_HD void add(std::uint32_t term, std::uint32_t weight) {
+  ADVEST_CALL void add(std::uint32_t term, std::uint32_t weight) {
     if (count < capacity) {
       features[count] = {static_cast<std::uint16_t>(term), static_cast<std::uint16_t>(weight)};
     }
@@ -209,7 +209,7 @@ struct FeatureList {
   }
 
   // Each is as wide as its mean distance from its neighbours.
-  ADVEST_HD void place_fine_steps() {
+  ADVEST_CALL void place_fine_steps() {
     if (placed_fine_count == fine_count) return;
     placed_fine_count = fine_count;
     for (std::uint32_t i = 0; i < fine_count; ++i) {
@@ -222,7 +222,7 @@ struct FeatureList {
     }
   }
 
-  ADVEST_HD void list(const Detail& detail) {
+  ADVEST_CALL void list(const Detail& detail) {
     number_leads();
     fine_count = detail.fine_count;
     place_fine_steps();
@@ -242,7 +242,7 @@ struct FeatureList {
     }
   }
 
-  ADVEST_HD void list_weighted(std::uint32_t c, std::uint32_t most) {
+  ADVEST_CALL void list_weighted(std::uint32_t c, std::uint32_t most) {
     const Outcome& outcome = outcomes[c];
     const std::uint32_t end = outcome.first_lead + outcome.lead_count();
     for (std::uint32_t lead = outcome.first_lead; lead < end; ++lead) {
@@ -255,7 +255,7 @@ struct FeatureList {
 
   // A level moves an outcome's mean, which its main lead follows. A size moves its spread, which
   // takes all its leads to see.
-  ADVEST_HD void list_with_past(std::uint32_t c, bool in_full) {
+  ADVEST_CALL void list_with_past(std::uint32_t c, bool in_full) {
     const Outcome& outcome = outcomes[c];
     for (std::uint32_t i = 0; i < history.count(); ++i) {
       const bool level = i < history.level_count();
@@ -273,7 +273,7 @@ struct FeatureList {
     }
   }
 
-  ADVEST_HD void list_products(std::uint32_t first, std::uint32_t second, const Detail& detail) {
+  ADVEST_CALL void list_products(std::uint32_t first, std::uint32_t second, const Detail& detail) {
     const Outcome& a = outcomes[first];
     const Outcome& b = outcomes[second];
     const bool flagged = detail.near > 0 && a.flag_count() + b.flag_count() > 0;

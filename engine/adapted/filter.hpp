@@ -61,7 +61,7 @@ class Filter {
       const D v = (y - standard.centre) * standard.unit;
       select(abs(v) < 1e8, v, select(abs(v) > 1, copysign(D(1e8), v), 0)).store(&wide[at]);
     }
-    narrow(wide.data(), count_, to);
+    narrow<D>(wide.data(), count_, to);
     return to;
   }
 

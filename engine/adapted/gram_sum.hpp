@@ -22,7 +22,7 @@ class GramSum {
     filled_ = 0;
   }
 
-  // Where the next `count` points are to be written.
+  // Where the next `count` points are to be written. Outside a series, they are whole groups.
   ADVEST_HD Columns<float> room(std::uint32_t count) {
     if (filled_ + count > tile_size) flush();
     filled_ += count;
@@ -30,7 +30,7 @@ class GramSum {
   }
 
   // Turns the sum into a mean.
-  ADVEST_HD void end(double count) {
+  ADVEST_CALL void end(double count) {
     flush();
     for (std::size_t j = 0; j < totals_.rows(); ++j) {
       for (std::size_t i = 0; i <= j; ++i) totals_(i, j) = totals_(j, i) /= count;
@@ -40,16 +40,16 @@ class GramSum {
   [[nodiscard]] ADVEST_HD const Dense& mean() const { return totals_; }
 
   // In the place of `end`, for a sum that is one of several.
-  ADVEST_HD void flush() {
+  ADVEST_CALL void flush() {
     const auto k = static_cast<std::uint32_t>(totals_.rows());
     if (filled_ == 0 || k == 0) return;
     machine_.stages.multiply({0, k, 0, k}, tile_.first, filled_, products_);
     // A few whole rows are added sooner than their halves.
     if (k <= 32) {
-      machine_.stages.add(products_, totals_.size(), &totals_[0]);
+      machine_.stages.add_sums(products_, totals_.size(), &totals_[0]);
     } else {
       for (std::size_t j = 0; j < k; ++j)
-        machine_.stages.add(products_ + j * k, j + 1, &totals_(j, 0));
+        machine_.stages.add_sums(products_ + j * k, j + 1, &totals_(j, 0));
     }
     filled_ = 0;
   }

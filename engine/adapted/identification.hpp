@@ -35,7 +35,7 @@ class Identification {
 
   // After the influences have been measured at a root. If nothing is amiss, the verdict is
   // `status`. It may place the features anew, and takes a parameter that is near its bound onto it.
-  ADVEST_HD Verdict judge(Column& eta, const Recipe& recipe, Status status) {
+  ADVEST_CALL Verdict judge(Column& eta, const Recipe& recipe, Status status) {
     if (has_flags_by_row()) {
       find_one_sided(eta);
       std::uint64_t found = running_off(eta);
@@ -64,7 +64,7 @@ class Identification {
 
   // The number of directions that move the scores little. With `slopes` from draws that did not
   // choose the scores, one that was only noise is gone.
-  ADVEST_HD std::size_t find_flat(const Dense& slopes) {
+  ADVEST_CALL std::size_t find_flat(const Dense& slopes) {
     spectrum_.find(transposed(slopes) * slopes);
     move_count_ = 0;
     for (std::size_t j = 0; j < p_; ++j) {
@@ -78,7 +78,7 @@ class Identification {
   }
 
   // The parameters in any flat direction at another point, where it adapts the features.
-  ADVEST_HD std::uint64_t flat_at(const Column& eta, const Recipe& recipe) {
+  ADVEST_CALL std::uint64_t flat_at(const Column& eta, const Recipe& recipe) {
     adaptation_.reset_probes();
     for (int round = 0; round < 12; ++round) {
       const double distortion = adaptation_.adapt(eta, recipe);
@@ -94,7 +94,7 @@ class Identification {
  private:
   static constexpr std::uint64_t bit(std::size_t j) { return std::uint64_t{1} << j; }
 
-  [[nodiscard]] ADVEST_HD bool has_flags_by_row() const {
+  [[nodiscard]] ADVEST_CALL bool has_flags_by_row() const {
     bool flagged = false;
     for (std::uint32_t c = 0; c < sweeper_.list.d; ++c)
       flagged |= sweeper_.list.outcomes[c].flag_count() > 0;
@@ -103,7 +103,7 @@ class Identification {
 
   // Where covariates predict a flag exactly, the rows' gaps are far smaller than the model expects,
   // and stay so however far the parameters go to one side.
-  ADVEST_HD void find_one_sided(const Column& eta) {
+  ADVEST_CALL void find_one_sided(const Column& eta) {
     spectrum_.find(influences_.products());
     move_count_ = 0;
     for (std::size_t j = 0; j < p_; ++j) {
@@ -120,7 +120,7 @@ class Identification {
 
   // The two commonest kinds of separation, which show even where the scores have lost all slope: by
   // all the coefficients together, and by one alone.
-  ADVEST_HD std::uint64_t running_off(const Column& eta) {
+  ADVEST_CALL std::uint64_t running_off(const Column& eta) {
     if (sweeper_.list.own) effects_.place(eta);
     std::uint64_t all = 0;
     for (std::size_t j = 0; j < p_; ++j) all |= sweeper_.plan.coordinate(j).bounded() ? 0 : bit(j);
@@ -137,7 +137,7 @@ class Identification {
   }
 
   // The parameters that have a real share in any of the moves, or that one takes `far` units.
-  ADVEST_HD std::uint64_t involved(const Column& eta, double far = 100) {
+  ADVEST_CALL std::uint64_t involved(const Column& eta, double far = 100) {
     if (move_count_ == 0) return 0;
     effects_.place(eta);
     for (std::size_t j = 0; j < p_; ++j) units_[j] = effects_.unit(eta, j);

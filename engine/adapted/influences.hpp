@@ -104,7 +104,7 @@ class Influences {
   }
 
   // A series has as many stretches as each has periods.
-  [[nodiscard]] ADVEST_HD bool begins_unit(std::uint64_t row) const {
+  [[nodiscard]] ADVEST_CALL bool begins_unit(std::uint64_t row) const {
     const std::uint32_t n = sweeper_.n();
     if (!sweeper_.plan.series)
       return sweeper_.real().clusters[row] != sweeper_.real().clusters[row - 1];
@@ -118,7 +118,7 @@ class Influences {
     return (masses == nullptr ? 1 : masses[row]) / static_cast<float>(sweeper_.n());
   }
 
-  ADVEST_HD void find_row_slopes(std::uint32_t thread) {
+  ADVEST_CALL void find_row_slopes(std::uint32_t thread) {
     const Scratch& own = scratch_[thread];
     for (std::uint32_t j = 0; j < p_; ++j) {
       adaptation_.moments.tallies[thread].write_row_changes(j, own.changes.first);
@@ -128,8 +128,8 @@ class Influences {
   }
 
   // Each row is a unit.
-  ADVEST_HD void add_rows(std::uint32_t thread, std::uint32_t first, std::uint32_t rows,
-                          Columns<const float> gaps) {
+  ADVEST_CALL void add_rows(std::uint32_t thread, std::uint32_t first, std::uint32_t rows,
+                            Columns<const float> gaps) {
     const Columns<float> units = units_from(first);
     sweeper_.machine.stages.combine(weights_, gaps, padded_count(rows), units);
     if (sweeper_.list.q > 0) return add_leverage(scratch_[thread], scratch_[thread].slopes, units);
@@ -142,8 +142,8 @@ class Influences {
   }
 
   // Blocks must come in order.
-  ADVEST_HD void add_to_units(const Scores& scores, std::uint32_t first, std::uint32_t rows,
-                              Columns<const float> gaps) {
+  ADVEST_CALL void add_to_units(const Scores& scores, std::uint32_t first, std::uint32_t rows,
+                                Columns<const float> gaps) {
     sweeper_.machine.stages.combine(weights_, gaps, padded_count(rows), row_gaps_);
     const Columns<const float> row_slopes = scratch_[0].slopes;
     for (std::uint32_t at = 0, row = first; at < rows; ++at, ++row) {
@@ -155,7 +155,7 @@ class Influences {
     }
   }
 
-  ADVEST_HD void end_unit(bool last) {
+  ADVEST_CALL void end_unit(bool last) {
     const std::uint32_t lane = count % group_rows;
     for (std::uint32_t i = 0; i < p_; ++i) {
       for (std::uint32_t rest = 1; lane == 0 && rest < group_rows; ++rest)
@@ -172,8 +172,8 @@ class Influences {
   }
 
   // u + H u + H^2 u, where H is the unit's share of the slopes.
-  ADVEST_HD void add_leverage(const Scratch& own, Columns<const float> unit_slopes,
-                              Columns<float> units) const {
+  ADVEST_CALL void add_leverage(const Scratch& own, Columns<const float> unit_slopes,
+                                Columns<float> units) const {
     for (const Columns<float> from : {units, own.term}) {
       sweeper_.machine.stages.combine(square_, from, group_rows, own.move);
       for (std::size_t i = 0; i < p_; ++i) {
@@ -189,13 +189,14 @@ class Influences {
     }
   }
 
-  ADVEST_HD void sum_products() {
+  ADVEST_CALL void sum_products() {
     products_.begin(p_);
     for (std::uint32_t first = 0; first < count; first += tile_size) {
       const std::uint32_t size = clamped(count - first, 1, tile_size);
-      const Columns<float> to = products_.room(size);
+      const Columns<float> to = products_.room(padded_count(size));
       for (std::uint32_t i = 0; i < p_; ++i) {
         for (std::uint32_t at = 0; at < size; ++at) to[i][at] = units_from(first)[i][at];
+        for (std::uint32_t at = size; at < padded_count(size); ++at) to[i][at] = 0;
       }
     }
     products_.end(1);

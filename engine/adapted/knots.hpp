@@ -23,11 +23,12 @@ class Knots {
         sorted_(arena.make<double>(design_size_max)),
         products_(dense(arena, list_.d, list_.d)),
         inverse_(dense(arena, list_.d, list_.d)),
-        scratch_(column(arena, list_.d)) {}
+        scratch_(column(arena, list_.d)),
+        records_(arena.make<Record>(list_.d)) {}
 
   // What holds for all rows at the sweeper's one variant: which heaps the simulator hits, whether
   // its outcomes need rounding, and how each depends on the past and on those before it.
-  ADVEST_HD void survey(Purpose design) {
+  ADVEST_CALL void survey(Purpose design) {
     bool recorded_coarsely = false;
     std::uint32_t continuous = 0;
     for (std::uint32_t c = 0; c < list_.d; ++c) {
@@ -43,7 +44,7 @@ class Knots {
   }
 
   // The group in hand's, at the sweeper's one variant.
-  ADVEST_HD void place(Purpose design, std::uint32_t group) {
+  ADVEST_CALL void place(Purpose design, std::uint32_t group) {
     PlacedOutcome* const placed = sweeper_.placed(group);
     simulate(design);
     for (std::uint32_t c = 0; c < list_.d; ++c) {
@@ -60,14 +61,14 @@ class Knots {
   ADVEST_HD void describe(std::uint32_t c, Use use) {
     for (std::uint32_t at = 0; at < size_; ++at)
       sorted_[at] = std::isnan(values_[c][at]) ? infinity : values_[c][at];
-    const RowKnots knots = sort_rows();
+    const RowKnots& knots = sort_rows();
     for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
       use(lane, knots[2][lane], (knots[3][lane] - knots[1][lane]) / 2);
     }
   }
 
   // The share of a row's draws that are observed and on no heap. It is never quite 0 or 1.
-  [[nodiscard]] ADVEST_HD double ordinary_share(std::uint32_t c, std::uint32_t lane) const {
+  [[nodiscard]] ADVEST_CALL double ordinary_share(std::uint32_t c, std::uint32_t lane) const {
     const std::uint32_t step = list_.q > 0 ? group_rows : 1;
     double count = 0.5;
     for (std::uint32_t at = lane % step; at < size_; at += step)
@@ -75,18 +76,17 @@ class Knots {
     return count * step / (size_ + step);
   }
 
-  ADVEST_HD void simulate(Purpose design) {
+  ADVEST_CALL void simulate(Purpose design) {
     size_ = std::bit_floor(clamped(sweeper_.copies(design), 1, design_copies_max)) * group_rows;
     bool any = false;
     for (std::uint32_t c = 0; c < list_.d; ++c) any |= !list_.outcomes[c].discrete;
     if (!any) return;
     const auto keep = [&](std::uint32_t, std::uint32_t first, std::uint32_t copies) {
-      const std::uint32_t count = clamped(design_copies_max - first, 1, copies) * group_rows;
-      for (std::uint32_t c = 0; c < list_.d; ++c) {
-        const double* const from = sweeper_.outcomes()[c];
-        double* const to = values_[c] + std::size_t{first} * group_rows;
-        for (std::uint32_t at = 0; at < count; at += group_rows) copy_group(from + at, to + at);
-      }
+      sweeper_.machine.stages.copy_columns(
+          {sweeper_.outcomes(),
+           {values_.first + std::size_t{first} * group_rows, values_.stride},
+           list_.d,
+           clamped(design_copies_max - first, 1, copies)});
     };
     sweeper_.for_each_block(design, keep, design_copies_max);
   }
@@ -105,18 +105,18 @@ class Knots {
     double rows;
   };
 
-  ADVEST_HD void compare_records(Purpose design) {
-    std::array<Record, column_count_max> records{};
+  ADVEST_CALL void compare_records(Purpose design) {
+    for (std::uint32_t c = 0; c < list_.d; ++c) records_[c] = {};
     sweeper_.for_each_group(
         [&](std::uint32_t) {
           simulate(design);
-          for (std::uint32_t c = 0; c < list_.d; ++c) add_to_record(c, records[c]);
+          for (std::uint32_t c = 0; c < list_.d; ++c) add_to_record(c, records_[c]);
         },
         // With gaps, an outcome may be seen in only a few of the rows.
         sweeper_.plan.gaps != 0 ? thinned_rows / group_rows : surveyed_groups);
     for (std::uint32_t c = 0; c < list_.d; ++c) {
       Outcome& outcome = list_.outcomes[c];
-      const Record& record = records[c];
+      const Record& record = records_[c];
       // A heap that the simulator misses, such as top-coding that it leaves out, is ordinary data.
       outcome.hit_count = 0;
       for (std::uint32_t h = 0; h < outcome.heap_count; ++h) {
@@ -130,7 +130,7 @@ class Knots {
     }
   }
 
-  ADVEST_HD void add_to_record(std::uint32_t c, Record& record) {
+  ADVEST_CALL void add_to_record(std::uint32_t c, Record& record) {
     const Outcome& outcome = list_.outcomes[c];
     for (std::uint32_t at = 0; at < size_; ++at)
       record.observed += std::isnan(values_[c][at]) ? 0 : 1;
@@ -152,7 +152,7 @@ class Knots {
     });
   }
 
-  ADVEST_HD void regress(Purpose design) {
+  ADVEST_CALL void regress(Purpose design) {
     products_.clear();
     sweeper_.for_each_group(
         [&](std::uint32_t) {
@@ -160,8 +160,7 @@ class Knots {
           simulate(list_.q > 0 ? Purpose::pilot : design);
           for (std::uint32_t c = 0; c < list_.d; ++c) {
             if (list_.outcomes[c].discrete) continue;
-            ByRow mean;
-            centre(c, mean);
+            centre(c, means_);
             for (std::uint32_t b = 0; b <= c; ++b) {
               if (!list_.outcomes[b].discrete) products_(b, c) += product(values_[b], values_[c]);
             }
@@ -180,7 +179,7 @@ class Knots {
     }
   }
 
-  [[nodiscard]] ADVEST_HD double product(const double* a, const double* b) const {
+  [[nodiscard]] ADVEST_CALL double product(const double* a, const double* b) const {
     ByRow sums{};
     for (std::uint32_t at = 0; at < size_; at += group_rows) {
       for (std::uint32_t lane = 0; lane < group_rows; ++lane)
@@ -191,16 +190,15 @@ class Knots {
 
   // Replaces an outcome's values with their deviations, which are 0 where a flag excludes them.
   // Without covariates, all the lanes are one row.
-  ADVEST_HD void centre(std::uint32_t c, ByRow& mean) {
+  ADVEST_CALL void centre(std::uint32_t c, ByRow& mean) {
     const Stages& stages = sweeper_.machine.stages;
     const std::uint32_t copies = size_ / group_rows;
-    ByRow counts;
     stages.sum_ordinary(list_.as_swept(c), values_[c], marks_[c], copies, mean.data(),
-                        counts.data());
+                        counts_.data());
     const double pooled_sum = total(mean.data());
-    const double pooled_count = total(counts.data());
+    const double pooled_count = total(counts_.data());
     for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
-      const double count = list_.q > 0 ? counts[lane] : pooled_count;
+      const double count = list_.q > 0 ? counts_[lane] : pooled_count;
       mean[lane] =
           count > 0 ? (list_.q > 0 ? mean[lane] : pooled_sum) / count : list_.outcomes[c].median;
     }
@@ -208,8 +206,8 @@ class Knots {
   }
 
   // Of the values in `sorted_`, where infinity marks one to leave out.
-  ADVEST_HD RowKnots sort_rows() {
-    RowKnots knots;
+  ADVEST_CALL const RowKnots& sort_rows() {
+    RowKnots& knots = knots_;
     if (list_.q > 0) {
       sweeper_.machine.stages.sort_copies(sorted_, size_ / group_rows);
       for (std::uint32_t lane = 0; lane < group_rows; ++lane)
@@ -241,7 +239,7 @@ class Knots {
     }
   }
 
-  ADVEST_HD void place_score(std::uint32_t c, PlacedOutcome& placed) {
+  ADVEST_CALL void place_score(std::uint32_t c, PlacedOutcome& placed) {
     const Outcome& outcome = list_.outcomes[c];
     for (std::size_t at = 0; at < size_; ++at) sorted_[at] = values_[c][at] + marks_[c][at];
     // Values on a grid are spread over their intervals, so that knots never tie.
@@ -255,7 +253,7 @@ class Knots {
       if (slope == 0) continue;
       for (std::size_t at = 0; at < size_; ++at) sorted_[at] -= slope * values_[b][at];
     }
-    const RowKnots knots = sort_rows();
+    const RowKnots& knots = sort_rows();
     for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
       std::array<double, 4> gaps{};
       bool distinct = true;
@@ -282,6 +280,10 @@ class Knots {
   Dense products_;
   Dense inverse_;
   Column scratch_;
+  Record* records_;
+  RowKnots knots_{};
+  ByRow means_{};  // These two are scratch that a stage can reach.
+  ByRow counts_{};
   std::uint32_t size_ = 0;  // In points.
 };
 

@@ -34,7 +34,7 @@ class Latents {
     }
   }
 
-  ADVEST_HD void seed(const Stream& stream) {
+  ADVEST_CALL void seed(const Stream& stream) {
     Cache& cache = caches_[static_cast<std::size_t>(Purpose::solving)];
     cache.stream = stream;
     cache.filled = 0;
@@ -55,8 +55,8 @@ class Latents {
 
   // Up to a block of a group's copies, of which there are `copies` in all. All groups share a
   // design's draws. A series' periods must be independent, so they are never stratified.
-  ADVEST_HD Columns<const double> block(Purpose purpose, std::uint32_t group,
-                                        std::uint32_t first_copy, std::uint32_t copies) {
+  ADVEST_CALL Columns<const double> block(Purpose purpose, std::uint32_t group,
+                                          std::uint32_t first_copy, std::uint32_t copies) {
     if (plan_.draws_for_itself()) return {};
     Cache& cache = caches_[static_cast<std::size_t>(purpose)];
     const Nodes own = nodes(purpose, copies);

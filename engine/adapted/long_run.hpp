@@ -32,7 +32,7 @@ class LongRun {
     if (periods_ == 0) {
       for (std::size_t i = 0; i < std::size_t{k} * group_rows; ++i) sums_.first[i] = 0;
     }
-    sweeper_.machine.stages.add(sums.first, std::size_t{k} * group_rows, sums_.first);
+    sweeper_.machine.stages.add_sums(sums.first, std::size_t{k} * group_rows, sums_.first);
     periods_ += copies;
     if (periods_ < batch_periods_ && (first_copy + copies) % sweeper_.n() != 0) return;
 

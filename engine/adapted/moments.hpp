@@ -33,12 +33,12 @@ class Moments {
         long_run_(sweeper_, arena) {}
 
   // The generated means in each of the sweeper's variants.
-  ADVEST_HD void find_means(Purpose purpose) {
+  ADVEST_CALL void find_means(Purpose purpose) {
     sweep(crew_.slices(purpose), {purpose, {}, true, false}, Unused{});
   }
 
   // Those, the real means, and both covariances.
-  ADVEST_HD void find_all(Purpose purpose) {
+  ADVEST_CALL void find_all(Purpose purpose) {
     compare(purpose, {.by_row = 1, .with_spread = true}, false, Unused{});
     const bool exact = sweeper_.plan.takes_nodes(purpose, sweeper_.needs);
     const double kept = exact ? 1 : sweeper_.plan.spread_kept(sweeper_.copies(purpose));

@@ -40,7 +40,7 @@ struct OutcomeKind {
   [[nodiscard]] ADVEST_HD double heap_tolerance() const { return 1e-6 * spread; }
 
   // Whether a value is observed, and on no heap.
-  [[nodiscard]] ADVEST_HD bool is_ordinary(double y) const {
+  [[nodiscard]] ADVEST_CALL bool is_ordinary(double y) const {
     bool ordinary = !std::isnan(y);
     for (std::uint32_t h = 0; h < heap_count; ++h)
       ordinary &= std::abs(y - heaps[h]) > heap_tolerance();
@@ -48,7 +48,7 @@ struct OutcomeKind {
   }
 
   // `sorted` holds the `count` values that were observed.
-  ADVEST_HD static OutcomeKind of(const double* sorted, std::size_t count, bool unobserved) {
+  ADVEST_CALL static OutcomeKind of(const double* sorted, std::size_t count, bool unobserved) {
     OutcomeKind kind{.unobserved = unobserved};
     kind.median = sample_quantile(sorted, count, 0.5);
     kind.lower_quartile = sample_quantile(sorted, count, 0.25);
@@ -101,7 +101,7 @@ struct OutcomeKind {
 
   // Rounding that is coarse enough to matter leaves ties, and some values that are neighbours. A
   // few values may be off the grid, as imputed ones are, so the levels that tie are tried as well.
-  ADVEST_HD void find_grid(const double* sorted, std::size_t count) {
+  ADVEST_CALL void find_grid(const double* sorted, std::size_t count) {
     for (const std::size_t least : {1, 2}) {
       double step = infinity;
       double last = -infinity;

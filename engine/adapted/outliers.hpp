@@ -10,7 +10,7 @@
 
 namespace advest::adapted {
 
-ADVEST_HD inline void unfold(FeatureList& list) {
+ADVEST_CALL inline void unfold(FeatureList& list) {
   for (std::uint32_t c = 0; c < list.d; ++c) {
     list.outcomes[c].reach = Outcome{}.reach;
     list.outcomes[c].folds = false;
@@ -18,7 +18,7 @@ ADVEST_HD inline void unfold(FeatureList& list) {
 }
 
 // Returns their number. More than one row in a hundred would show a wrong model or a wrong root.
-ADVEST_HD inline std::uint32_t fold_outliers(Adaptation& adaptation, const Column& eta) {
+ADVEST_CALL inline std::uint32_t fold_outliers(Adaptation& adaptation, const Column& eta) {
   Sweeper& sweeper = adaptation.sweeper;
   FeatureList& list = sweeper.list;
   unfold(list);

@@ -20,7 +20,7 @@ class OwnCurves {
 
   // On the real rows in hand. Covariates may move a feature far more than the noise does, so each
   // row then has its own centre.
-  ADVEST_HD void centre() {
+  ADVEST_CALL void centre() {
     const Columns<const double> values = evaluate(group_rows);
     for (std::uint32_t i = 0; i < plan_.own_features; ++i) {
       for (std::uint32_t lane = 0; lane < group_rows; ++lane)
@@ -29,7 +29,7 @@ class OwnCurves {
   }
 
   // Adds each feature's distances from the first row's centre.
-  ADVEST_HD void add_sizes(std::uint32_t count, double* sizes) {
+  ADVEST_CALL void add_sizes(std::uint32_t count, double* sizes) {
     const Columns<const double> values = evaluate(count);
     for (std::uint32_t i = 0; i < plan_.own_features; ++i) {
       for (std::uint32_t at = 0; at < count; ++at)
@@ -37,7 +37,7 @@ class OwnCurves {
     }
   }
 
-  ADVEST_HD void write(std::uint32_t count, const double* scales, Columns<float> curves) {
+  ADVEST_CALL void write(std::uint32_t count, const double* scales, Columns<float> curves) {
     const Columns<const double> values = evaluate(count);
     for (std::uint32_t i = 0; i < plan_.own_features; ++i) {
       for (std::uint32_t at = 0; at < count; at += group_rows) {
@@ -50,12 +50,11 @@ class OwnCurves {
   }
 
  private:
-  ADVEST_HD Columns<const double> evaluate(std::uint32_t count) {
+  ADVEST_CALL Columns<const double> evaluate(std::uint32_t count) {
     Shape shape = plan_.shape;
     shape.rows.columns = 0;
     shape.rows.features = plan_.d() + plan_.q() - 1;
-    machine_.run_formulas({Pass::variance, Role::real},
-                          {columns_.first, count, shape, {}, columns_});
+    machine_.find_own_features(machine_.context, {columns_.first, count, shape, {}, columns_});
     return {columns_[plan_.d() + plan_.q()], tile_stride};
   }
 

@@ -15,8 +15,22 @@ ADVEST_HD Columns<Real> take_rows(Arena& arena, std::size_t rows,
   return {arena.make<Real>(rows * stride), stride};
 }
 
+// The threads that hold a pack between them. On a GPU, each lane has its own.
 template <class N>
-inline constexpr std::uint32_t lane_count = Lanes<N>::width;
+struct Holders {
+  static constexpr std::uint32_t count = 1;
+  ADVEST_INLINE static std::uint32_t rank() { return 0; }
+};
+
+template <class N>
+inline constexpr std::uint32_t lane_count = Lanes<N>::width * Holders<N>::count;
+
+// Calls `use(at)` for each point that this thread holds, for work that packs cannot express.
+template <class N, class Count, class Use>
+ADVEST_INLINE void for_each_point(Count count, Use use) {
+  ADVEST_ROLLED_EVERYWHERE
+  for (Count at = Holders<N>::rank(); at < count; at += Holders<N>::count) use(at);
+}
 
 // Calls `use(lane, at)` for each pack of a block, where `at` is its first point.
 template <class N, class Use>
@@ -52,8 +66,10 @@ ADVEST_INLINE F rough_inverse_sqrt(F value) {
   return inverse_sqrt(value);
 }
 
+template <class D>
 ADVEST_INLINE void narrow(const double* values, std::uint32_t count, float* to) {
-  for (std::uint32_t i = 0; i < count; ++i) to[i] = static_cast<float>(values[i]);
+  for_each_point<D>(std::size_t{count},
+                    [&](std::size_t i) ADVEST_FLATTEN { to[i] = static_cast<float>(values[i]); });
 }
 
 template <class D>

@@ -66,15 +66,40 @@ constexpr std::uint32_t clamped(double value, double least, double most) {
   return static_cast<std::uint32_t>(value < least ? least : value > most ? most : value);
 }
 
+// A flag that is never set on a GPU, whose kernel so leaves out the code that it guards.
+class HostOnly {
+ public:
+  constexpr HostOnly(bool set = false) : set_(set) {}
+  constexpr operator bool() const { return !on_device && set_; }
+
+ private:
+  bool set_;
+};
+
 struct Plan : FitPlan {
   std::uint32_t own_features = 0;  // If there are any, the scores are made of them.
-  bool black_box = false;          // Its calls are dear.
-  bool series = false;
+  HostOnly black_box{};            // Its calls are dear.
+  HostOnly series{};
   std::uint32_t burn = 0;
   bool has_slopes = true;  // A very large graph has none.
   bool weighted = false;
   std::uint64_t gaps = 0;     // A bit for each outcome whose NaNs the simulations are given too.
   std::uint32_t threads = 1;  // Of one fit.
+  bool keeps_draws = true;    // If not, it keeps only the designs, and draws the rest again.
+
+  // For placing the steps of a fit by one of the paper's methods. If it has a `pilot`, that alone
+  // is where the search begins, so that fits from different starts can share their features.
+  static Plan to_place(const FitPlan& fit, bool has_pilot) {
+    Plan plan{fit};
+    plan.setup.options = {.method = Method::adapted,
+                          .resampled = fit.setup.options.resampled || has_pilot};
+    plan.setup.n = fit.placing_rows;
+    // Eight strata of one latent describe a row well enough, unless a heap takes most of them.
+    const bool easy = plan.q() > 0 && plan.shape.latents == 1 && plan.shape.plan.steps.tied == 0;
+    plan.setup.m = easy && plan.setup.n >= 1024 ? 8 * plan.setup.n : 0;
+    for (std::size_t j = 0; j < plan.p() && has_pilot; ++j) plan.start[plan.free[j]] = not_a_number;
+    return plan;
+  }
 
   // Whether the simulator makes a whole sample at a time, and so has no derivatives.
   [[nodiscard]] constexpr bool whole() const { return black_box || series; }
@@ -126,8 +151,8 @@ struct Plan : FitPlan {
   ADVEST_HD static double aim(std::uint32_t n) { return std::fmin(3, std::sqrt(n) / 4); }
 
   // Of a series. Each is as long as the real one, so the two agree even if it has no steady state.
-  [[nodiscard]] ADVEST_HD std::uint32_t paths(Purpose purpose, std::uint32_t n,
-                                              bool smooth = false) const {
+  [[nodiscard]] ADVEST_CALL std::uint32_t paths(Purpose purpose, std::uint32_t n,
+                                                bool smooth = false) const {
     double periods = draws_of(purpose) == Purpose::pilot ? 1 << 12 : smooth ? 1 << 15 : 1 << 17;
     if (purpose == Purpose::solving) periods = clamped(64.0 * n, periods, 1 << 18);
     const std::uint32_t wanted = clamped(std::round(periods / n / group_rows), 1, 16);
@@ -137,8 +162,8 @@ struct Plan : FitPlan {
   }
 
   // Of each row.
-  [[nodiscard]] ADVEST_HD std::uint32_t copies(Purpose purpose, std::uint32_t n,
-                                               const DrawNeeds& needs) const {
+  [[nodiscard]] ADVEST_CALL std::uint32_t copies(Purpose purpose, std::uint32_t n,
+                                                 const DrawNeeds& needs) const {
     if (series) return paths(purpose, n, needs.smooth) / group_rows * n;
     if (needs.nodes > 0 && is_design(purpose)) return nodes_min / group_rows;
     if (needs.nodes > 0 && takes_nodes(purpose, needs))
@@ -178,8 +203,8 @@ struct Plan : FitPlan {
 
  private:
   // With one latent and no jumps, stratification leaves so little noise that few draws will do.
-  [[nodiscard]] ADVEST_HD std::uint32_t wanted_copies(Purpose purpose, std::uint32_t n,
-                                                      std::uint32_t k, bool smooth) const {
+  [[nodiscard]] ADVEST_CALL std::uint32_t wanted_copies(Purpose purpose, std::uint32_t n,
+                                                        std::uint32_t k, bool smooth) const {
     const bool easy = smooth && shape.latents == 1;
     const double root = std::sqrt(n);
     const bool huge = n > 65'536;

@@ -51,7 +51,7 @@ class RootFinder {
         inverse_(dense(arena, p_, p_)) {}
 
   // Returns the squared gap that is left, or NaN if the simulator fails at the start.
-  ADVEST_HD double pilot(Column& eta, double call_limit = infinity) {
+  ADVEST_CALL double pilot(Column& eta, double call_limit = infinity) {
     recipe = Recipe::pilot();
     unfold(adaptation.sweeper.list);
     if (!adaptation.plan().series || adaptation.plan().setup.options.resampled)
@@ -67,7 +67,7 @@ class RootFinder {
   }
 
   // In the place of a pilot, for a start that is near a root already. It returns the same.
-  ADVEST_HD double scale_probes(const Column& eta) {
+  ADVEST_CALL double scale_probes(const Column& eta) {
     recipe = Recipe::pilot();
     unfold(adaptation.sweeper.list);
     for (int round = 0; round < 8; ++round) {
@@ -80,7 +80,7 @@ class RootFinder {
   }
 
   // After a pilot.
-  ADVEST_HD void choose_slope(const Column& eta) {
+  ADVEST_CALL void choose_slope(const Column& eta) {
     Sweeper& sweeper = adaptation.sweeper;
     const Differentiation asked = sweeper.plan.setup.options.derivatives;
     Effects(adaptation).check_nodes(eta);
@@ -93,7 +93,7 @@ class RootFinder {
     recipe = Recipe::final(slope, sweeper.plan.own_features > 0);
   }
 
-  ADVEST_HD Assessment finish(Column& eta) {
+  ADVEST_CALL Assessment finish(Column& eta) {
     Assessment found{};
     if (!recipe.own) found.outlier_count = fold_outliers(adaptation, eta);
     Status& status = found.verdict.status;
@@ -128,7 +128,7 @@ class RootFinder {
 
   // A fit that is far from the data has run onto a plateau, unless the model is flat at its start
   // too.
-  ADVEST_HD bool is_lost(const Assessment& root, const Column& start) {
+  ADVEST_CALL bool is_lost(const Assessment& root, const Column& start) {
     const bool far = normal_deviate(root.misfit) > 5 ||
                      root.pilot_gap > adaptation.sweeper.n() + 10.0 * root.feature_count;
     return root.verdict.status == Status::not_identified && far &&
@@ -143,7 +143,7 @@ class RootFinder {
   }
 
  private:
-  ADVEST_HD double close_gap(Column& eta, double call_limit) {
+  ADVEST_CALL double close_gap(Column& eta, double call_limit) {
     double left = not_a_number;
     bool grew = false;
     for (int round = 0; round < 40 && adaptation.sweeper.calls <= call_limit; ++round) {
@@ -178,7 +178,7 @@ class RootFinder {
   }
 
   // Of simulated moments: the features are placed and weighted once more, by the data.
-  ADVEST_HD Status take_second_step(Column& eta) {
+  ADVEST_CALL Status take_second_step(Column& eta) {
     Recipe second = recipe;
     second.weighting = Weighting::data;
     eta = settled;
@@ -187,7 +187,7 @@ class RootFinder {
     return settle(eta, second);
   }
 
-  ADVEST_HD Status settle(Column& eta, const Recipe& used) {
+  ADVEST_CALL Status settle(Column& eta, const Recipe& used) {
     const auto p = static_cast<double>(p_);
     origin_ = eta;
     last_move_.clear();
@@ -227,7 +227,7 @@ class RootFinder {
 
   // In a large sample a move of many standard errors is tiny. New scores would shift the root only
   // in proportion to the gap that these leave.
-  [[nodiscard]] ADVEST_HD bool scores_would_stay(double moved) const {
+  [[nodiscard]] ADVEST_CALL bool scores_would_stay(double moved) const {
     const double n = adaptation.sweeper.n();
     const double left =
         squared_norm(adaptation.gap) - squared_norm(transposed(scores.span) * adaptation.gap);
@@ -236,7 +236,7 @@ class RootFinder {
   }
 
   // Whether some real outcome is unobserved that the simulator always observes.
-  [[nodiscard]] ADVEST_HD bool misses_unobserved() const {
+  [[nodiscard]] ADVEST_CALL bool misses_unobserved() const {
     const FeatureList& list = adaptation.sweeper.list;
     bool misses = false;
     for (std::uint32_t c = 0; c < list.d && !list.own; ++c) {
@@ -249,7 +249,7 @@ class RootFinder {
   }
 
   // It leaves the scores as they were.
-  ADVEST_HD Misfit test_on_default_features(const Column& eta) {
+  ADVEST_CALL Misfit test_on_default_features(const Column& eta) {
     Misfit misfit;
     if (adaptation.measure(eta, Recipe::final(recipe.slope, false))) {
       scores.freeze();

@@ -36,7 +36,7 @@ class RootSearch {
         signs_(column(arena, p_)),
         shift_(column(arena, p_)) {}
 
-  ADVEST_HD void use(const RealRows& rows) {
+  ADVEST_CALL void use(const RealRows& rows) {
     rows_ = rows;
     pilot_rows_ = thinned_.would_miss(rows) ? rows : thinned_.of(rows);
     adaptation_.use(pilot_rows_);
@@ -44,7 +44,7 @@ class RootSearch {
 
   // Brings a start near the data, and finds the parameters' units there. That takes more calls
   // than a pilot does, so a black box tries a pilot first unless it is very far.
-  ADVEST_HD void prepare(Column& start) {
+  ADVEST_CALL void prepare(Column& start) {
     Sweeper& sweeper = adaptation_.sweeper;
     sweeper.list.list();
     sweeper.needs = {sweeper.list.count, false,
@@ -55,7 +55,7 @@ class RootSearch {
   }
 
   // It leaves the finder at the best root.
-  ADVEST_HD void run(Column& start, bool with_restarts) {
+  ADVEST_CALL void run(Column& start, bool with_restarts) {
     const bool resampled = adaptation_.plan().setup.options.resampled;
     begin(start, resampled);
     // A pilot on a few of the rows, or none at all, may leave the root out of reach.
@@ -87,7 +87,7 @@ class RootSearch {
   }
 
  private:
-  ADVEST_HD void begin(const Column& start, bool is_near) {
+  ADVEST_CALL void begin(const Column& start, bool is_near) {
     best = {{Status::not_finite}, {}};
     best_recipe_ = Recipe::pilot();
     eta = start;
@@ -98,7 +98,7 @@ class RootSearch {
     try_point(is_near);
   }
 
-  ADVEST_HD void try_point(bool is_near = false) {
+  ADVEST_CALL void try_point(bool is_near = false) {
     adaptation_.move_to(pilot_rows_);
     adaptation_.reset_probes();
     adaptation_.sweeper.needs.smooth = false;
@@ -115,14 +115,14 @@ class RootSearch {
   [[nodiscard]] ADVEST_HD bool is_rejected() const { return normal_deviate(best.misfit) > 3; }
 
   // A parameter may have run to its bound while the others were far off, and be stuck there.
-  ADVEST_HD void release(const Column& start) {
+  ADVEST_CALL void release(const Column& start) {
     point_ = matrix_of(p_, 1, [&](std::size_t j, std::size_t) {
       return (best.verdict.parameters >> j & 1) != 0 ? start[j] : best_pilot_[j];
     });
     try_point();
   }
 
-  ADVEST_HD void approach_after_all(Column& start) {
+  ADVEST_CALL void approach_after_all(Column& start) {
     point_ = start;
     at_best_ = false;
     approach_.run(start);
@@ -141,7 +141,7 @@ class RootSearch {
   }
 
   // One right model in twenty is rejected by chance, but not by much.
-  [[nodiscard]] ADVEST_HD std::uint32_t restarts() const {
+  [[nodiscard]] ADVEST_CALL std::uint32_t restarts() const {
     const double deviate = normal_deviate(best.misfit);
     if (adaptation_.sweeper.calls > call_limit(35)) return 0;
     if (best.verdict.status == Status::separated && deviate < 5) return 0;
@@ -161,7 +161,7 @@ class RootSearch {
   }
 
   // Without errors the test of fit may be blind, as on a plateau. The pilot's gap never is.
-  ADVEST_HD static bool is_better(const Assessment& a, const Assessment& b) {
+  ADVEST_CALL static bool is_better(const Assessment& a, const Assessment& b) {
     const bool by_gap = a.has_estimate() && b.has_estimate() && !(a.converged() && b.converged());
     if (by_gap &&
         std::fmax(a.pilot_gap, b.pilot_gap) > 1.5 * std::fmin(a.pilot_gap, b.pilot_gap) + 20)
@@ -171,7 +171,7 @@ class RootSearch {
   }
 
   // Two parameters that are alike may have taken each other's part, as a mixture's means do.
-  ADVEST_HD bool try_swap() {
+  ADVEST_CALL bool try_swap() {
     const Column& units = adaptation_.first_probes;
     std::uint32_t passed = 0;
     for (std::size_t j = 1; j < p_ && swaps_of_best_ < 4 && swap_count_ < 8; ++j) {
@@ -193,7 +193,7 @@ class RootSearch {
 
   // The first two parameters that lie as far apart and share their bounds, as those means' spreads
   // do.
-  ADVEST_HD void swap_companions(std::size_t first, std::size_t distance) {
+  ADVEST_CALL void swap_companions(std::size_t first, std::size_t distance) {
     for (std::size_t turn = 1; turn < p_; ++turn) {
       const std::size_t i = (first + turn) % p_;
       if (i + distance >= p_) continue;
@@ -206,7 +206,7 @@ class RootSearch {
 
   // Other restarts come in mirrored pairs, to try both sides of a symmetry. They lie in turn about
   // the start, in case the fit ran off to a plateau, and about the best root.
-  ADVEST_HD void choose_start(const Column& start, std::uint32_t attempt) {
+  ADVEST_CALL void choose_start(const Column& start, std::uint32_t attempt) {
     point_ = start;
     if (best.converged() && try_swap()) return;
     const std::uint32_t turn = attempt - 1 - swap_count_;
@@ -229,7 +229,7 @@ class RootSearch {
   }
 
   // Whether the point lies apart from every root so far, by the information where it stands.
-  ADVEST_HD bool is_new() {
+  ADVEST_CALL bool is_new() {
     if (count_ > 0) finder_.scores.freeze();
     for (std::uint32_t root = 0; root < count_; ++root) {
       if (!assessments_[root].has_estimate()) continue;
@@ -240,7 +240,7 @@ class RootSearch {
     return true;
   }
 
-  ADVEST_HD void finish(double gap) {
+  ADVEST_CALL void finish(double gap) {
     finder_.choose_slope(point_);
     adaptation_.move_to(rows_);
     before_ = point_;
@@ -269,7 +269,7 @@ class RootSearch {
   }
 
   // By the same steps as at first, so that the test of fit gets no second chance.
-  ADVEST_HD void return_to_best() {
+  ADVEST_CALL void return_to_best() {
     eta = best_pilot_;
     adaptation_.probes = best_probes_;
     finder_.recipe = best_recipe_;

@@ -23,22 +23,8 @@ class RowPlacer {
         root_(column(arena, plan.p())),
         step_(column(arena, plan.p())) {}
 
-  // For a fit by one of the paper's methods. If it has a `pilot`, that alone is where the search
-  // begins, so that fits from different starts can share their features.
-  static Plan plan_for(const FitPlan& fit, bool has_pilot) {
-    Plan plan{fit};
-    plan.setup.options = {.method = Method::adapted,
-                          .resampled = fit.setup.options.resampled || has_pilot};
-    plan.setup.n = fit.placing_rows;
-    // Eight strata of one latent describe a row well enough, unless a heap takes most of them.
-    const bool easy = plan.q() > 0 && plan.shape.latents == 1 && plan.shape.plan.steps.tied == 0;
-    plan.setup.m = easy && plan.setup.n >= 1024 ? 8 * plan.setup.n : 0;
-    for (std::size_t j = 0; j < plan.p() && has_pilot; ++j) plan.start[plan.free[j]] = not_a_number;
-    return plan;
-  }
-
   // `memory` has room for a RowPlacement.
-  ADVEST_HD void place(const Observed& rows, const double* pilot, double* memory) {
+  ADVEST_CALL void place(const Observed& rows, const double* pilot, double* memory) {
     const std::size_t p = sweeper_.plan.shape.p;
     const std::size_t size = PlacedRows::size(features_, p, rows.n);
     out_ = RowPlacement<double>::at(memory, features_, p, rows.n);
@@ -49,7 +35,7 @@ class RowPlacer {
   }
 
  private:
-  ADVEST_HD bool write(const Column& eta) {
+  ADVEST_CALL bool write(const Column& eta) {
     // A covariate as it is given may single out a few rows, which a discriminator would overfit.
     list_.takes_covariates = false;
     Recipe recipe = estimator_.finder().recipe;
@@ -68,7 +54,7 @@ class RowPlacer {
     return !sweeper_.failed(0);
   }
 
-  ADVEST_HD void write_errors(const Column& eta) {
+  ADVEST_CALL void write_errors(const Column& eta) {
     const Plan& plan = sweeper_.plan;
     Scores& scores = estimator_.finder().scores;
     scores.freeze();
@@ -80,7 +66,7 @@ class RowPlacer {
   }
 
   // The pilot saw only some of the rows. A step of over half a spread could not be trusted.
-  ADVEST_HD void step_on_all_rows(const Column& eta) {
+  ADVEST_CALL void step_on_all_rows(const Column& eta) {
     const Scores& scores = estimator_.finder().scores;
     root_ = transposed(scores.span) * adaptation_.gap;
     step_ = scores.inverse * root_;
@@ -92,7 +78,7 @@ class RowPlacer {
 
   // An outcome with a heap takes no part in the innovations. Its bump needs it as it is, and it
   // would pass its kink on to the others.
-  ADVEST_HD void write_slopes() {
+  ADVEST_CALL void write_slopes() {
     for (std::uint32_t i = 0; i < list_.d * list_.d; ++i) {
       if (features_.tied(i / list_.d) || features_.tied(i % list_.d)) list_.slopes[i] = 0;
       out_.slopes[i] = list_.slopes[i];
@@ -100,7 +86,7 @@ class RowPlacer {
   }
 
   // A discrete outcome has no quantiles to speak of, so it is only centred on its mean.
-  ADVEST_HD void write_scales() {
+  ADVEST_CALL void write_scales() {
     std::uint64_t discrete = 0;
     for (std::uint32_t c = 0; c < list_.d; ++c) {
       discrete |= std::uint64_t{list_.outcomes[c].discrete} << c;
@@ -115,7 +101,7 @@ class RowPlacer {
     });
   }
 
-  ADVEST_HD void write_scale(std::uint32_t c, std::uint32_t row, bool discrete) {
+  ADVEST_CALL void write_scale(std::uint32_t c, std::uint32_t row, bool discrete) {
     const PlacedOutcome* const placed = sweeper_.placed(row / group_rows);
     const std::uint32_t lane = row % group_rows;
     double centre = placed[c].mean[lane] + (discrete ? 0 : placed[c].median[lane]);
@@ -133,7 +119,7 @@ class RowPlacer {
   }
 
   // Those that the model does not need stay 0.
-  ADVEST_HD void write_weights(std::uint32_t c) {
+  ADVEST_CALL void write_weights(std::uint32_t c) {
     std::uint32_t count = clamped(list_.outcomes[c].sensitivity_count, 0, features_.weights());
     for (std::uint32_t i = 0; i < count; ++i) {
       for (std::uint32_t row = 0; row < sweeper_.n(); ++row) {
@@ -147,7 +133,7 @@ class RowPlacer {
   }
 
   // A sensitivity has a mean of 0 and a variance of 1 only over the rows that it was found on.
-  ADVEST_HD void standardise(double* values) const {
+  ADVEST_CALL void standardise(double* values) const {
     const std::uint32_t n = sweeper_.n();
     double mean = 0;
     double variance = 0;
@@ -161,7 +147,7 @@ class RowPlacer {
 
   // In a large sample the sensitivities come from some of the rows, which may miss a rare dummy.
   // It becomes weight `count`, unless those before it explain half of it.
-  ADVEST_HD bool add_rare_covariate(std::uint32_t c, std::uint32_t count, const double* values) {
+  ADVEST_CALL bool add_rare_covariate(std::uint32_t c, std::uint32_t count, const double* values) {
     const std::uint32_t n = sweeper_.n();
     std::uint32_t unusual = 0;
     double squares = 0;

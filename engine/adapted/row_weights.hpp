@@ -34,7 +34,7 @@ class RowWeights {
         deviations_(dense(arena, list_.q, group_rows)) {}
 
   // Makes the sweeper's covariates uncorrelated and of unit variance. They are never clipped.
-  ADVEST_HD void orthonormalise() {
+  ADVEST_CALL void orthonormalise() {
     const std::uint32_t q = list_.q;
     const std::uint32_t n = sweeper_.n();
     Column& means = direction_.reshape(q);
@@ -69,7 +69,7 @@ class RowWeights {
   }
 
   // The sweeper must list the leads, and its variants lie around a point.
-  ADVEST_HD void find_sensitivities(Purpose design) {
+  ADVEST_CALL void find_sensitivities(Purpose design) {
     const std::uint32_t stride = sweeper_.stride(sampled_groups_);
     sweeper_.for_each_group(
         [&](std::uint32_t group) { find_moves(0, design, moves_[group / stride]); },
@@ -114,7 +114,7 @@ class RowWeights {
     return mixes_ + c * list_.sensitivities_max * input_count_max();
   }
 
-  ADVEST_HD void find_moves(std::uint32_t thread, Purpose design, float* moves) {
+  ADVEST_CALL void find_moves(std::uint32_t thread, Purpose design, float* moves) {
     Tally& tally = moments_.tallies[thread];
     tally.add_generated(design, {.by_row = sweeper_.variants.count()});
     const std::size_t size = std::size_t{list_.lead_count} * group_rows;
@@ -122,8 +122,8 @@ class RowWeights {
     for (std::size_t i = 0; i < p_ * size; ++i) moves[i] = std::isnan(moves[i]) ? 0 : moves[i];
   }
 
-  ADVEST_HD void gather(std::uint32_t c, std::uint32_t group, const float* moves,
-                        Columns<float> to) const {
+  ADVEST_CALL void gather(std::uint32_t c, std::uint32_t group, const float* moves,
+                          Columns<float> to) const {
     const Outcome& outcome = list_.outcomes[c];
     std::uint32_t next = 0;
     const auto take = [&](const float* rows, std::uint32_t count) {
@@ -136,7 +136,7 @@ class RowWeights {
   }
 
   // The principal components of what the covariates leave of the moves, by power iteration.
-  ADVEST_HD std::uint32_t find_mix(std::uint32_t c, std::uint32_t stride) {
+  ADVEST_CALL std::uint32_t find_mix(std::uint32_t c, std::uint32_t stride) {
     const std::uint32_t size = input_count(c);
     const std::uint32_t fixed = 1 + list_.q;
     gram_.begin(size);
@@ -179,7 +179,7 @@ class RowWeights {
   }
 
   // Makes the direction's mix uncorrelated with those that are kept, and returns its mean square.
-  ADVEST_HD double orthogonalise() {
+  ADVEST_CALL double orthogonalise() {
     for (std::size_t i = 0; i < directions_.rows(); ++i) {
       direction_ = direction_ - dot(row_of(images_, i), direction_) * row_of(directions_, i);
     }
@@ -187,7 +187,7 @@ class RowWeights {
     return dot(direction_, image_);
   }
 
-  ADVEST_HD void keep(double variance) {
+  ADVEST_CALL void keep(double variance) {
     const std::size_t row = directions_.rows();
     directions_.reshape(row + 1, direction_.size());
     images_.reshape(row + 1, direction_.size());

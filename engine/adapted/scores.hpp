@@ -29,7 +29,7 @@ class Scores {
   static constexpr double slope_min = 1e-3;
 
   // From the adaptation as it stands.
-  ADVEST_HD void freeze() {
+  ADVEST_CALL void freeze() {
     const Dense& jacobian = adaptation_.jacobian;
     const std::size_t k = jacobian.rows();
     const std::size_t p = jacobian.columns();

@@ -1,5 +1,5 @@
-// All that the estimator needs of a back end. It leaves every loop over a block's points to these
-// stages, so one thread of a CUDA block could lead while the block does their work.
+// All that the estimator needs of a back end. It leaves the loops over a block's points to these
+// stages, so one thread of a GPU's warp can lead while the others do their work.
 #pragma once
 
 #include <cstddef>
@@ -9,31 +9,52 @@
 #include "design.hpp"
 #include "draws.hpp"
 #include "filter.hpp"
+#include "routine.hpp"
 #include "sums.hpp"
+#include "transfers.hpp"
 
 namespace advest::adapted {
 
+// In the order of Stages, up to its products. D is a pack in double precision, and F in single.
+template <class D, class F>
+using StagesOf =
+    RoutineList<draw_block<D>, find_masses<F>, move_along<D>, find_curves<D, F>, sum_copies<F>,
+                sum_moved<D, F>, expand<F>, find_distances<F>, combine<F>, sum_ordinary<D>,
+                centre_ordinary<D>, sort_copies<D>, copy_columns<D>, clear_sums<D>, add_sums<F>,
+                scale_rows<F>, find_row_means<F>>;
+
 struct Stages {
-  void (*draw_block)(DrawRequest, Columns<double> latents);
-  void (*move_along)(Block<double>, const Plan&, const double* change, Columns<double> moved);
-  void (*find_curves)(CurveBlock);
-  void (*sum_copies)(FeatureBlock, Columns<float> terms, Columns<float> features);
-  void (*sum_moved)(MovedBlock, Columns<const float> base_terms, Columns<float> terms,
-                    Columns<float> features);
-  void (*expand)(FeatureBlock, Columns<const float> centres, const float* scales,
-                 Columns<float> features);
-  void (*find_distances)(FeatureBlock, Columns<float> earlier, Columns<float> distances);
-  void (*combine)(Mix, Columns<const float>, std::uint32_t count, Columns<float> combined);
-  void (*sum_ordinary)(Outcome, double* values, double* marks, std::uint32_t copies, double* sums,
-                       double* counts);
-  void (*centre_ordinary)(double* values, const double* marks, std::uint32_t copies,
-                          const double* means);
-  void (*sort_copies)(double* values, std::uint32_t copies);
-  void (*run_filter)(FilterBlock);
-  void (*find_summary_curves)(History, Columns<const float> past, std::uint32_t count,
-                              Columns<float> curves);
-  void (*add)(const float* values, std::size_t count, double* totals);
-  void (*multiply)(const RowProduct&, const float* values, std::uint32_t count, float* products);
+  Routine<void(DrawRequest, Columns<double> latents)> draw_block;
+  Routine<void(MassRequest, float* masses)> find_masses;
+  Routine<void(Block<double>, const Plan*, const double* change, Columns<double> moved)> move_along;
+  Routine<void(CurveBlock)> find_curves;
+  Routine<void(FeatureBlock, Columns<float> terms, Columns<float> features)> sum_copies;
+  Routine<void(MovedBlock, Columns<const float> base_terms, Columns<float> terms,
+               Columns<float> features)>
+      sum_moved;
+  Routine<void(FeatureBlock, Columns<const float> centres, float* roots, Columns<float> features)>
+      expand;
+  Routine<void(FeatureBlock, Columns<float> earlier, Columns<float> distances)> find_distances;
+  Routine<void(Mix, Columns<const float>, std::uint32_t count, Columns<float> combined)> combine;
+  Routine<void(Outcome, double* values, double* marks, std::uint32_t copies, double* sums,
+               double* counts)>
+      sum_ordinary;
+  Routine<void(double* values, const double* marks, std::uint32_t copies, const double* means)>
+      centre_ordinary;
+  Routine<void(double* values, std::uint32_t copies)> sort_copies;
+  Routine<void(ColumnCopy)> copy_columns;
+  Routine<void(double* sums, std::size_t count)> clear_sums;
+  Routine<void(const float* values, std::size_t count, double* totals)> add_sums;
+  Routine<void(RowShares, float* sums)> scale_rows;
+  Routine<void(RowShares, const double* sums, const double* less, float* means)> find_row_means;
+
+  Routine<void(const RowProduct&, const float* values, std::uint32_t count, float* products)>
+      multiply;
+
+  // Only a series needs these.
+  Routine<void(FilterBlock)> run_filter{};
+  Routine<void(History, Columns<const float> past, std::uint32_t count, Columns<float> curves)>
+      find_summary_curves{};
 };
 
 // One thread's part of some work.
@@ -41,15 +62,17 @@ using ThreadTask = void (*)(const void* work, std::uint32_t thread);
 
 struct Machine {
   Stages stages;
-  Simulator<double> simulator;
-  BlackBox black_box;                                // In its place, if the plan has whole samples.
-  void (*run_formulas)(Sweep, const Tile<double>&);  // For the model's own features.
-  void (*propose)(const void* context, const DataSummary&, double* theta);
-  void (*sort)(const void* context, double* values, std::size_t count);
-  const void* context;
-  bool (*stopped)(const void* context);
+  const void* context;  // Each of the rest is given it.
+  Routine<bool(const void*, const double* theta, const Block<double>&)> simulate;
+  Routine<void(const void*, const Tile<double>&)> find_own_features;
+  Routine<void(const void*, const DataSummary&, double* theta)> propose;
+  Routine<void(const void*, double* values, std::size_t count)> sort;
+
+  // A GPU has none of these.
+  BlackBox black_box{};  // In the place of `simulate`, if the plan has whole samples.
+  bool (*stopped)(const void*) = nullptr;
   // Runs the task for each thread below `count`. A plan with one thread never needs it.
-  void (*share)(const void* context, std::uint32_t count, ThreadTask, const void* work) = nullptr;
+  void (*share)(const void*, std::uint32_t count, ThreadTask, const void* work) = nullptr;
 };
 
 }  // namespace advest::adapted

@@ -124,11 +124,18 @@ ADVEST_INLINE void sum_moved(const MovedBlock moved, Columns<const float> base_t
   finish_sums<F>(paired, terms, features);
 }
 
-// Every feature at every point, less its centre in that row, and times `scales` if there are any.
+// Every feature at every point, less its centre in that row, and times the point's mass. Given room
+// for `roots`, it is times the mass's square root instead.
 template <class F>
-ADVEST_INLINE void expand(const FeatureBlock block, Columns<const float> centres,
-                          const float* scales, Columns<float> features) {
+ADVEST_INLINE void expand(const FeatureBlock block, Columns<const float> centres, float* roots,
+                          Columns<float> features) {
   const FeatureList& list = *block.list;
+  const float* scales = block.masses;
+  if (scales != nullptr && roots != nullptr) {
+    for (std::uint32_t at = 0; at < block.copies * group_rows; at += lane_count<F>)
+      sqrt(F::load(scales + at)).store(roots + at);
+    scales = roots;
+  }
   for (std::uint32_t i = 0; i < list.count; ++i) {
     const Feature feature = list.features[i];
     const bool paired = feature.term >= list.curve_count;

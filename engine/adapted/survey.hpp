@@ -22,7 +22,7 @@ class Survey {
         with_gaps_(take_rows<double>(arena, plan_.gaps != 0 ? columns_ + 1 : 0, plan_.setup.n)) {}
 
   // The status is `not_run` if a fit can go ahead.
-  ADVEST_HD Report run(const Observed& given) {
+  ADVEST_CALL Report run(const Observed& given) {
     FeatureList& list = sweeper_.list;
     rows_ = {given};
     for (std::size_t i = 0; i < std::size_t{list.d} * list.d; ++i) list.slopes[i] = 0;
@@ -46,7 +46,7 @@ class Survey {
   }
 
  private:
-  ADVEST_HD Status describe(std::uint32_t c) {
+  ADVEST_CALL Status describe(std::uint32_t c) {
     std::uint32_t count = 0;
     for (std::uint32_t row = 0; row < rows_.n; ++row) {
       if (!std::isnan(rows_.columns[c][row])) sorted_[count++] = rows_.columns[c][row];
@@ -66,7 +66,7 @@ class Survey {
     return Status::not_run;
   }
 
-  [[nodiscard]] ADVEST_HD ColumnMoments moments_of(std::uint32_t count) const {
+  [[nodiscard]] ADVEST_CALL ColumnMoments moments_of(std::uint32_t count) const {
     double sum = 0;
     double squares = 0;
     for (std::uint32_t i = 0; i < count; ++i) {
@@ -77,7 +77,7 @@ class Survey {
   }
 
   // False if a weight is not positive and finite.
-  ADVEST_HD bool find_masses() {
+  ADVEST_CALL bool find_masses() {
     double mean = 0;
     for (std::uint32_t row = 0; row < rows_.n; ++row)
       mean += rows_.weights[row] > 0 ? rows_.weights[row] / rows_.n : not_a_number;
@@ -93,7 +93,7 @@ class Survey {
   }
 
   // An outcome says more where the others are missing, so a row's gaps count as a covariate.
-  ADVEST_HD void count_gaps() {
+  ADVEST_CALL void count_gaps() {
     for (std::uint32_t row = 0; row < rows_.n; ++row) with_gaps_[columns_][row] = 0;
     for (std::uint32_t c = 0; c < columns_; ++c) {
       const bool counts = c < plan_.d() && sweeper_.list.outcomes[c].has_gaps;
@@ -106,7 +106,7 @@ class Survey {
   }
 
   // The quantiles take the place of the sorted values, which no one needs any more.
-  ADVEST_HD void sketch() {
+  ADVEST_CALL void sketch() {
     const Outcome& outcome = sweeper_.list.outcomes[0];
     if (columns_ > 1 || plan_.series || plan_.q() > 0 || plan_.weighted || outcome.discrete ||
         outcome.unobserved || rows_.n < 2 * tile_size)

@@ -74,7 +74,7 @@ class Sweeper {
         list(state.list),
         variants(state.variants),
         needs(state.needs),
-        latents(plan, machine, needs, is_first, arena),
+        latents(plan, machine, needs, is_first && plan.keeps_draws, arena),
         paths(plan, machine, list, arena),
         state_(state),
         whole_(plan, machine, latents, arena),
@@ -100,7 +100,7 @@ class Sweeper {
   Sweeper(const Sweeper&) = delete;
 
   // The rows' weights are for the caller to fill in.
-  ADVEST_HD void use(const RealRows& rows) {
+  ADVEST_CALL void use(const RealRows& rows) {
     state_.real = rows;
     whole_.use(rows);
     if (plan.own_features > 0) scale_own_features();
@@ -146,9 +146,9 @@ class Sweeper {
   [[nodiscard]] ADVEST_HD Columns<const double> outcomes() const { return columns_; }
   [[nodiscard]] ADVEST_HD Columns<const float> normal_scores() const { return block_.scores; }
 
-  // With covariates, after a block of the group in hand's draws.
-  [[nodiscard]] ADVEST_INLINE float row_mass(std::uint32_t lane) const {
-    return real().masses == nullptr ? 1 : row_masses_[lane];
+  // With covariates, after a block of the group in hand's draws. Null if the rows count alike.
+  [[nodiscard]] ADVEST_INLINE const float* row_masses() const {
+    return real().masses == nullptr ? nullptr : row_masses_.data();
   }
 
   // Calls `use(group)` in up to `most` groups, which are spread evenly over the rows.
@@ -208,12 +208,12 @@ class Sweeper {
 
   // As one block.
   ADVEST_HD void load_sketch() {
-    for (std::uint32_t at = 0; at < tile_size; ++at) columns_[0][at] = real().sketch[at];
+    machine.stages.copy_columns({{real().sketch, 0}, columns_, 1, block_copies});
     block_.with_rates = has_masses_ = false;
   }
 
   // Of the outcomes in hand.
-  ADVEST_HD FeatureBlock find_curves(std::uint32_t copy_count) {
+  ADVEST_CALL FeatureBlock find_curves(std::uint32_t copy_count) {
     block_.placed = placed(group_);
     block_.copies = copy_count;
     if (list.own) {
@@ -221,7 +221,7 @@ class Sweeper {
     } else {
       machine.stages.find_curves(block_);
     }
-    if (list.first_summary > 0) {
+    if (plan.series && list.first_summary > 0) {
       machine.stages.find_summary_curves(list.history, paths.past(), block_.count(),
                                          {block_.curves[list.first_summary], tile_stride});
     }
@@ -234,7 +234,9 @@ class Sweeper {
   }
 
  private:
-  [[nodiscard]] ADVEST_HD bool stopped() const { return machine.stopped(machine.context); }
+  [[nodiscard]] ADVEST_HD bool stopped() const {
+    return !on_device && machine.stopped != nullptr && machine.stopped(machine.context);
+  }
 
   [[nodiscard]] ADVEST_HD FeatureBlock features() const {
     return {&list, block_.copies, block_.curves, weights(group_), has_masses_ ? masses_ : nullptr};
@@ -248,26 +250,46 @@ class Sweeper {
     for (std::uint32_t at = count; at < padded_count(count); ++at) to[at] = to[count - 1];
   }
 
-  // For each of `copy_count` copies of the group in hand.
+  // Of the group in hand.
   template <class Real>
-  ADVEST_INLINE void load_copies(const Real* values, std::uint32_t copy_count, Real* to) const {
+  ADVEST_INLINE void load_group(const Real* values, Real* to) const {
     const std::uint32_t first = group_ * group_rows;
     load(values, first, clamped(n() - first, 1, group_rows), to);
-    for (std::uint32_t copy = 1; copy < copy_count; ++copy) copy_group(to, to + copy * group_rows);
+  }
+
+  // The real columns from `column` up to `end`, in `count` rows from `first`.
+  ADVEST_CALL void load_columns(std::uint32_t column, std::uint32_t end, std::uint32_t first,
+                                std::uint32_t count) {
+    const Columns<const double> from = real().columns;
+    if (count % group_rows == 0) {
+      return machine.stages.copy_columns({{from[column] + first, from.stride},
+                                          {columns_[column], tile_stride},
+                                          end - column,
+                                          count / group_rows});
+    }
+    for (std::uint32_t c = column; c < end; ++c) load(from[c], first, count, columns_[c]);
+  }
+
+  // For each of `copy_count` copies of the group in hand.
+  ADVEST_CALL void load_covariates(std::uint32_t copy_count) {
+    const std::uint32_t first = group_ * group_rows;
+    load_columns(plan.d(), plan.d() + plan.covariates(), first,
+                 clamped(n() - first, 1, group_rows));
+    const Columns<double> loaded{columns_[plan.d()], tile_stride};
+    machine.stages.copy_columns({loaded, loaded, plan.covariates(), copy_count, true});
   }
 
   // Returns how many of the `most` rows there are.
-  ADVEST_HD std::uint32_t load_real(std::uint32_t first, std::uint32_t most) {
+  ADVEST_CALL std::uint32_t load_real(std::uint32_t first, std::uint32_t most) {
     const std::uint32_t count = clamped(n() - first, 1, most);
-    const std::uint32_t columns = plan.d() + (plan.series ? 0 : plan.covariates());
-    for (std::uint32_t c = 0; c < columns; ++c) load(real().columns[c], first, count, columns_[c]);
+    load_columns(0, plan.d() + (plan.series ? 0 : plan.covariates()), first, count);
     if (list.filters) paths.filter_real(real(), first, count, columns_);
     block_.with_rates = false;
     return count;
   }
 
   // Without covariates, it is their masses that leave out the places beyond the last row.
-  ADVEST_HD void load_real_masses(std::uint32_t first, std::uint32_t count) {
+  ADVEST_CALL void load_real_masses(std::uint32_t first, std::uint32_t count) {
     const bool padded = plan.q() == 0 && count % group_rows != 0;
     has_masses_ = real().masses != nullptr || padded;
     if (real().masses != nullptr) load(real().masses, first, count, masses_);
@@ -277,19 +299,19 @@ class Sweeper {
   }
 
   // Loads what a block's variants have in common.
-  ADVEST_HD Block<double> begin_block(const Position& at, std::uint32_t count,
-                                      std::uint32_t total) {
-    for (std::uint32_t c = 0; c < plan.covariates() && !plan.series && covariate_copies_ < count;
-         ++c)
-      load_copies(real().columns[plan.d() + c], count, columns_[plan.d() + c]);
+  ADVEST_CALL Block<double> begin_block(const Position& at, std::uint32_t count,
+                                        std::uint32_t total) {
+    if (plan.covariates() > 0 && !plan.series && covariate_copies_ < count) load_covariates(count);
     covariate_copies_ = count;
     const Nodes nodes = latents.nodes(at.purpose, total);
     const bool weighted = plan.q() > 0 && real().masses != nullptr && !is_design(at.purpose);
     has_masses_ = nodes.copies > 0 || weighted;
-    if (nodes.copies > 0) nodes.write_masses(group_ * group_rows, at.first_copy, masses_);
-    if (weighted) load_copies(real().masses, 1, row_masses_.data());
-    for (std::uint32_t i = 0; weighted && i < count * group_rows; ++i)
-      masses_[i] = (nodes.copies > 0 ? masses_[i] : 1) * row_masses_[i % group_rows];
+    if (weighted) load_group(real().masses, row_masses_.data());
+    if (has_masses_) {
+      machine.stages.find_masses(
+          {nodes, group_ * group_rows, at.first_copy, count, weighted ? row_masses() : nullptr},
+          masses_);
+    }
     Block<double> plain{
         count * group_rows, {}, Columns<double>{columns_[plan.d()], tile_stride}, columns_};
     if (plan.whole()) {
@@ -300,32 +322,29 @@ class Sweeper {
     return plain;
   }
 
-  ADVEST_HD void find_outcomes(const Position& at, Block<double> block, std::uint32_t v) {
+  ADVEST_CALL void find_outcomes(const Position& at, Block<double> block, std::uint32_t v) {
     if (variants.is_tangent(v)) {
       block.outcomes = base_;
       block.slopes = slopes_;
-      return machine.stages.move_along(block, plan, variants[v], columns_);
+      return machine.stages.move_along(block, &plan, variants[v], columns_);
     }
     const std::uint32_t copy_count = block.count / group_rows;
     if (v == 0 && variants.has_tangents()) block.slopes = slopes_;
     failures_[v] |= plan.whole() ? !whole_.read(at, copy_count, v, columns_)
-                                 : !machine.simulator(variants[v], block);
+                                 : !machine.simulate(machine.context, variants[v], block);
     if (list.filters) paths.filter(v, real(), at.first_copy % n(), copy_count, columns_);
     if (plan.gaps != 0) failures_[v] |= !apply_gaps(copy_count);
-    if (v > 0 || !(variants.has_tangents() || linearises())) return;
-    for (std::uint32_t c = 0; c < plan.d(); ++c) {
-      for (std::uint32_t i = 0; i < block.count; i += group_rows)
-        copy_group(columns_[c] + i, base_[c] + i);
-    }
+    if (v == 0 && (variants.has_tangents() || linearises()))
+      machine.stages.copy_columns({columns_, base_, plan.d(), copy_count});
   }
 
   // False if the simulator itself left out a value that the data have.
-  ADVEST_HD bool apply_gaps(std::uint32_t copy_count) {
+  ADVEST_CALL bool apply_gaps(std::uint32_t copy_count) {
     bool complete = true;
     for (std::uint32_t c = 0; c < plan.d(); ++c) {
       if (!list.outcomes[c].has_gaps) continue;
       ByRow real_values;
-      load_copies(real().columns[c], 1, real_values.data());
+      load_group(real().columns[c], real_values.data());
       for (std::uint32_t at = 0; at < copy_count * group_rows; ++at) {
         const bool gap = std::isnan(real_values[at % group_rows]);
         complete &= gap || !std::isnan(columns_[c][at]);
@@ -340,7 +359,7 @@ class Sweeper {
     own_.centre();
   }
 
-  ADVEST_HD void scale_own_features() {
+  ADVEST_CALL void scale_own_features() {
     double* const scales = state_.own_scales;
     for (std::uint32_t i = 0; i < plan.own_features; ++i) scales[i] = 0;
     centre_own_features(0);

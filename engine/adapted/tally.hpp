@@ -2,7 +2,6 @@
 // products.
 #pragma once
 
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 
@@ -31,7 +30,7 @@ class Tally {
         base_terms_(take_rows<float>(arena, list_.curve_capacity + list_.capacity, group_rows)),
         terms_(take_rows<float>(arena, list_.curve_capacity + list_.capacity, group_rows)),
         block_sums_(take_rows<float>(arena, list_.capacity, group_rows)),
-        scales_(arena.make<float>(tile_size)),
+        roots_(arena.make<float>(tile_size)),
         lane_sums_(
             take_rows<double>(arena, real_slot() + 1, std::size_t{list_.capacity} * group_rows)),
         row_sums_(take_rows<double>(arena, real_slot(), std::size_t{list_.capacity} * group_rows)) {
@@ -52,7 +51,7 @@ class Tally {
   }
 
   // The copies of the group in hand.
-  ADVEST_HD void add_generated(Purpose purpose, const Extras& extras) {
+  ADVEST_CALL void add_generated(Purpose purpose, const Extras& extras) {
     row_copies_ = sweeper_.copies(purpose);
     for (std::uint32_t v = 0; v < extras.by_row; ++v) clear(row_sums_[v]);
     sweeper_.for_each_block(
@@ -64,9 +63,9 @@ class Tally {
             block = sweeper_.find_curves(copies);
             stages_.sum_copies(block, base_terms_, block_sums_);
           }
-          if (!is_design(purpose)) stages_.add(block_sums_.first, sum_count(), lane_sums_[v]);
-          if (v < extras.by_row) stages_.add(block_sums_.first, sum_count(), row_sums_[v]);
-          if (v == 0 && extras.long_run != nullptr)
+          if (!is_design(purpose)) stages_.add_sums(block_sums_.first, sum_count(), lane_sums_[v]);
+          if (v < extras.by_row) stages_.add_sums(block_sums_.first, sum_count(), row_sums_[v]);
+          if (v == 0 && sweeper_.plan.series && extras.long_run != nullptr)
             extras.long_run->add(first, copies, block_sums_);
           if (v == 0 && extras.with_spread) add_spread(block);
         });
@@ -74,17 +73,17 @@ class Tally {
 
   // The `count` real rows in hand, whose gaps it returns. Without covariates, all the rows have the
   // same generated `means`.
-  ADVEST_HD Columns<const float> add_real(std::uint32_t count, const double* means) {
+  ADVEST_CALL Columns<const float> add_real(std::uint32_t count, const double* means) {
     const FeatureBlock block = sweeper_.find_curves(divide_up(count, group_rows));
     stages_.sum_copies(block, terms_, block_sums_);
-    stages_.add(block_sums_.first, sum_count(), lane_sums_[real_slot()]);
+    stages_.add_sums(block_sums_.first, sum_count(), lane_sums_[real_slot()]);
     if (list_.q > 0) {
-      centre_rows(row_sums_[0], row_copies_);
+      stages_.find_row_means(shares(row_copies_), row_sums_[0], nullptr, block_sums_.first);
     } else {
       for (std::uint32_t i = 0; i < list_.count; ++i) centre_all(i, means[i]);
     }
     const Columns<float> found = gaps.room(block.copies * group_rows);
-    stages_.expand(block, block_sums_, block.masses, found);
+    stages_.expand(block, block_sums_, nullptr, found);
     return found;
   }
 
@@ -96,11 +95,8 @@ class Tally {
   // By feature, and then by lane.
   ADVEST_HD void write_row_changes(std::size_t probe, float* to) const {
     const Variants::Difference difference = sweeper_.variants.difference(probe);
-    const double* const from = row_sums_[difference.from];
-    const double* const until = row_sums_[difference.to];
-    const double share = difference.factor / row_copies_;
-    for (std::size_t i = 0, count = sum_count(); i < count; ++i)
-      to[i] = static_cast<float>((until[i] - from[i]) * share);
+    stages_.find_row_means({list_.count, difference.factor / row_copies_}, row_sums_[difference.to],
+                           row_sums_[difference.from], to);
   }
 
  private:
@@ -108,38 +104,26 @@ class Tally {
     return std::size_t{list_.count} * group_rows;
   }
 
-  ADVEST_HD void clear(double* sums) const {
-    for (std::size_t i = 0, count = sum_count(); i < count; ++i) sums[i] = 0;
+  ADVEST_HD void clear(double* sums) const { stages_.clear_sums(sums, sum_count()); }
+
+  [[nodiscard]] ADVEST_HD RowShares shares(std::uint32_t copies) const {
+    return {list_.count, 1.0 / copies, sweeper_.row_masses()};
   }
 
-  // These two put each row's means in the place of the block's sums.
+  // Puts a mean in the place of the block's sums.
   ADVEST_HD void centre_all(std::uint32_t feature, double mean) {
     for (std::uint32_t lane = 0; lane < group_rows; ++lane)
       block_sums_[feature][lane] = static_cast<float>(mean);
   }
 
-  template <class Real>
-  ADVEST_HD void centre_rows(const Real* sums, std::uint32_t copies) {
-    std::array<Real, group_rows> shares;
-    for (std::uint32_t lane = 0; lane < group_rows; ++lane)
-      shares[lane] = 1 / (static_cast<Real>(copies) * sweeper_.row_mass(lane));
-    for (std::size_t i = 0, count = sum_count(); i < count; i += group_rows) {
-      for (std::uint32_t lane = 0; lane < group_rows; ++lane)
-        block_sums_.first[i + lane] = static_cast<float>(sums[i + lane] * shares[lane]);
-    }
-  }
-
-  ADVEST_HD void add_spread(const FeatureBlock& block) {
+  ADVEST_CALL void add_spread(const FeatureBlock& block) {
     const std::uint32_t count = block.copies * group_rows;
     if (list_.q > 0) {
-      centre_rows(block_sums_.first, block.copies);
+      stages_.scale_rows(shares(block.copies), block_sums_.first);
     } else {
       for (std::uint32_t i = 0; i < list_.count; ++i) centre_all(i, total(block_sums_[i]) / count);
     }
-    for (std::uint32_t at = 0; at < count && block.masses != nullptr; ++at)
-      scales_[at] = std::sqrt(block.masses[at]);
-    stages_.expand(block, block_sums_, block.masses == nullptr ? nullptr : scales_,
-                   spread.room(count));
+    stages_.expand(block, block_sums_, roots_, spread.room(count));
   }
 
   Sweeper& sweeper_;
@@ -148,7 +132,7 @@ class Tally {
   Columns<float> base_terms_;  // Those that a moved variant's are added to.
   Columns<float> terms_;
   Columns<float> block_sums_;
-  float* scales_;
+  float* roots_;               // Of the points' masses.
   Columns<double> lane_sums_;  // For each slot, feature and lane.
   Columns<double> row_sums_;   // Likewise, in the group in hand.
   std::uint32_t row_copies_ = 1;

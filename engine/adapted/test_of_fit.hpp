@@ -13,7 +13,7 @@
 namespace advest::adapted {
 
 // As a standard normal deviate, by Wilson and Hilferty's cube root. A misfit with no test is 0.
-ADVEST_HD inline double normal_deviate(const Misfit& misfit) {
+ADVEST_CALL inline double normal_deviate(const Misfit& misfit) {
   if (misfit.degrees_of_freedom == 0) return 0;
   const double variance = 2.0 / (9 * misfit.degrees_of_freedom);
   return (std::cbrt(misfit.statistic / misfit.degrees_of_freedom) - 1 + variance) /
@@ -41,8 +41,8 @@ class TestOfFit {
   }
 
   // For each block of real rows, as they are compared with the solving draws.
-  ADVEST_HD void add(std::uint32_t thread, std::uint32_t first, std::uint32_t count,
-                     Columns<const float> gaps) {
+  ADVEST_CALL void add(std::uint32_t thread, std::uint32_t first, std::uint32_t count,
+                       Columns<const float> gaps) {
     const Columns<float> rows{rows_[thread], tile_stride};
     sweeper_.machine.stages.combine(mix_, gaps, padded_count(count), rows);
     for (std::size_t at = 0; at < count; at += group_rows) {
@@ -56,7 +56,7 @@ class TestOfFit {
     }
   }
 
-  ADVEST_HD Misfit end(const Scores& scores) {
+  ADVEST_CALL Misfit end(const Scores& scores) {
     const Moments& moments = adaptation_.moments;
     const double n = sweeper_.n();
     gap_.reshape(rest_.rows()) = n * (rest_ * moments.gap());
@@ -95,7 +95,7 @@ class TestOfFit {
 
   // A slow direction's long-run variance would drown the others, so it is scaled down to 10 at
   // most. The figures allow for the noise in that variance.
-  ADVEST_HD Expected temper() {
+  ADVEST_CALL Expected temper() {
     constexpr double most = 10;
     const std::size_t k = gap_.size();
     Dense& factor = rest_;
@@ -118,7 +118,7 @@ class TestOfFit {
     columns = columns - span * spanned_;
   }
 
-  ADVEST_HD const Dense& whiten_moment(const Dense& span, const Dense& moment) {
+  ADVEST_CALL const Dense& whiten_moment(const Dense& span, const Dense& moment) {
     whiten_beyond(span, whitened_.reshape(span.rows(), span.rows()) = 1.0 / sweeper_.n() * moment);
     transpose(whitened_);
     whiten_beyond(span, whitened_);

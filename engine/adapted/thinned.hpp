@@ -20,7 +20,7 @@ class Thinned {
 
   // Evenly spread by mass but never periodic, and with each covariate's extremes, which keeps a
   // rare dummy. A series keeps its first periods.
-  ADVEST_HD RealRows of(const RealRows& rows) {
+  ADVEST_CALL RealRows of(const RealRows& rows) {
     if (rows.n <= least_) return rows;
     if (plan_.series) return {{rows.columns, count_}};
     std::uint32_t row = 0;
@@ -43,7 +43,7 @@ class Thinned {
   }
 
   // Whether its rows would hold only a few of some covariate's unusual values.
-  [[nodiscard]] ADVEST_HD bool would_miss(const RealRows& rows) const {
+  [[nodiscard]] ADVEST_CALL bool would_miss(const RealRows& rows) const {
     bool misses = false;
     for (std::uint32_t c = plan_.d(); c < width_; ++c) {
       const double* const values = rows.columns[c];
@@ -61,7 +61,7 @@ class Thinned {
     for (std::uint32_t c = 0; c < width_; ++c) columns_[c][place] = rows.columns[c][row];
   }
 
-  ADVEST_HD void keep_extreme(const RealRows& rows, std::uint32_t c, double side) {
+  ADVEST_CALL void keep_extreme(const RealRows& rows, std::uint32_t c, double side) {
     const double* const values = rows.columns[c];
     std::uint32_t found = 0;
     double most = side * values[0];

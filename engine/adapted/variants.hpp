@@ -67,7 +67,7 @@ class Variants {
   }
 
   // Eta, and what `slope` needs for each column of `probes`.
-  ADVEST_HD Variants& around(const Column& eta, const Dense& probes, Slope slope) {
+  ADVEST_CALL Variants& around(const Column& eta, const Dense& probes, Slope slope) {
     at(eta);
     slope_ = slope;
     for (std::size_t j = 0; j < probes.columns(); ++j) {

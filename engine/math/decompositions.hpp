@@ -65,7 +65,7 @@ ADVEST_INLINE double norm(const A& a) {
 // Replaces the upper triangle of a symmetric matrix with U, where U'U is that matrix. A variable
 // whose variance those before it explain, up to `pivot_min` of it, gets a row of zeros. `variances`
 // is scratch.
-ADVEST_HD inline void cholesky(Dense& a, double pivot_min, Column& variances) {
+ADVEST_CALL inline void cholesky(Dense& a, double pivot_min, Column& variances) {
   const std::size_t order = a.rows();
   for (std::size_t l = 0; l < order; ++l) variances[l] = a(l, l);
   for (std::size_t l = 0; l < order; ++l) {
@@ -83,7 +83,7 @@ ADVEST_HD inline void cholesky(Dense& a, double pivot_min, Column& variances) {
 // Multiplies by the inverse of U', which leaves variables with covariance U'U uncorrelated and of
 // unit variance. One that `cholesky` dropped becomes 0.
 template <std::size_t width>
-ADVEST_HD void decorrelate(const Dense& factor, Matrix<dynamic, width>& b) {
+ADVEST_CALL void decorrelate(const Dense& factor, Matrix<dynamic, width>& b) {
   const std::size_t columns = b.columns();
   for (std::size_t l = 0; l < factor.rows(); ++l) {
     double* const done = &b(l, 0);
@@ -98,7 +98,7 @@ ADVEST_HD void decorrelate(const Dense& factor, Matrix<dynamic, width>& b) {
 }
 
 // Multiplies by the inverse of U.
-ADVEST_HD inline void back_substitute(const Dense& factor, Dense& b) {
+ADVEST_CALL inline void back_substitute(const Dense& factor, Dense& b) {
   for (std::size_t l = factor.rows(); l-- > 0;) {
     for (std::size_t j = 0; j < b.columns(); ++j) {
       double rest = b(l, j);
@@ -121,7 +121,7 @@ ADVEST_HD inline void transpose(Dense& a) {
 }
 
 // By Gauss-Jordan elimination, which destroys `a`. False if that is singular.
-ADVEST_HD inline bool invert(Dense& a, Dense& inverse) {
+ADVEST_CALL inline bool invert(Dense& a, Dense& inverse) {
   const std::size_t order = a.rows();
   inverse = identity(order);
   for (std::size_t l = 0; l < order; ++l) {
@@ -186,7 +186,7 @@ class Spectrum {
   }
 
  private:
-  ADVEST_HD bool rotate(std::size_t i, std::size_t j) {
+  ADVEST_CALL bool rotate(std::size_t i, std::size_t j) {
     Dense& a = rotated_;
     if (!(std::abs(a(i, j)) > 1e-13 * (std::abs(a(i, i)) + std::abs(a(j, j))))) return false;
     const double ratio = (a(j, j) - a(i, i)) / (2 * a(i, j));

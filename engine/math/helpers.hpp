@@ -13,7 +13,7 @@ namespace advest {
 
 // A loop's body is a Task, which names its kind as `loop`. A GPU's thread cannot read another's
 // stack, so a task holds no pointer to a local variable.
-enum class Loop : std::uint8_t { none, elimination, substitution, momentum };
+enum class Loop : std::uint8_t { none, elimination, substitution, momentum, routine };
 
 class Helpers {
  public:
@@ -63,6 +63,7 @@ class Helpers {
 #endif
   }
 
+  ADVEST_HOST_OR_DEVICE
   template <class Task>
   ADVEST_INLINE void run_if_shared(std::uint32_t rank) const {
     if (loop_ != Task::loop) return;

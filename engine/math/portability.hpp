@@ -5,10 +5,12 @@
 // the device alone, depending on its arguments. ADVEST_FLATTEN inlines a model's formula into its
 // caller, which lets the compiler drop derivatives that are zero. ADVEST_PURE_CALL is for a long
 // function of its arguments' values alone, whose call is dropped if its result is not used.
+// ADVEST_CALL is for a step of the default method. nvcc would inline them all, and take minutes.
 #ifdef __CUDACC__
 #define ADVEST_HD __host__ __device__
 #define ADVEST_INLINE __host__ __device__ __forceinline__
 #define ADVEST_OUTLINE __host__ __device__ __noinline__
+#define ADVEST_CALL __host__ __device__ __noinline__
 #define ADVEST_DEVICE_CALL __device__ __noinline__
 #define ADVEST_PURE_CALL __host__ __device__ __noinline__ __attribute__((const))
 #define ADVEST_HOST_OR_DEVICE _Pragma("nv_exec_check_disable")
@@ -17,6 +19,7 @@
 #define ADVEST_HD
 #define ADVEST_INLINE [[gnu::always_inline]] inline
 #define ADVEST_OUTLINE [[gnu::noinline]]
+#define ADVEST_CALL
 #define ADVEST_DEVICE_CALL [[gnu::noinline]]
 #define ADVEST_PURE_CALL [[gnu::noinline, gnu::flatten, gnu::const]]
 #define ADVEST_HOST_OR_DEVICE
@@ -48,3 +51,14 @@
 #else
 #define ADVEST_ROLLED_EVERYWHERE _Pragma("GCC unroll 1")
 #endif
+
+namespace advest {
+
+// Whether this code is being compiled for a GPU.
+#ifdef __CUDA_ARCH__
+inline constexpr bool on_device = true;
+#else
+inline constexpr bool on_device = false;
+#endif
+
+}  // namespace advest

@@ -116,16 +116,16 @@ ADVEST_INLINE N latent_quantile(Latent latent, N probability) {
   return copysign(size, probability - 0.5);
 }
 
-// Turns words into draws, each from the middle of the one of `strata` intervals that it lies in.
-// `count` is a whole number of packs.
+// A mean over a latent is an integral over its probability. With nodes that are equally spaced in
+// u, this probability crowds them into the tails, where the integrand then fades smoothly.
+constexpr double node_probability(double u) { return u * u * u * (10 - u * (15 - 6 * u)); }
+// That is its derivative, whose mean is 1.
+constexpr double node_weight(double u) { return 30 * (u * (1 - u)) * (u * (1 - u)); }
+
+// The draw from the middle of the one of `strata` intervals that a probability lies in.
 template <class D>
-ADVEST_INLINE void draw_from_words(const std::uint32_t* words, std::uint32_t count, Latent latent,
-                                   double strata, double* draws) {
-  for (std::uint32_t i = 0; i < count; ++i) draws[i] = words[i] * 0x1p-32;
-  for (std::uint32_t at = 0; at < count; at += sizeof(D) / sizeof(double)) {
-    const D midpoint = (floor(D::load(draws + at) * strata) + 0.5) * (1 / strata);
-    latent_quantile(latent, midpoint).store(draws + at);
-  }
+ADVEST_INLINE D draw_in_stratum(Latent latent, D probability, double strata) {
+  return latent_quantile(latent, (floor(probability * strata) + 0.5) * (1 / strata));
 }
 
 }  // namespace advest

@@ -2,7 +2,6 @@
 #include "adapted_loops.hpp"
 
 #include "blas.hpp"
-#include "kernels.hpp"
 #include "pack.hpp"
 
 namespace advest::cpu {
@@ -23,10 +22,20 @@ ADVEST_INLINE Pack<float> rough_inverse_sqrt(Pack<float> value) {
 
 namespace {
 
+template <auto stage, class Signature = decltype(stage)>
+struct Flattened;
+
 // A stage as a function of this file alone, with all that it calls inlined.
 template <auto stage, class... Arguments>
-[[gnu::flatten]] void flattened(Arguments... arguments) {
-  stage(arguments...);
+struct Flattened<stage, void (*)(Arguments...)> {
+  [[gnu::flatten]] static void run(Arguments... arguments) { stage(arguments...); }
+};
+
+template <InstructionSet instruction_set, class D, class F, auto... stages>
+adapted::Stages stages_of(adapted::RoutineList<stages...>) {
+  return {Flattened<stages>::run..., product_kernels<instruction_set, float>().product,
+          Flattened<&adapted::run_filter<D, F>>::run,
+          Flattened<&adapted::find_summary_curves<F>>::run};
 }
 
 }  // namespace
@@ -35,21 +44,7 @@ template <InstructionSet instruction_set>
 adapted::Stages adapted_stages() {
   using D = Pack<double>;
   using F = Pack<float>;
-  return {flattened<adapted::draw_block<D>>,
-          flattened<adapted::move_along<D>>,
-          flattened<adapted::find_curves<D, F>>,
-          flattened<adapted::sum_copies<F>>,
-          flattened<adapted::sum_moved<D, F>>,
-          flattened<adapted::expand<F>>,
-          flattened<adapted::find_distances<F>>,
-          flattened<adapted::combine<F>>,
-          flattened<adapted::sum_ordinary<D>>,
-          flattened<adapted::centre_ordinary<D>>,
-          flattened<adapted::sort_copies<D>>,
-          flattened<adapted::run_filter<D, F>>,
-          flattened<adapted::find_summary_curves<F>>,
-          common_kernels<instruction_set, float>().add,
-          product_kernels<instruction_set, float>().product};
+  return stages_of<instruction_set, D, F>(adapted::StagesOf<D, F>{});
 }
 
 template adapted::Stages adapted_stages<InstructionSet::ADVEST_INSTRUCTION_SET>();

@@ -72,15 +72,16 @@ template <class Real>
                                                      double* draws) {
   const std::array<std::uint32_t, 32> directions = directions_of(column);
   const std::uint32_t by_row = at.strata == Strata::copies ? 1 : 0;
-  std::array<std::uint32_t, tile_size> words;
   for (std::uint32_t i = 0; i < count; ++i) {
     const std::uint32_t row = at.first_row + i;
-    words[i] = stratified_word(directions, Scrambling::of(at.stream, column, by_row * row),
-                               by_row * at.copy + (1 - by_row) * row);
+    draws[i] =
+        0x1p-32 * stratified_word(directions, Scrambling::of(at.stream, column, by_row * row),
+                                  by_row * at.copy + (1 - by_row) * row);
   }
   // With 2^23 intervals, no uniform draw rounds to 1 in single precision.
-  draw_from_words<Pack<double>>(words.data(), count, latent,
-                                latent == Latent::uniform ? 0x1p23 : 0x1p32, draws);
+  const double strata = latent == Latent::uniform ? 0x1p23 : 0x1p32;
+  for (std::uint32_t i = 0; i < count; i += width<double>)
+    draw_in_stratum(latent, Pack<double>::load(draws + i), strata).store(draws + i);
 }
 
 template <class Real>

@@ -4,8 +4,8 @@
 #include <span>
 
 #include "../job.hpp"
-#include "../row_placer.hpp"
 #include "kernels.hpp"
+#include "row_placer.hpp"
 
 namespace advest::cpu {
 

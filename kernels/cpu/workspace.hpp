@@ -8,9 +8,9 @@
 
 #include "../../engine/math/arena.hpp"
 #include "../job.hpp"
-#include "../row_placer.hpp"
 #include "accumulator.hpp"
 #include "backend.hpp"
+#include "row_placer.hpp"
 
 namespace advest::cpu {
 

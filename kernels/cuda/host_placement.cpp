@@ -5,7 +5,9 @@
 #include <span>
 
 #include "../../engine/math/arena.hpp"
-#include "../row_placer.hpp"
+#include "../cpu/backend.hpp"
+#include "../cpu/pool.hpp"
+#include "../cpu/row_placer.hpp"
 #include "runtime.hpp"
 
 namespace advest::cuda {
@@ -53,7 +55,8 @@ Error place_on_host(const Job<Real>& job, const ModelInfo& model, std::span<doub
     if (!error)
       error = copy(pilot.data(), job.pilot(fit), pilot.size_bytes(), cudaMemcpyDeviceToHost);
     if (error) return error;
-    cpu::place_rows<Real>({job.plan, model, x.data(), pilot.data(), scratch, placement.data()});
+    cpu::place_rows<Real>({job.plan, model, x.data(), pilot.data(), scratch, placement.data()},
+                          cpu::best_instruction_set(), cpu::Pool(1));
     error = copy(&placements[fit * placement.size()], placement.data(), placement.size_bytes(),
                  cudaMemcpyHostToDevice);
     if (error) return error;

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "kernels/cpu/pool.hpp"
+#include "kernels/cpu/row_placer.hpp"
 #include "kernels/job.hpp"
-#include "kernels/row_placer.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/models.hpp"
 #include "tests/support/oracle.hpp"

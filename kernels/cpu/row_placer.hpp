@@ -1,11 +1,11 @@
-// Finds one fit's RowPlacement. The default method does that on the CPU, for either back end.
+// Finds one fit's RowPlacement on the CPU.
 #pragma once
 
 #include <cstddef>
 #include <span>
 
-#include "../engine/solve/fit.hpp"
-#include "batch.hpp"
+#include "../../engine/solve/fit.hpp"
+#include "../batch.hpp"
 
 namespace advest::cpu {
 
@@ -29,9 +29,5 @@ std::size_t row_placer_bytes(const FitPlan& plan);
 // It runs on the calling thread, and gives up once `pool` has been stopped.
 template <class Real>
 void place_rows(const RowsToPlace<Real>& rows, InstructionSet instruction_set, const Pool& pool);
-
-// With the best instruction set, and to the end.
-template <class Real>
-void place_rows(const RowsToPlace<Real>& rows);
 
 }  // namespace advest::cpu
