@@ -18,6 +18,11 @@ using QuickModels =
                Compiled<Laplace>, Compiled<Logistic>, Compiled<Gev>, Compiled<GAndK>,
                Compiled<NormalUnnormalised>>;
 using SlowModels = std::tuple<Compiled<CouplingFlow>>;
+#ifdef ADVEST_WITHOUT_FLOW
+using BuiltSlowModels = std::tuple<>;
+#else
+using BuiltSlowModels = SlowModels;
+#endif
 using Models = decltype(std::tuple_cat(QuickModels{}, SlowModels{}));
 
 namespace cpu {
@@ -27,8 +32,9 @@ void add_builtin_kernels(const ModelInfo* models);
 }  // namespace cpu
 
 namespace cuda {
-// For all of them at once.
+// For all of them at once: the kernels of the paper's methods, and that of the default method.
 void add_builtin_kernels(std::span<const ModelInfo> models);
+void add_builtin_adapted_kernel(std::span<const ModelInfo> models);
 }  // namespace cuda
 
 }  // namespace advest

@@ -28,6 +28,7 @@ auto describe_all(std::tuple<Each...>) {
   add_kernels<SlowModels>(all.data() + std::tuple_size_v<QuickModels>);
 #endif
   cuda::add_builtin_kernels(all);
+  cuda::add_builtin_adapted_kernel(all);
   return all;
 }
 

@@ -41,6 +41,7 @@ namespace cuda {
 
 template <class Real>
 struct FusedJob;
+struct AdaptedLaunch;
 
 // All null if the model was not compiled for CUDA. The spans are device memory.
 template <class Real>
@@ -77,6 +78,8 @@ struct ModelEntries {
   BlackBox black_box{};                        // In the place of a simulator.
   const traced::Bytecode* bytecode = nullptr;  // Of a traced model.
   int order_max = 2;  // Of the simulator's derivatives. It is lower if a graph's are too large.
+  // The default method's kernel, which serves both precisions. Null if it was not compiled.
+  Error (*adapt_on_gpu)(const ModelInfo&, const cuda::AdaptedLaunch&, cuda::StreamHandle) = nullptr;
 
   [[nodiscard]] bool is_compiled() const { return in_double.on_cpu.front() != nullptr; }
 

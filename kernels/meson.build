@@ -59,7 +59,9 @@ endif
 
 parts = []
 if with_cuda
-  parts += static_library('cuda_builtin', 'cuda/builtin.cu', cuda_args: contents + '-DADVEST_MODELS=QuickModels', pic: true)
+  foreach name : ['builtin', 'adapted']
+    parts += static_library(f'cuda_@name@', f'cuda/@name@.cu', cuda_args: contents + '-DADVEST_MODELS=QuickModels', pic: true)
+  endforeach
 endif
 # Draws and losses are long chains of steps, which run faster side by side.
 interleaving = cpp.get_supported_arguments('-fschedule-insns', '-fsched-pressure')
@@ -92,7 +94,7 @@ common_kernels = static_library(
 # Only these see the toolkit's headers, so builds with CUDA and without share the other objects.
 parts += static_library(
   'cuda_common',
-  with_cuda ? ['cuda/blas.cpp', 'cuda/device.cu', 'cuda/graph.cu', 'cuda/host_placement.cpp', 'cuda/plumbing.cu', 'cuda/wide.cu'] : 'cuda/absent.cpp',
+  with_cuda ? ['cuda/blas.cpp', 'cuda/device.cu', 'cuda/graph.cu', 'cuda/plumbing.cu', 'cuda/wide.cu'] : 'cuda/absent.cpp',
   cpp_args: contents,
   dependencies: [threads, cuda_runtime],
   pic: true,

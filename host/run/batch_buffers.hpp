@@ -96,14 +96,12 @@ inline Results carve_results(Arena& arena, const BatchShape& shape) {
   const std::size_t p = shape.cell.parameters().size();
   const bool adapted = is_adaptive(shape.cell.options.method);
   const std::size_t trace_size = adapted ? 0 : shape.work.trace_size;
-  const auto reports = arena.take<Report>(shape.count);
-  // These lie before the errors, where the copy from a device may end.
-  const auto covariances =
-      arena.take<double>(shape.cell.derived.empty() ? 0 : size * shape.cell.fitted_count());
-  return {.reports = reports,
+  const std::size_t covariance_size =
+      shape.cell.derived.empty() ? 0 : size * shape.cell.fitted_count();
+  return {.reports = arena.take<Report>(shape.count),
           .estimates = arena.take<double>(size),
           .standard_errors = arena.take<double>(size),
-          .covariances = covariances,
+          .covariances = arena.take<double>(covariance_size),
           .trace = arena.take<TraceStep>(trace_size),
           .trace_thetas = arena.take<double>(trace_size * p),
           .misfits = arena.take<Misfit>(adapted ? shape.count : 0),

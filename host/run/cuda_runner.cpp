@@ -57,13 +57,16 @@ struct DeviceBuffers {
 template <class Real>
 struct Staging {
   Results results;
+  std::size_t result_bytes;  // From the arena's start.
   std::span<Real> given;
+  std::span<Real> weights;
   GraphBuffers graphs;
 
   static Staging carve(Arena& arena, const BatchShape& shape) {
-    return {carve_results(arena, shape),
-            arena.take<Real>(shape.cell.given == nullptr ? 0 : shape.count * shape.sample_size()),
-            GraphBuffers::carve(arena, shape.cell)};
+    const std::size_t count = shape.cell.given == nullptr ? 0 : shape.count;
+    return {carve_results(arena, shape), arena.bytes_used(),
+            arena.take<Real>(count * shape.sample_size()),
+            arena.take<Real>(count * shape.weight_count()), GraphBuffers::carve(arena, shape.cell)};
   }
 };
 
@@ -89,29 +92,24 @@ class Channel {
     Arena device({device_.get(), device_bytes_});
     const auto [buffers, graphs] = DeviceBuffers<Real>::carve(device, on_host);
     Arena pinned({pinned_.get(), pinned_bytes_});
-    const auto [results, given, staged] = Staging<Real>::carve(pinned, on_host);
+    const auto [results, result_bytes, given, weights, staged] =
+        Staging<Real>::carve(pinned, on_host);
     cell_ = on_host.cell;
     upload(cell_.problem.model, model_, staged.model, graphs.model);
     upload(cell_.truth, truth_, staged.truth, graphs.truth);
     const BatchShape shape{on_host.work, cell_, on_host.count};
-    auto* const begin = reinterpret_cast<std::byte*>(results.reports.data());
-    if (!given.empty()) {
-      std::ranges::fill(given, Real(0));
-      shape.fill_given(first, given);
-      require(cudaMemcpyAsync(buffers.x.data(), given.data(), given.size_bytes(),
-                              cudaMemcpyHostToDevice, stream_.get()),
-              "copying data");
-    }
+    std::ranges::fill(given, Real(0));
+    shape.fill_given(first, given, weights);
+    send(given, buffers.x, "copying data");
+    send(weights, buffers.weights, "copying weights");
     if (shape.cell.truth != nullptr)
       advest::require(cuda::draw(buffers.draw(shape, first), stream_.get()));
     buffers.fit(shape, first,
                 [&](const auto&... call) { return cuda::fit(call..., stream_.get()); });
 
     // Both arenas carve the results first and alike, so they are one run of bytes on each side.
-    const std::span<const double> last =
-        results.trace_thetas.empty() ? results.standard_errors : results.trace_thetas;
-    const auto size = static_cast<std::size_t>(
-        reinterpret_cast<const std::byte*>(last.data() + last.size()) - begin);
+    auto* const begin = reinterpret_cast<std::byte*>(results.reports.data());
+    const auto size = static_cast<std::size_t>(pinned_.get() + result_bytes - begin);
     require(cudaMemcpyAsync(begin, buffers.results.reports.data(), size, cudaMemcpyDeviceToHost,
                             stream_.get()),
             "copying results");
@@ -135,9 +133,15 @@ class Channel {
               std::span<std::byte> staged, std::span<std::byte> on_device) {
     if (staged.empty()) return;
     model = &copy.emplace(*model, staged, on_device).info();
-    require(cudaMemcpyAsync(on_device.data(), staged.data(), staged.size(), cudaMemcpyHostToDevice,
-                            stream_.get()),
-            "copying a model");
+    send(staged, on_device, "copying a model");
+  }
+
+  template <class T>
+  void send(std::span<T> staged, std::span<T> on_device, const char* doing) {
+    if (staged.empty()) return;
+    require(cudaMemcpyAsync(on_device.data(), staged.data(), staged.size_bytes(),
+                            cudaMemcpyHostToDevice, stream_.get()),
+            doing);
   }
 
   std::size_t device_bytes_;
@@ -153,9 +157,8 @@ class Channel {
 
 // A batch takes tens of milliseconds on a large card, and has enough fits to fill it several times.
 std::uint32_t best_batch_size(const Work& work, const Cell& cell) {
-  const bool spans_grid = std::max(cell.n, cell.m) >= cuda::shared_fit_size_min;
-  // The host places these one by one, and an interruption has to wait for it.
-  if (cell.places_by_model()) return batch_size(work, cell, 1e8, 1);
+  const bool spans_grid =
+      !is_adaptive(cell.options.method) && std::max(cell.n, cell.m) >= cuda::shared_fit_size_min;
   return std::min(batch_size(work, cell, 1e9, spans_grid ? 1 : 2048), 1U << 16);
 }
 

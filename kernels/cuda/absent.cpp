@@ -2,7 +2,6 @@
 #include "../builtin_models.hpp"
 #include "backend.hpp"
 #include "graph.hpp"
-#include "host_placement.hpp"
 #include "plumbing.hpp"
 #include "wide.hpp"
 
@@ -19,11 +18,9 @@ Error load_cublas() { return absent; }
 Error mark_not_run(std::span<Report>, std::span<std::byte>, StreamHandle) { return absent; }
 
 void add_builtin_kernels(std::span<const ModelInfo>) {}
+void add_builtin_adapted_kernel(std::span<const ModelInfo>) {}
 
-template <class Real>
-Error place_on_host(const Job<Real>&, const ModelInfo&, std::span<double>, StreamHandle) {
-  return absent;
-}
+Error adapt_graph(const ModelInfo&, const AdaptedLaunch&, StreamHandle) { return absent; }
 
 template <class Real>
 std::size_t wide_workspace_size(const Batch<Real>&) {
@@ -41,8 +38,6 @@ Entries<Real> graph_entries() {
   return {};
 }
 
-template Error place_on_host(const Job<float>&, const ModelInfo&, std::span<double>, StreamHandle);
-template Error place_on_host(const Job<double>&, const ModelInfo&, std::span<double>, StreamHandle);
 template std::size_t wide_workspace_size(const Batch<float>&);
 template std::size_t wide_workspace_size(const Batch<double>&);
 template Error fit_wide(const Batch<float>&, const Results&, const double*, std::span<std::byte>,

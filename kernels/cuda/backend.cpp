@@ -1,10 +1,11 @@
 #include "backend.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "../can_compress.hpp"
 #include "../validate.hpp"
-#include "host_placement.hpp"
+#include "adapted_launch.hpp"
 #include "plan.hpp"
 #include "plumbing.hpp"
 #include "wide.hpp"
@@ -25,24 +26,41 @@ Job<Real> job_of(const Batch<Real>& batch, const Results& results = {}) {
   return job;
 }
 
+// The default method's part in a batch: all of it, the placing of its steps, or nothing.
+template <class Real>
+std::optional<AdaptedLaunch> adapted_part(const Batch<Real>& batch, const Results& results = {},
+                                          double* placements = nullptr) {
+  const ModelInfo& model = *batch.problem.model;
+  if (is_adaptive(batch.options.method))
+    return AdaptedLaunch::of(AdaptedJob::of(batch, results), model);
+  const Job<Real> job = job_of(batch);
+  if (job.plan.row_placement_size() == 0) return std::nullopt;
+  return AdaptedLaunch::of(
+      AdaptedJob::to_place(job.plan, batch.count, job.x, job.pilots, placements), model);
+}
+
 template <class Real>
 struct Workspace {
   std::span<std::byte> scratch;  // For marking the reports.
   std::span<double> placements;
-  std::span<std::byte> rest;  // The chosen path's.
+  std::span<std::byte> rest;  // Each kernel's in turn.
 
   static Workspace carve(Arena& arena, const Batch<Real>& batch) {
-    const std::optional<Plan> plan = plan_for(batch);
-    return {arena.take<std::byte>(4096),
-            arena.take<double>(batch.count * job_of(batch).plan.row_placement_size()),
-            arena.take<std::byte>(plan ? plan->team_count(batch.count) * plan->global_bytes
-                                       : wide_workspace_size(batch))};
+    const std::optional<AdaptedLaunch> adapted = adapted_part(batch);
+    std::size_t placement_size = 0;
+    std::size_t bytes = adapted ? adapted->workspace_size() : 0;
+    if (!is_adaptive(batch.options.method)) {
+      const std::optional<Plan> plan = plan_for(batch);
+      placement_size = job_of(batch).plan.row_placement_size();
+      bytes = std::max(bytes, plan ? plan->team_count(batch.count) * plan->global_bytes
+                                   : wide_workspace_size(batch));
+    }
+    return {arena.take<std::byte>(4096), arena.take<double>(batch.count * placement_size),
+            arena.take<std::byte>(bytes)};
   }
 };
 
-template <class Real>
-Error require_kernels(const ModelInfo& model) {
-  if (model.entries->of<Real>().on_gpu.draw != nullptr) return {};
+Error missing_kernel(const ModelInfo& model) {
   if (model.route == Route::traced)
     return {ErrorCode::no_device, "a traced model needs a build with CUDA, and a DeviceGraph"};
   return {ErrorCode::no_device, "advest, or this model, was built without CUDA"};
@@ -59,7 +77,7 @@ std::optional<Plan> plan_for(const Batch<Real>& batch) {
 
 template <class Real>
 bool takes_wide_path(const Batch<Real>& batch) {
-  return !plan_for(batch);
+  return !is_adaptive(batch.options.method) && !plan_for(batch);
 }
 
 template <class Real>
@@ -74,14 +92,19 @@ Error fit(const Batch<Real>& batch, const Results& results, std::span<std::byte>
           StreamHandle stream) {
   const Batch<Real> used = as_used(batch);
   if (const Error error = validate(used, results)) return error;
-  if (is_adaptive(used.options.method))
-    return {ErrorCode::invalid_argument, "adapted runs only on the CPU; age runs on a GPU",
-            "method"};
-  if (used.options.stratified())
-    return {ErrorCode::invalid_argument, "only the CPU makes stratified draws", "draws"};
+  const ModelInfo& model = *used.problem.model;
+  const bool adapted = is_adaptive(used.options.method);
+  if (model.series || model.route == Route::black_box)
+    return {ErrorCode::invalid_argument, "a series or a black box runs only on the CPU", "model"};
+  if (!adapted && used.options.stratified())
+    return {ErrorCode::invalid_argument, "on a GPU, this method takes only independent draws",
+            "draws"};
   if (!results.influences.empty())
     return {ErrorCode::invalid_argument, "only the CPU gives influences"};
-  if (const Error error = require_kernels<Real>(*used.problem.model)) return error;
+  const Entries<Real>& entries = model.entries->of<Real>().on_gpu;
+  if ((!adapted && entries.fit == nullptr) ||
+      (model.entries->adapt_on_gpu == nullptr && adapted_part(used)))
+    return missing_kernel(model);
   if (workspace.size() < workspace_size(used)) {
     return {ErrorCode::workspace_too_small, "the workspace is below workspace_size()"};
   }
@@ -89,24 +112,24 @@ Error fit(const Batch<Real>& batch, const Results& results, std::span<std::byte>
 
   Arena arena(workspace);
   const auto [scratch, placements, rest] = Workspace<Real>::carve(arena, used);
-  const ModelInfo& model = *used.problem.model;
-  const Job<Real> job = job_of(used, results);
   if (const Error error = mark_not_run(results.reports, scratch, stream)) return error;
-  if (!placements.empty()) {
-    if (const Error error = place_on_host(job, model, placements, stream)) return error;
+  if (std::optional<AdaptedLaunch> launch = adapted_part(used, results, placements.data())) {
+    launch->workspace = rest.data();
+    const Error error = model.entries->adapt_on_gpu(model, *launch, stream);
+    if (error || adapted) return error;
   }
   const std::optional<Plan> plan = plan_for(used);
   if (!plan) return fit_wide(used, results, placements.data(), rest, stream);
-  return model.entries->of<Real>().on_gpu.fit(
-      model, {job, *plan, used.count, placements.data(), rest.data()}, stream);
+  return entries.fit(
+      model, {job_of(used, results), *plan, used.count, placements.data(), rest.data()}, stream);
 }
 
 template <class Real>
 Error draw(const Draw<Real>& draw, StreamHandle stream) {
   if (const Error error = validate(draw)) return error;
-  if (const Error error = require_kernels<Real>(*draw.model)) return error;
-  if (draw.count == 0) return {};
-  return draw.model->entries->template of<Real>().on_gpu.draw(draw, stream);
+  const Entries<Real>& entries = draw.model->entries->template of<Real>().on_gpu;
+  if (entries.draw == nullptr) return missing_kernel(*draw.model);
+  return draw.count == 0 ? Error{} : entries.draw(draw, stream);
 }
 
 template std::optional<Plan> plan_for(const Batch<float>&);

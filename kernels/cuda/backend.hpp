@@ -33,7 +33,7 @@ Error find_device(Device& device);
 // calls it too, so this is only for having that happen, or fail, at start-up.
 Error load_cublas();
 
-// Of a valid batch. Any other is fitted by one launch.
+// Of a valid batch. Any other is fitted by one launch, or two if the model places its steps.
 template <class Real>
 [[nodiscard]] bool takes_wide_path(const Batch<Real>& batch);
 

@@ -9,14 +9,8 @@
 
 namespace advest::cuda {
 
-#ifdef ADVEST_WITHOUT_FLOW
-using SlowList = std::tuple<>;
-#else
-using SlowList = SlowModels;
-#endif
-
 struct GraphsAndSlowModels {
-  using Compiled = CompiledModels<SlowList>;
+  using Compiled = CompiledModels<BuiltSlowModels>;
   static constexpr bool has_register_sums = false;
 
   Compiled compiled;  // For a graph, it chooses none.
@@ -47,7 +41,7 @@ void add_builtin_kernels(std::span<const ModelInfo> models) {
     return *std::ranges::find(models, M::name, &ModelInfo::name);
   };
   CompiledModels<ADVEST_MODELS>::add_kernels(info_of);
-  CompiledModels<SlowList>::add_kernels<GraphsAndSlowModels>(info_of);
+  CompiledModels<BuiltSlowModels>::add_kernels<GraphsAndSlowModels>(info_of);
 }
 
 template <class Real>

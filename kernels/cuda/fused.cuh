@@ -7,7 +7,6 @@
 //   sum_in_registers(at, sweep), if it `has_register_sums` for any features.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <new>
@@ -150,7 +149,7 @@ class TeamWorker {
   // Each sweep ends in a barrier, so no thread still reads the solver when it steps.
   __device__ __forceinline__ void advance() const {
     if (at_.team().warp() == 0) {
-      lead_warp(at_.state().helpers, [&] {
+      lead_solver(at_.state().helpers, [&] {
         at_.fit().advance(at_.job().results, at_.index == 0);
         models_.move(at_);
       });
@@ -199,22 +198,6 @@ __global__ void __launch_bounds__(block_size_max, in_registers ? 3 : 2)
   fit_in_turn<in_registers>(job.in_double, models);
 }
 
-// A cooperative launch may have only as many blocks as the card holds at once.
-template <class Kernel>
-Error count_resident_blocks(Kernel kernel, const cudaLaunchConfig_t& config, unsigned& blocks) {
-  int device = 0;
-  int multiprocessors = 0;
-  int blocks_each = 0;
-  cudaError_t result = cudaGetDevice(&device);
-  if (result == cudaSuccess)
-    result = cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
-  if (result == cudaSuccess)
-    result = cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-        &blocks_each, kernel, static_cast<int>(config.blockDim.x), config.dynamicSmemBytes);
-  blocks = std::min(static_cast<unsigned>(multiprocessors * blocks_each), grid_size_max);
-  return check(result);
-}
-
 template <class Real, class Models>
 Error launch_fused(const FusedJob<Real>& fused, const Models& models, StreamHandle stream) {
   static_assert(sizeof(EitherJob) + sizeof(models) <= 4096,
@@ -237,7 +220,8 @@ Error launch_fused(const FusedJob<Real>& fused, const Models& models, StreamHand
   config.dynamicSmemBytes = plan.shared_bytes;
   config.stream = stream;
   if (plan.spans_grid) {
-    if (const Error error = count_resident_blocks(kernel, config, config.gridDim.x)) return error;
+    config.gridDim = dim3(grid_size_max);
+    if (const Error error = keep_resident(kernel, config)) return error;
     config.attrs = &cooperative;
     config.numAttrs = 1;
   }

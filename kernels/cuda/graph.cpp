@@ -62,6 +62,7 @@ DeviceGraph::DeviceGraph(const ModelInfo& model, std::span<std::byte> on_host,
   entries_.bytecode = &bytecode_;
   entries_.in_single.on_gpu = graph_entries<float>();
   entries_.in_double.on_gpu = graph_entries<double>();
+  entries_.adapt_on_gpu = adapt_graph;
   info_.entries = &entries_;
 }
 

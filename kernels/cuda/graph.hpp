@@ -41,4 +41,7 @@ Entries<Real> graph_entries();
 template <class Real>
 Error fit_graph(const ModelInfo& model, const FusedJob<Real>& fused, StreamHandle stream);
 
+// Defined in adapted.cu, likewise.
+Error adapt_graph(const ModelInfo& model, const AdaptedLaunch& launch, StreamHandle stream);
+
 }  // namespace advest::cuda

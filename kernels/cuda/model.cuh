@@ -189,13 +189,13 @@ struct CompiledModels<std::tuple<Each...>> {
     with_chosen([&](auto each) { sum_any_features(each, at, sweep); });
   }
 
- private:
   template <class Use>
   __device__ __forceinline__ void with_chosen([[maybe_unused]] const Use& use) const {
     [[maybe_unused]] std::uint32_t index = 0;
     ((index++ == chosen ? use(Each{}) : void()), ...);
   }
 
+ private:
   template <class Real, class M, Features... kinds>
   __device__ static void run_any_formulas(Compiled<M, kinds...>, [[maybe_unused]] TeamFit<Real> at,
                                           [[maybe_unused]] Sweep sweep) {

@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 #include <nvtx3/nvToolsExt.h>
 
+#include <algorithm>
 #include <cstddef>
 
 #include "../error.hpp"
@@ -16,6 +17,23 @@ inline Error check(cudaError_t result) {
   static_cast<void>(cudaGetLastError());
   const bool no_device = result == cudaErrorNoDevice || result == cudaErrorInsufficientDriver;
   return {no_device ? ErrorCode::no_device : ErrorCode::device, cudaGetErrorString(result)};
+}
+
+// Lowers the grid to as many blocks as the card holds at once.
+template <class Kernel>
+Error keep_resident(Kernel kernel, cudaLaunchConfig_t& config) {
+  int device = 0;
+  int multiprocessors = 0;
+  int blocks_each = 0;
+  cudaError_t result = cudaGetDevice(&device);
+  if (result == cudaSuccess)
+    result = cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
+  if (result == cudaSuccess)
+    result = cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        &blocks_each, kernel, static_cast<int>(config.blockDim.x), config.dynamicSmemBytes);
+  config.gridDim.x =
+      std::min(static_cast<unsigned>(multiprocessors * blocks_each), config.gridDim.x);
+  return check(result);
 }
 
 // With this much dynamic shared memory for each block.

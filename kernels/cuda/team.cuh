@@ -40,9 +40,9 @@ __device__ __forceinline__ Real warp_sum(Real value) {
   return value;
 }
 
-// The warp's first lane does `work`, and the others serve it as `helpers`. The whole warp must call
-// this, and may read what was written once it returns.
-template <class Work>
+// The warp's first lane does `work`, and the others serve its `Tasks` as `helpers`. The whole warp
+// must call this, and may read what was written once it returns.
+template <class... Tasks, class Work>
 __device__ __forceinline__ void lead_warp(Helpers& helpers, const Work& work) {
 #ifdef __CUDACC__
   constexpr Helpers::Meet barrier = nullptr;  // Helpers call a card's own.
@@ -54,10 +54,24 @@ __device__ __forceinline__ void lead_warp(Helpers& helpers, const Work& work) {
     work();
     helpers.dismiss();
   } else {
-    helpers.serve<Elimination, Substitution, Momentum::Entry>(lane() - 1, barrier);
+    helpers.serve<Tasks...>(lane() - 1, barrier);
   }
   __syncwarp();
 }
+
+// Likewise, for a solver of the paper's methods.
+template <class Work>
+__device__ __forceinline__ void lead_solver(Helpers& helpers, const Work& work) {
+  lead_warp<Elimination, Substitution, Momentum::Entry>(helpers, work);
+}
+
+// A warp's lanes but the first, while they serve it.
+struct HelperTeam {
+  [[nodiscard]] __device__ static std::uint32_t rank() { return lane() - 1; }
+  [[nodiscard]] __device__ static constexpr std::uint32_t size() { return warp_size - 1; }
+};
+
+__device__ __forceinline__ void synchronise(HelperTeam) { __syncwarp(~1U); }
 
 // One block, or the whole grid of a cooperative launch.
 struct Team {
@@ -111,8 +125,8 @@ ADVEST_DEVICE_CALL inline void gather(const Team team, const Columns<double> row
 // Batcher's bitonic network, in the form whose comparisons all ascend, so that it takes any count.
 // CUB's block sorts need theirs at compile time. Every thread may read the values once this
 // returns.
-ADVEST_DEVICE_CALL inline void sort(const Team team, double* const values,
-                                    const std::uint32_t count) {
+template <class Threads>
+ADVEST_DEVICE_CALL void sort(const Threads team, double* const values, const std::uint32_t count) {
   for (std::uint32_t run = 1; run < count; run *= 2) {
     for (std::uint32_t gap = run; gap > 0; gap /= 2) {
       synchronise(team);  // Or a value would be read before the last round has placed it.

@@ -6,59 +6,20 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../../engine/pass/products.hpp"
+#include "product_blocks.cuh"
 #include "team_fit.cuh"
 #include "tile_point.cuh"
 
 namespace advest::cuda {
 
-// The products of two rows with two others, over the tile's points.
-template <class Real>
-__device__ __forceinline__ std::array<Real, 4> multiply_pairs(
-    const Real* tile, const std::array<std::uint32_t, 4>& rows) {
-  constexpr std::uint32_t width = widest_load / sizeof(Real);
-  struct alignas(widest_load) Run {
-    std::array<Real, width> values;
-  };
-  std::array<Real, 4> sums{};
-  ADVEST_UNROLL
-  for (std::uint32_t at = 0; at < warp_size; at += width) {
-    const auto runs = array_of<4>([&](std::size_t i) {
-      return *reinterpret_cast<const Run*>(tile + rows[i] * warp_tile_stride<Real> + at);
-    });
-    ADVEST_UNROLL
-    for (std::uint32_t point = 0; point < width; ++point) {
-      ADVEST_UNROLL
-      for (std::uint32_t e = 0; e < 4; ++e)
-        sums[e] += runs[e % 2].values[point] * runs[2 + e / 2].values[point];
-    }
-  }
-  return sums;
-}
-
-// The lanes take turns at the product's blocks of two by two, column by column.
 template <class Real>
 ADVEST_DEVICE_CALL void add_product(const RowProduct product, const Real* const tile,
                                     double* const totals) {
-  const std::uint32_t breadth = divide_up(product.right_count, 2);
-  const auto height = [&](std::uint32_t j) {
-    return product.symmetric() ? j + 1 : divide_up(product.left_count, 2);
-  };
-  for (std::uint32_t i = lane(), j = 0;; i += warp_size) {
-    for (; j < breadth && i >= height(j); ++j) i -= height(j);
-    if (j == breadth) return;
-    const bool tall = 2 * i + 1 < product.left_count;
-    const bool broad = 2 * j + 1 < product.right_count;
-    const std::uint32_t left = product.left + 2 * i;
-    const std::uint32_t right = product.right + 2 * j;
-    const std::array<Real, 4> sums = multiply_pairs(
-        in_shared_memory(tile), {left, left + (tall ? 1 : 0), right, right + (broad ? 1 : 0)});
-    double* const first = totals + product.at(std::size_t{2} * i, std::size_t{2} * j);
-    first[0] += sums[0];
-    if (tall) first[1] += sums[1];
-    if (broad) first[product.left_count] += sums[2];
-    if (tall && broad) first[product.left_count + 1] += sums[3];
-  }
+  for_each_product_block(product, lane(), warp_size, [&](const ProductBlock& block) {
+    std::array<Real, 4> sums{};
+    block.add_points<warp_size>(in_shared_memory(tile), warp_tile_stride<Real>, sums);
+    block.for_each_entry([&](std::size_t entry, std::size_t at) { totals[at] += sums[entry]; });
+  });
 }
 
 template <class Real>

@@ -119,7 +119,7 @@ __global__ void __launch_bounds__(warp_size)
   const bool beginning = chosen_count == 0;
   const std::size_t index = beginning ? blockIdx.x : fits.chosen[blockIdx.x];
   Fit& fit = fits[index];
-  lead_warp(fits.helpers[index], [&] {
+  lead_solver(fits.helpers[index], [&] {
     if (beginning) {
       fit.begin(plan, pilots == nullptr ? nullptr : pilots + index * plan.shape.p,
                 {first.seed, first.replication + static_cast<std::uint32_t>(index), first.role});

@@ -1,4 +1,7 @@
 // The real CUDA sources and runners, unchanged, as C++.
+#ifndef ADVEST_WITHOUT_FLOW
+#define ADVEST_WITHOUT_FLOW
+#endif
 #include "kernels/builtin_models.hpp"
 
 namespace advest {
@@ -10,19 +13,16 @@ using EmulatedModels = std::tuple<
 
 }  // namespace advest
 
-#ifndef ADVEST_WITHOUT_FLOW
-#define ADVEST_WITHOUT_FLOW
-#endif
 #undef ADVEST_MODELS
 #define ADVEST_MODELS EmulatedModels
 
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include "host/run/cuda_runner.cpp"
+#include "kernels/cuda/adapted.cu"
 #include "kernels/cuda/blas.cpp"
 #include "kernels/cuda/builtin.cu"
 #include "kernels/cuda/device.cu"
 #include "kernels/cuda/graph.cu"
-#include "kernels/cuda/host_placement.cpp"
 #include "kernels/cuda/plumbing.cu"
 #include "kernels/cuda/wide.cu"
 #include "tests/support/models.cu"

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <deque>
 #include <memory>
 #include <vector>
@@ -33,6 +34,8 @@ namespace {
 
 constexpr unsigned warp_size = 32;
 constexpr std::size_t stack_size = std::size_t{512} << 10;
+// A kernel's arguments lie at the top of a fiber's stack, and on a card every thread can read them.
+constexpr std::size_t argument_room = 4096 + 1024;
 
 bool sanitised() { return __tsan_acquire != nullptr; }
 
@@ -45,6 +48,7 @@ struct Barrier {
 struct Warp {
   Barrier barrier;  // Of its shuffles, which order no memory.
   Barrier ordering;
+  Barrier among_helpers;  // All its lanes but the first.
   std::array<std::array<std::uint64_t, warp_size>, 2> values{};
 };
 
@@ -131,6 +135,19 @@ void meet_and_order_memory(Barrier& barrier, unsigned count) {
   if (sanitised()) __tsan_acquire(token);
 }
 
+// On a card no thread can read another's stack, so a leader must not hand over a pointer to its
+// own. Only a small block of shared memory is searched, since a large one holds tiles.
+bool shares_own_stack() {
+  const std::vector<std::byte>& shared = running->block->shared;
+  if (running->thread != 0 || shared.size() > 1024) return false;
+  const auto stack = reinterpret_cast<std::uintptr_t>(running->stack.get());
+  const auto* const words = reinterpret_cast<const std::uintptr_t*>(shared.data());
+  for (std::size_t i = 0; i < shared.size() / sizeof(stack); ++i) {
+    if (words[i] - stack < stack_size - argument_room) return true;
+  }
+  return false;
+}
+
 // False if some threads wait for others that will never come.
 bool run_to_end(const std::vector<Fiber*>& threads) {
   for (bool progress = true; progress;) {
@@ -153,8 +170,10 @@ bool run_to_end(const std::vector<Fiber*>& threads) {
 
 std::byte* shared_memory() { return running->block->shared.data(); }
 
-void sync_warp() {
-  meet_and_order_memory(running->block->warps[running->thread / warp_size].ordering, warp_size);
+void sync_warp(unsigned mask) {
+  Warp& warp = running->block->warps[running->thread / warp_size];
+  if ((mask != ~0U && mask != ~1U) || shares_own_stack()) current->broke_rule = true;
+  meet_and_order_memory(mask == ~0U ? warp.ordering : warp.among_helpers, std::popcount(mask));
 }
 
 void sync_block() { meet_and_order_memory(running->block->barrier, blockDim.x); }

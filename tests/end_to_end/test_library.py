@@ -131,10 +131,6 @@ def test_the_library_never_prints_exits_synchronises_or_allocates_on_a_device():
     used = set(re.findall(r":(\S+): +U (\S+)", listing))
     assert ("cpu_pool.cpp.o", "pthread_mutex_lock") in used
     used.discard(("cuda_plumbing.cu.o", "cudaStreamSynchronize"))  # Between the wide path's passes.
-    # Where the host places soft steps, it copies each sample through a block of its own memory.
-    used -= {
-        ("cuda_host_placement.cpp.o", call) for call in ("cudaMallocHost", "cudaStreamSynchronize")
-    }
     forbidden = r"_*(v?f?printf(_chk)?|f?puts|fwrite|putchar|exit|cuda\w*(Malloc|Synchronize)\w*)"
     assert not [use for use in used if re.fullmatch(forbidden + r"|_ZSt4c(out|err)", use[1])]
 

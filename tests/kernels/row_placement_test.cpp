@@ -14,11 +14,6 @@
 namespace advest::testing {
 namespace {
 
-std::vector<double> sample_of_pair(std::uint32_t n) {
-  return draw<double>(portable_cpu, pair_model(), {0.5, 1.5}, n, 1,
-                      normal_sample(std::size_t{3} * n, 1, 1));
-}
-
 // That of a batch's one fit on the portable CPU.
 class FoundPlacement {
  public:
@@ -225,8 +220,8 @@ TEST_CASE("every back end places the same steps, and a pilot holds them whatever
   batch.start = start;
   for (const Target target : targets()) {
     INFO(target.label());
-    // The default method has features in single precision, so instruction sets round it apart.
-    const bool alike = target.on_gpu || target.instruction_set == cpu::best_instruction_set();
+    // The default method has features in single precision, so back ends round it apart.
+    const bool alike = !target.on_gpu && target.instruction_set == cpu::best_instruction_set();
     const Fits fits = fit(target, batch);
     for (std::size_t j = 0; j < 2; ++j) {
       const double tolerance = (alike ? 1e-6 : 1e-3) * first.standard_errors[j];

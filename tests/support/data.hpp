@@ -18,10 +18,10 @@ inline std::vector<Fields> read_rows(const std::filesystem::path& path) {
   std::ifstream file(path);
   REQUIRE_MESSAGE(file.is_open(), "run the tests from the project's root: ", path.string());
   std::vector<Fields> rows;
-  std::string line;
-  std::getline(file, line);
-  while (std::getline(file, line)) {
-    std::istringstream fields(line);
+  std::string text;
+  std::getline(file, text);
+  while (std::getline(file, text)) {
+    std::istringstream fields(text);
     rows.emplace_back();
     for (std::string field; std::getline(fields, field, ',');) rows.back().push_back(field);
   }

@@ -31,6 +31,10 @@ void fit_on_gpu([[maybe_unused]] Batch<Real> batch, [[maybe_unused]] Fits& fits)
   const DeviceBuffer<Real> z(batch.z, stream);
   const DeviceBuffer<Real> z2(batch.z2, stream);
   const DeviceBuffer<double> pilots(batch.pilots, stream);
+  const DeviceBuffer<Real> weights(batch.weights, stream);
+  const DeviceBuffer<std::uint32_t> clusters(batch.clusters, stream);
+  batch.weights = weights.span();
+  batch.clusters = clusters.span();
   batch.pilots = pilots.span();
   batch.x = x.span();
   batch.z = z.span();
@@ -42,9 +46,22 @@ void fit_on_gpu([[maybe_unused]] Batch<Real> batch, [[maybe_unused]] Fits& fits)
   const DeviceBuffer<double> covariances(fits.covariances.size());
   const DeviceBuffer<double> discriminators(fits.discriminators.size());
   const DeviceBuffer<double> gradients(fits.gradients.size());
+  const DeviceBuffer<Misfit> misfits(fits.misfits.size());
+  const DeviceBuffer<double> intervals(fits.intervals.size());
+  const DeviceBuffer<Findings> findings(fits.findings.size());
   require(cuda::fit(batch,
-                    {reports.span(), estimates.span(), errors.span(), covariances.span(),
-                     discriminators.span(), gradients.span()},
+                    {reports.span(),
+                     estimates.span(),
+                     errors.span(),
+                     covariances.span(),
+                     discriminators.span(),
+                     gradients.span(),
+                     {},
+                     {},
+                     misfits.span(),
+                     {},
+                     intervals.span(),
+                     findings.span()},
                     workspace.span(), stream.handle()));
   reports.download(fits.reports, stream);
   estimates.download(fits.estimates, stream);
@@ -52,6 +69,9 @@ void fit_on_gpu([[maybe_unused]] Batch<Real> batch, [[maybe_unused]] Fits& fits)
   covariances.download(fits.covariances, stream);
   discriminators.download(fits.discriminators, stream);
   gradients.download(fits.gradients, stream);
+  misfits.download(fits.misfits, stream);
+  intervals.download(fits.intervals, stream);
+  findings.download(fits.findings, stream);
 #endif
 }
 
@@ -154,6 +174,11 @@ std::vector<double> normal_sample(std::size_t size, unsigned seed, double mean, 
   std::vector<double> sample(size);
   std::ranges::generate(sample, [&] { return normal(generator); });
   return sample;
+}
+
+std::vector<double> sample_of_pair(std::uint32_t n) {
+  return draw<double>(portable_cpu, pair_model(), {0.5, 1.5}, n, 1,
+                      normal_sample(std::size_t{3} * n, 1, 1));
 }
 
 template Fits fit(Target, Batch<float>);

@@ -46,20 +46,28 @@ struct Fits {
   std::vector<double> discriminators;
   std::vector<double> gradients;
   std::vector<Misfit> misfits;
+  std::vector<double> intervals;
+  std::vector<Findings> findings;
 
   template <class Real>
   explicit Fits(const Batch<Real>& batch)
       : reports(batch.count),
         estimates(batch.count * batch.estimate_count()),
         standard_errors(estimates.size()),
-        covariances(estimates.size() * batch.estimate_count()),
-        discriminators(batch.count * batch.discriminator_size()),
-        gradients(batch.count * batch.free_count()),
-        misfits(batch.options.goal == Goal::estimate ? 0 : batch.count) {}
+        covariances(estimates.size() * batch.estimate_count()) {
+    if (is_adaptive(batch.options.method)) {
+      intervals.resize(2 * estimates.size());
+      findings.resize(batch.count);
+    } else {
+      discriminators.resize(batch.count * batch.discriminator_size());
+      gradients.resize(batch.count * batch.free_count());
+    }
+    if (!findings.empty() || batch.options.goal != Goal::estimate) misfits.resize(batch.count);
+  }
 
   Results results() {
     return {reports, estimates, standard_errors, covariances, discriminators, gradients,
-            {},      {},        misfits};
+            {},      {},        misfits,         {},          intervals,      findings};
   }
 };
 
@@ -79,6 +87,9 @@ std::vector<Real> draw(Target target, std::string_view model, const std::vector<
 
 // From the standard library's generator, so independent of advest's.
 std::vector<double> normal_sample(std::size_t size, unsigned seed, double mean = 0, double sd = 1);
+
+// From pair_model, at a = 0.5 and s = 1.5.
+std::vector<double> sample_of_pair(std::uint32_t n);
 
 template <class Real>
 std::vector<Real> converted(const std::vector<double>& values) {

@@ -96,7 +96,7 @@ cudaError_t queue_work(cudaStream_t stream, std::function<void()> work);
 
 // For the CUDA thread that is running.
 std::byte* shared_memory();
-void sync_warp();
+void sync_warp(unsigned mask);
 void sync_block();
 void sync_grid();
 std::uint64_t exchange_in_warp(std::uint64_t value, unsigned mask, int distance);
@@ -133,7 +133,8 @@ extern dim3 blockIdx;
 extern dim3 blockDim;
 extern dim3 gridDim;
 
-inline void __syncwarp() { emulator::sync_warp(); }
+inline void __syncwarp(unsigned mask) { emulator::sync_warp(mask); }
+inline void __syncwarp() { __syncwarp(~0U); }
 inline void __syncthreads() { emulator::sync_block(); }
 
 inline unsigned long long atomicAdd(unsigned long long* word, unsigned long long term) {

@@ -5,6 +5,7 @@
 #include "tests/emulator/emulator.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/device_buffer.hpp"
+#include "tests/support/models.hpp"
 #include "tests/support/targets.hpp"
 
 namespace advest::testing {
@@ -83,6 +84,30 @@ TEST_SUITE("sanitised") {
     }
     CHECK(passes[0] > 5);
     CHECK(passes[1] > passes[0]);
+  }
+
+  TEST_CASE_FIXTURE(FreshCard, "adapted takes two launches too, and placing steps adds a third") {
+    REQUIRE(has_gpu());
+    constexpr std::uint32_t n = 64;
+    fit<double>(gpu, {.problem = find_problem("normal"),
+                      .options = {.method = Method::adapted, .resampled = true},
+                      .count = 2,
+                      .n = n,
+                      .x = normal_sample(std::size_t{2} * n, 1)});
+    CHECK(emulator::card().launch_count == 2);
+    const std::size_t waits_for_results = emulator::card().synchronisation_count;
+
+    emulator::card() = {};
+    const std::array pilot{0.5, 1.5};
+    const Fits fits =
+        fit<double>(gpu, {.problem = {&pair_model(), Features::soft_steps, {3, 1, 0, 1}},
+                          .n = n,
+                          .m = 2 * n,
+                          .x = sample_of_pair(n),
+                          .pilots = pilot});
+    CHECK(fits.reports[0].status == Status::converged);
+    CHECK(emulator::card().launch_count == 3);
+    CHECK(emulator::card().synchronisation_count <= waits_for_results);
   }
 
   TEST_CASE_FIXTURE(FreshCard, "the runner keeps to its budget, which changes no bit") {
@@ -197,6 +222,18 @@ TEST_SUITE("sanitised") {
             }) == cudaSuccess);
     CHECK(cudaStreamSynchronize(stream.handle()) == cudaErrorLaunchFailure);
   }
+}
+
+TEST_CASE_FIXTURE(FreshCard, "the emulator reports a leader that shares a pointer to its stack") {
+  const DeviceStream stream;
+  const cudaLaunchConfig_t config{
+      .gridDim = dim3(1), .blockDim = dim3(32), .dynamicSmemBytes = 8, .stream = stream.handle()};
+  REQUIRE(emulator::launch(config, [] {
+            const std::array<int, 2048> local{};
+            if (threadIdx.x == 0) new (emulator::shared_memory()) const int*(local.data());
+            __syncwarp();
+          }) == cudaSuccess);
+  CHECK(cudaStreamSynchronize(stream.handle()) == cudaErrorLaunchFailure);
 }
 
 }  // namespace
