@@ -10,8 +10,8 @@ namespace advest {
 
 // The guard needs a root in theta with standard errors, or a network. The caller's own latents may
 // have any distribution, and stratified ones lack the noise that it allows for, so both are summed
-// as they are. So are exponential ones, whose logarithms and powers are too steep near 0 for equal
-// bins.
+// as they are, unless quadrature takes their place. So are exponential ones, whose logarithms and
+// powers are too steep near 0 for equal bins.
 template <class Real>
 bool can_compress(const Batch<Real>& batch) {
   const Options& options = batch.options;
@@ -24,7 +24,7 @@ bool can_compress(const Batch<Real>& batch) {
   const bool suits_bins =
       std::ranges::count(batch.problem.model->latents, Latent::exponential) == 0;
   return batch.path == Path::automatic && has_root && one_column && suits_bins && batch.z.empty() &&
-         batch.z2.empty() && !options.stratified() &&
+         batch.z2.empty() && (!options.stratified() || options.by_quadrature()) &&
          std::max(batch.n, batch.m) >= compressed_size_min;
 }
 

@@ -91,8 +91,7 @@ Error validate_derivatives(const ModelInfo& model, const Options& options) {
 Error validate_quadrature(const ModelInfo& model, const Options& options) {
   if (!options.by_quadrature()) return {};
   return require({{model.latents.size() == 1 && model.covariates == 0 && !model.series,
-                   "quadrature needs one latent, no covariates and independent rows", "draws"},
-                  {is_adaptive(options.method), "only adapted and smm take quadrature", "draws"}});
+                   "quadrature needs one latent, no covariates and independent rows", "draws"}});
 }
 
 Error validate_method(const ModelInfo& model, const Options& options) {

@@ -7,6 +7,7 @@
 // differ by a sixth of the bin's weight or more. So their difference measures the error.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
@@ -14,6 +15,7 @@
 #include <limits>
 #include <span>
 
+#include "../math/stratified.hpp"
 #include "bins.hpp"
 #include "sample.hpp"
 
@@ -65,6 +67,19 @@ class Nodes {
         end = static_cast<std::size_t>(std::lround(n * odds / (1 + odds)));
       }
       add_run(values.subspan(first, end - first));
+    }
+  }
+
+  // They stand for `count` points of the latent's own distribution. The second rule's nodes lie
+  // midway between the first's, so again their errors have opposite signs.
+  void add_quadrature(Latent latent, std::uint32_t count, double refinement) {
+    const auto size = static_cast<std::uint32_t>(128 * refinement);
+    for (std::uint32_t i = 0; i < 2 * size; ++i) {
+      const double u = (i + 0.5) / (2 * size);
+      // No uniform node then rounds to 1 in single precision.
+      const double probability = std::clamp(node_probability(u), 0x1p-24, 1 - 0x1p-24);
+      add(i % 2, latent_quantile(latent, Scalar<double>(probability)).raw,
+          node_weight(u) * count / size);
     }
   }
 

@@ -77,8 +77,9 @@ struct Options {
   // For AGE and f-GAN: the sandwich takes secants in the place of second derivatives.
   bool secant_errors = false;
 
+  // Where quadrature has no nodes, it takes stratified draws that are the same for every seed.
   [[nodiscard]] constexpr bool stratified() const {
-    return draws ? *draws == Draws::stratified : is_adaptive(method);
+    return draws ? *draws != Draws::independent : is_adaptive(method);
   }
 
   [[nodiscard]] constexpr bool by_quadrature() const { return draws == Draws::quadrature; }

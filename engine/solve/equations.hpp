@@ -19,6 +19,7 @@ struct Means {
   const double* generator;  // The one that serves h; the same in the one-sample scheme.
   double per_real;          // 1 / n
   double per_fake;          // 1 / m
+  bool drawn = true;        // If not, the generated points are fixed, and add no noise.
 
   [[nodiscard]] ADVEST_INLINE auto g() const { return block(fake, 0, k, 1, 1, 0); }
   [[nodiscard]] ADVEST_INLINE auto h() const { return block(generator, at().h(), p, 1, 1, 0); }
@@ -65,7 +66,7 @@ struct Means {
     };
     const double* const sums = i < k ? fake : generator;
     const bool independent = sums != (j < k ? fake : generator);
-    return of_mean(real, per_real) + (independent ? 0 : of_mean(sums, per_fake));
+    return of_mean(real, per_real) + (independent || !drawn ? 0 : of_mean(sums, per_fake));
   }
 
  private:

@@ -226,7 +226,7 @@ class Fit {
   std::size_t sum_count_;
   bool curved_;
   Placement placement_;
-  Solver<dynamic, dynamic> solver_;
+  Solver solver_;
   double* theta_;  // With any that are held.
   double* pilot_;
   double* proposal_;

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <limits>
 #include <span>
-#include <type_traits>
 
 #include "../pass/compression.hpp"
 #include "../pass/options.hpp"
@@ -24,20 +23,12 @@
 
 namespace advest {
 
-// K and P are the sizes k and p, or `dynamic`. Fixed sizes serve a GPU's fused kernels, and leave
-// out compression, Adam, the methods that use a density and the goals other than an estimate.
-// Without `approaches`, the matching of means is left out too.
-template <std::size_t K, std::size_t P, bool approaches = true>
 class Solver {
-  static constexpr bool general = K == dynamic;
-
-  struct Absent {
-    template <class... Arguments>
-    ADVEST_HD explicit Absent(const Arguments&...) {}
-  };
+  using Sums = Means<dynamic, dynamic>;
+  using Values = Vector<dynamic>;
 
  public:
-  ADVEST_HD explicit Solver(const Setup& setup, Size<K> k = {}, Size<P> p = {})
+  ADVEST_HD Solver(const Setup& setup, Size<dynamic> k, Size<dynamic> p)
       : setup_(setup),
         search_(k, p),
         newton_(k, p),
@@ -46,15 +37,16 @@ class Solver {
         matching_(k, p),
         diagnosis_(k, p),
         linear_adam_(setup.options, k, p),
-        network_(setup.options, resized<K>(k, setup.weight_count), p),
+        network_(setup.options, resized<dynamic>(k, setup.weight_count), p),
         guard_(p),
-        secants_(resized<K>(k, takes_secants() ? k : 0), resized<P>(p, takes_secants() ? p : 0)),
+        secants_(resized<dynamic>(k, takes_secants() ? k : 0),
+                 resized<dynamic>(p, takes_secants() ? p : 0)),
         start_(p),
         proposal_(p) {}
 
   [[nodiscard]] ADVEST_HD bool running() const { return search_.status == Status::not_run; }
   [[nodiscard]] ADVEST_HD const Setup& setup() const { return setup_; }
-  [[nodiscard]] ADVEST_HD const Search<K, P>& search() const { return search_; }
+  [[nodiscard]] ADVEST_HD const Search<dynamic, dynamic>& search() const { return search_; }
   [[nodiscard]] ADVEST_HD Rule rule() const { return rule_; }
   [[nodiscard]] ADVEST_HD Extent generated() const {
     return setup_.subsample(search_.subsample_level);
@@ -64,12 +56,10 @@ class Solver {
     return of_means ? LossChoice::logistic() : LossChoice::of(setup_.options);
   }
 
-  [[nodiscard]] ADVEST_HD bool has_network() const { return general && setup_.weight_count > 0; }
+  [[nodiscard]] ADVEST_HD bool has_network() const { return setup_.weight_count > 0; }
   // Of the next pass: psi, or the network's weights.
-  [[nodiscard]] ADVEST_HD Vector<K>& discriminator() {
-    if constexpr (general) {
-      if (has_network()) return network_.weights();
-    }
+  [[nodiscard]] ADVEST_HD Values& discriminator() {
+    if (has_network()) return network_.weights();
     return search_.point.psi;
   }
 
@@ -112,14 +102,14 @@ class Solver {
   ADVEST_OUTLINE void advance(const std::array<const double*, role_count>& sums,
                               const Results& results, bool traced) {
     const std::uint32_t m = generated().size();
-    const Means<K, P> means{
-        .k = resized<K>(Size<K>{}, search_.point.psi.rows()),
-        .p = resized<P>(Size<P>{}, search_.p()),
-        .real = sums[0],
-        .fake = sums[1],
-        .generator = setup_.options.scheme == Scheme::two_sample ? sums[2] : sums[1],
-        .per_real = 1.0 / setup_.n,
-        .per_fake = 1.0 / m};
+    const Sums means{.k = {search_.point.psi.rows(), nullptr},
+                     .p = {search_.p(), nullptr},
+                     .real = sums[0],
+                     .fake = sums[1],
+                     .generator = setup_.options.scheme == Scheme::two_sample ? sums[2] : sums[1],
+                     .per_real = 1.0 / setup_.n,
+                     .per_fake = 1.0 / m,
+                     .drawn = !setup_.options.by_quadrature()};
     traced = traced && passes_ < results.trace.size();
     if (traced) store(results.trace_thetas, passes_, search_.point.theta, true);
     search_.psi.decrement = not_a_number;
@@ -132,16 +122,14 @@ class Solver {
   // this is the last thing that a solver does.
   template <class Map>
   ADVEST_OUTLINE void write(const Results& results, std::size_t fit, Map in_data_units) {
-    Vector<K>& psi = discriminator();
+    Values& psi = discriminator();
     in_data_units(psi);
     results.reports[fit] = {search_.status, passes_, search_.culprit};
     store(results.gradients, fit, search_.gradient, located());
     store(results.discriminators, fit, psi, located());
-    if constexpr (general) {
-      if (!results.misfits.empty()) {
-        const bool approached = setup_.options.goal == Goal::approach;
-        results.misfits[fit] = approached ? Misfit{matching_.gap(), 0} : diagnosis_.misfit();
-      }
+    if (!results.misfits.empty()) {
+      const bool approached = setup_.options.goal == Goal::approach;
+      results.misfits[fit] = approached ? Misfit{matching_.gap(), 0} : diagnosis_.misfit();
     }
     if (setup_.options.estimand == Estimand::discriminator) {
       return write_estimate(results, fit, psi, training_.covariance(search_, in_data_units));
@@ -160,19 +148,15 @@ class Solver {
            options.goal == Goal::estimate && options.estimand == Estimand::generator;
   }
 
-  ADVEST_HD void take_in(const Means<K, P>& means) {
-    if constexpr (general) {
-      if (secants_.begun()) return secants_.advance(search_, means);
-      if (has_network()) return step_network(means);
-    }
+  ADVEST_HD void take_in(const Sums& means) {
+    if (secants_.begun()) return secants_.advance(search_, means);
+    if (has_network()) return step_network(means);
     guarded_step(means);
-    if constexpr (general) {
-      if (search_.status == Status::converged && takes_secants()) secants_.begin(search_);
-    }
+    if (search_.status == Status::converged && takes_secants()) secants_.begin(search_);
   }
 
   // A network is trained on nodes under the same terms as below, with a guard of its own.
-  ADVEST_HD void step_network(const Means<K, P>& means) {
+  ADVEST_HD void step_network(const Sums& means) {
     network_.advance(search_, means);
     if (rule_ == Rule::exact) return;
     if (running()) {
@@ -197,30 +181,26 @@ class Solver {
   // A fit on nodes stands only if it converges by a steady path and the guard confirms it.
   // Otherwise it starts again on all the points, and so ends exactly as it would have without
   // nodes.
-  ADVEST_HD void guarded_step(const Means<K, P>& means) {
+  ADVEST_HD void guarded_step(const Sums& means) {
     if (rule_ != Rule::lobatto) step(means);
-    if constexpr (general) {
-      const bool on_course = rule_ == Rule::gauss && !newton_.erratic();
-      if (rule_ == Rule::exact || (on_course && running())) return;
-      if (on_course && search_.status == Status::converged) {
-        rule_ = Rule::lobatto;
-        return guard_.begin(search_);
-      }
-      if (rule_ == Rule::lobatto && guard_.confirms(search_, means)) return;
-      begin_exactly();
+    const bool on_course = rule_ == Rule::gauss && !newton_.erratic();
+    if (rule_ == Rule::exact || (on_course && running())) return;
+    if (on_course && search_.status == Status::converged) {
+      rule_ = Rule::lobatto;
+      return guard_.begin(search_);
     }
+    if (rule_ == Rule::lobatto && guard_.confirms(search_, means)) return;
+    begin_exactly();
   }
 
   ADVEST_OUTLINE void begin_search() {
     tried_proposal_ = dot(start_ - proposal_, start_ - proposal_) == 0;
 
     const Options& options = setup_.options;
-    if constexpr (general) {
-      if (options.goal == Goal::diagnosis) return search_.start_at(start_, Pass::jacobian);
-      if (options.goal == Goal::approach) return approach(start_);
-      if (options.method == Method::one_step) return search_.start_at(start_, Pass::jacobian);
-      if (has_network()) return network_.begin(search_, start_, rule_);
-    }
+    if (options.goal == Goal::diagnosis) return search_.start_at(start_, Pass::jacobian);
+    if (options.goal == Goal::approach) return approach(start_);
+    if (options.method == Method::one_step) return search_.start_at(start_, Pass::jacobian);
+    if (has_network()) return network_.begin(search_, start_, rule_);
     if (options.estimand == Estimand::discriminator) {
       return training_.begin(search_, start_, warm_up_level());
     }
@@ -230,51 +210,41 @@ class Solver {
       tried_proposal_ = false;
       return newton_.begin(search_, proposal_, proposal_, true, 0);
     }
-    if (approaches && setup_.approaches) return approach(start_);
+    if (setup_.approaches) return approach(start_);
     begin_near(start_, proposal_, false);
   }
 
-  ADVEST_OUTLINE void approach([[maybe_unused]] const Vector<P>& start) {
-    if constexpr (approaches) {
-      const bool rough = setup_.options.goal == Goal::estimate;
-      approaching_ = true;
-      search_.status = Status::not_run;
-      search_.subsample_level = rough ? warm_up_level() : 0;
-      matching_.begin(search_, start, rough ? Scales::rough_step_max : 1e-4);
-    }
+  ADVEST_OUTLINE void approach(const Values& start) {
+    const bool rough = setup_.options.goal == Goal::estimate;
+    approaching_ = true;
+    search_.status = Status::not_run;
+    search_.subsample_level = rough ? warm_up_level() : 0;
+    matching_.begin(search_, start, rough ? Scales::rough_step_max : 1e-4);
   }
 
-  ADVEST_HD void step(const Means<K, P>& means) {
+  ADVEST_HD void step(const Sums& means) {
     const Options& options = setup_.options;
-    if constexpr (general) {
-      if (options.goal == Goal::diagnosis) return diagnosis_.advance(search_, means);
-      if (options.method == Method::one_step) return advance_one_step(search_, means, passes_ == 0);
-    }
+    if (options.goal == Goal::diagnosis) return diagnosis_.advance(search_, means);
+    if (options.method == Method::one_step) return advance_one_step(search_, means, passes_ == 0);
     if (options.estimand == Estimand::discriminator) return training_.advance(search_, means);
     if (options.solver == Algorithm::descent) return descent_.advance(search_, means, options);
-    if constexpr (approaches) {
-      if (setup_.approaches) return step_from_afar(means);
-    }
+    if (setup_.approaches) return step_from_afar(means);
     step_near(means);
   }
 
   // The arguments are Newton's.
-  ADVEST_OUTLINE void begin_near(const Vector<P>& start, const Vector<P>& fallback, bool trusted) {
-    if constexpr (general) {
-      if (setup_.options.solver == Algorithm::adam) return linear_adam_.begin(search_, start);
-    }
+  ADVEST_OUTLINE void begin_near(const Values& start, const Values& fallback, bool trusted) {
+    if (setup_.options.solver == Algorithm::adam) return linear_adam_.begin(search_, start);
     newton_.begin(search_, start, fallback, trusted, warm_up_level());
   }
 
-  ADVEST_HD void step_near(const Means<K, P>& means) {
-    if constexpr (general) {
-      if (setup_.options.solver == Algorithm::adam) return linear_adam_.advance(search_, means);
-    }
+  ADVEST_HD void step_near(const Sums& means) {
+    if (setup_.options.solver == Algorithm::adam) return linear_adam_.advance(search_, means);
     newton_.advance(search_, means);
   }
 
   // Matching and then Newton's method or Adam: from the start and, failing that, from the model's.
-  ADVEST_HD void step_from_afar(const Means<K, P>& means) {
+  ADVEST_HD void step_from_afar(const Sums& means) {
     if (!approaching_) {
       step_near(means);
     } else if (!matching_.advance(search_, means)) {
@@ -290,10 +260,8 @@ class Solver {
     approach(proposal_);
   }
 
-  template <std::size_t size>
-  ADVEST_HD void write_estimate(const Results& results, std::size_t fit,
-                                const Vector<size>& estimate,
-                                const Matrix<size, size>& covariance) const {
+  ADVEST_HD void write_estimate(const Results& results, std::size_t fit, const Values& estimate,
+                                const Matrix<dynamic, dynamic>& covariance) const {
     const bool has_errors = search_.status == Status::converged && !has_network();
     const auto errors =
         matrix_of(estimate.rows(), 1, [&](auto j, auto) { return std::sqrt(covariance(j, j)); });
@@ -315,18 +283,18 @@ class Solver {
   }
 
   Setup setup_;
-  Search<K, P> search_;
-  Newton<K, P> newton_;
-  Descent<K, P> descent_;
-  Training<K, P> training_;
-  std::conditional_t<approaches, Matching<K, P>, Absent> matching_;
-  std::conditional_t<general, Diagnosis<K, P>, Absent> diagnosis_;
-  std::conditional_t<general, LinearAdam, Absent> linear_adam_;
-  std::conditional_t<general, NetworkAdam, Absent> network_;
-  std::conditional_t<general, Guard<K, P>, Absent> guard_;
-  std::conditional_t<general, Secants, Absent> secants_;
-  Vector<P> start_;
-  Vector<P> proposal_;
+  Search<dynamic, dynamic> search_;
+  Newton<dynamic, dynamic> newton_;
+  Descent<dynamic, dynamic> descent_;
+  Training<dynamic, dynamic> training_;
+  Matching<dynamic, dynamic> matching_;
+  Diagnosis<dynamic, dynamic> diagnosis_;
+  LinearAdam linear_adam_;
+  NetworkAdam network_;
+  Guard<dynamic, dynamic> guard_;
+  Secants secants_;
+  Values start_;
+  Values proposal_;
   std::uint32_t passes_ = 0;
   Rule rule_ = Rule::exact;
   bool approaching_ = false;

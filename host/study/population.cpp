@@ -183,7 +183,6 @@ class Population {
 PopulationFit fit_population(const Cell& cell, const ProblemInfo& problem, Options options,
                              const std::vector<double>& start) {
   options.solver = Algorithm::newton;  // The others tend to the same root.
-  options.draws.reset();               // Nothing is drawn.
   options.floors_errors = false;       // A limit is the sandwich's.
   const std::uint32_t divisor = std::gcd(cell.n, cell.m);
   const auto batch = as_used<double>({.problem = problem,

@@ -138,10 +138,10 @@ Limit integrate_cell(const Cell& cell) {
 // All that a cell's limit depends on.
 std::string identity(const Cell& cell) {
   const auto of = [](const Options& options) {
-    return fmt::format("{} {} {} {} {} {} {} {} {}", options.stratified(), name(options.method),
-                       name(options.divergence), name(options.scheme), name(options.estimand),
-                       name(options.loss), name(options.noise.latent), options.noise.location,
-                       options.noise.scale);
+    return fmt::format("{} {} {} {} {} {} {} {} {}", options.draws ? name(*options.draws) : "",
+                       name(options.method), name(options.divergence), name(options.scheme),
+                       name(options.estimand), name(options.loss), name(options.noise.latent),
+                       options.noise.location, options.noise.scale);
   };
   const ProblemInfo& problem = cell.problem;
   return fmt::format("{} {} {} {} {} {} {} {} {} {} {}", cell.estimate_names, fmt::ptr(cell.truth),
@@ -155,7 +155,8 @@ std::string identity(const Cell& cell) {
 
 Limit find_limit(const Cell& cell) {
   Limit limit = integrate_cell(cell);
-  if (!is_adaptive(cell.options.method) && cell.options.stratified() && limit.gap.empty()) {
+  if (!is_adaptive(cell.options.method) && cell.options.draws == Draws::stratified &&
+      limit.gap.empty()) {
     std::ranges::fill(limit.n_variance, not_a_number);
     limit.gap = "the variance's formula is for independent draws";
   }

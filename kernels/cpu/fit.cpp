@@ -101,6 +101,10 @@ class FitWorker {
       nodes.add_sorted(buffers_.sorted, refinement_);
       return nodes;
     }
+    if (role != Role::real && plan_.setup.options.by_quadrature()) {
+      nodes.add_quadrature(plan_.latents[0], extent.rows, refinement_);
+      return nodes;
+    }
     const DataSummary data = fit_->proposal().data;
     const Grid grid = role == Role::real ? Grid::of_data(data.mean[0], data.sd[0], refinement_)
                                          : Grid::of_latent(plan_.latents[0], refinement_);

@@ -1,5 +1,5 @@
 // Fits on nodes against the same fits on all the points.
-#include "tests/support/checks.hpp"
+#include "tests/support/normal_models.hpp"
 #include "tests/support/targets.hpp"
 
 namespace advest::testing {
@@ -40,6 +40,28 @@ TEST_CASE_TEMPLATE("a fit on nodes is within a hundredth of an error of the exac
         CHECK_RELATIVE(fits.standard_errors[i], exact.standard_errors[i], 0.01);
       }
     }
+  }
+}
+
+TEST_CASE_TEMPLATE("by quadrature, quadratic features give the sample's moments for any seed", Real,
+                   float, double) {
+  const auto x = normal_sample(1000, 1, 3, 2);
+  const Mle mle = of_gaussian(x);
+  const auto narrowed = converted<Real>(x);
+  Batch<Real> batch{.problem = find_problem("normal", "quadratic"),
+                    .options = {.draws = Draws::quadrature},
+                    .n = 1000,
+                    .m = 2000,
+                    .x = narrowed};
+  // Without nodes it has 2,000 fixed points, whose most extreme ones are a little off.
+  for (const auto& [path, tolerance] : {std::pair{Path::automatic, 0.002}, {Path::exact, 0.1}}) {
+    batch.seed = 1;
+    const Fits fits = fit({.path = path}, batch);
+    for (const std::size_t j : {0, 1})
+      CHECK_NEAR(fits.estimates[j], mle.estimates[j], tolerance * mle.errors[j]);
+    CHECK_RELATIVE(fits.standard_errors[0], mle.errors[0], 0.01);
+    batch.seed = 2;
+    CHECK(same_bits(fit({.path = path}, batch).estimates, fits.estimates));
   }
 }
 
