@@ -81,10 +81,18 @@ step "tests of every regime" 30 "$binaries/library_tests" --source-file='*kernel
 step "tests of the fits, and of the wide path on cuBLAS" 90 "$binaries/library_tests" \
   --source-file='*kernels/*' --source-file-exclude='*cpu/*,*cuda/*'
 step "the gaussian2 study, checked against the CPU" 30 "${run[@]}" examples/studies/gaussian2.toml
+cat >"$scratch/default.toml" <<'STUDY'
+n = 1000
+replications = 20000
+truth = { model = "g-and-k", parameters = { a = 3, b = 1, g = 2, k = 0.5 } }
+estimator = { model = "g-and-k" }
+STUDY
+step "a study by the default method, checked against the CPU" 30 "${run[@]}" --memory 4G \
+  "$scratch/default.toml"
 
 if usable "compiling a model, which needs nvcc and g++," nvcc --version; then
   # shellcheck disable=SC2016  # The inner shell expands these.
-  step "a header's bootstrap, checked against the CPU" 90 bash -ec '
+  step "a header's bootstrap, checked against the CPU" 150 bash -ec '
     "$1" simulate --model laplace --parameters location=700,scale=50 --n 500 >"$2/x.csv"
     "$1" simulate --model "$3" --parameters a=0.5,b=0.85,s=0.15 --covariates "$2/x.csv" \
       --columns x >"$2/data.csv"
@@ -96,8 +104,11 @@ fi
 if usable compute-sanitizer compute-sanitizer --report-api-errors no "${demo[@]}" --replications 1; then
   for tool in memcheck racecheck synccheck; do
     step "compute-sanitizer $tool" 35 compute-sanitizer --tool "$tool" --error-exitcode 1 \
-      "$binaries/library_tests" --source-file='*kernels/cuda/*'
+      "$binaries/library_tests" --source-file='*kernels/cuda/*' --source-file-exclude='*/adapted_test.cpp'
   done
+  # A warp does the whole of one of these fits, so a sanitiser has time for only the smallest.
+  step "compute-sanitizer memcheck of the default method" 35 compute-sanitizer --error-exitcode 1 \
+    "$binaries/library_tests" --test-case='on the card? adapted*'
 fi
 
 profile=(ncu --clock-control none --kernel-name regex:fit_replications)

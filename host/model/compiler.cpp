@@ -254,11 +254,15 @@ fs::path compile_for_cpu(Recipe& recipe) {
   compilation.preprocess({"-dD"});
   if (recipe.model) compilation.describe(*recipe.model, model_link, "Model");
   if (recipe.features) compilation.describe(*recipe.features, features_link, "FeatureSet");
-  return compilation.shared_object(
+  const std::vector<fs::path> files = compilation.files_read();
+  const std::string stamps = stamps_of(files);
+  fs::path object = compilation.shared_object(
       "const advest::ModelInfo* advest_model() {{ return &advest::compile_model<{}>(); }}");
+  last.remember(recipe, files, stamps, object);
+  return object;
 }
 
-fs::path compile_for_cuda(const Recipe& recipe, int compute_capability) {
+fs::path compile_for_cuda(const Recipe& recipe, int compute_capability, CudaKernels kernels) {
   // A host call in device code is only a warning, and an empty kernel. An unused name is harmless.
   Words flags{"--expt-relaxed-constexpr",
               "--Werror=all-warnings",
@@ -272,10 +276,12 @@ fs::path compile_for_cuda(const Recipe& recipe, int compute_capability) {
   if (!setting("ADVEST_CXX").empty()) flags.insert(flags.end(), {"-ccbin", host.program});
   Compilation compilation(recipe, Compiler::for_cuda(), flags, "advest-source.cu", "compile.cuh");
   compilation.preprocess({});
+  const std::string fused =
+      recipe.fused ? fmt::format(", advest::Features({})", static_cast<int>(*recipe.fused)) : "";
   const std::string entry =
-      "void advest_add_cuda_kernels(const advest::ModelInfo* model) {{ "
-      "advest::add_cuda_kernels<{}" +
-      (recipe.fused ? fmt::format(", advest::Features({})", static_cast<int>(*recipe.fused)) : "") +
+      "void advest_add_cuda_kernels(const advest::ModelInfo* model) {{ advest::" +
+      (kernels == CudaKernels::adapted ? "add_adapted_kernels<{}"
+                                       : "add_fused_kernels<{}" + fused) +
       ">(*model); }}";
   return compilation.shared_object(
       entry, fmt::format("{}", Words{host.run({"--version"}).output, setting("NVCC_CCBIN"),

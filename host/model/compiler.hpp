@@ -1,6 +1,7 @@
 // Compiles a user's headers into a shared object, in the cache.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <stdexcept>
@@ -30,10 +31,14 @@ struct Recipe {
   cpu::InstructionSet instruction_set = cpu::InstructionSet::baseline;
 };
 
+// The paper's methods' or the default method's. Each takes about a minute, so they are kept apart.
+enum class CudaKernels : std::uint8_t { fused, adapted };
+
 // The first exports `advest_model`, and fills in the headers, which need only their paths. The
 // second then exports `advest_add_cuda_kernels`. An error in a header is a BadInput that begins
 // with its line.
 std::filesystem::path compile_for_cpu(Recipe& recipe);
-std::filesystem::path compile_for_cuda(const Recipe& recipe, int compute_capability);
+std::filesystem::path compile_for_cuda(const Recipe& recipe, int compute_capability,
+                                       CudaKernels kernels);
 
 }  // namespace advest

@@ -7,7 +7,6 @@
 #include <mutex>
 
 #include "host/base/bad_input.hpp"
-#include "host/model/compiler.hpp"
 #include "host/model/declared_model.hpp"
 #include "host/model/graph_model.hpp"
 
@@ -100,9 +99,9 @@ const ModelInfo& load_model(const ModelChoice& choice) {
   return place->second.info;
 }
 
-void load_for_cuda(const ModelInfo& model, int compute_capability) {
+void load_for_cuda(const ModelInfo& model, int compute_capability, CudaKernels kernels) {
   if (const Recipe* const recipe = recipe_of(model)) {
-    find_entry<void(const ModelInfo*)>(compile_for_cuda(*recipe, compute_capability),
+    find_entry<void(const ModelInfo*)>(compile_for_cuda(*recipe, compute_capability, kernels),
                                        "advest_add_cuda_kernels")(&model);
   }
 }

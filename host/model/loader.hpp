@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "host/base/current_context.hpp"
+#include "host/model/compiler.hpp"
 
 namespace advest {
 
@@ -29,7 +30,7 @@ struct ModelChoice {
 const ModelInfo& load_model(const ModelChoice& choice);
 
 // Gives a loaded model its CUDA kernels. A built-in one has them already.
-void load_for_cuda(const ModelInfo& model, int compute_capability);
+void load_for_cuda(const ModelInfo& model, int compute_capability, CudaKernels kernels);
 bool needs_nvcc(const ModelInfo& model);
 
 // Equal for the same text of the user's, wherever it is and whatever compiles it. The second also

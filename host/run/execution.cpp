@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "host/base/bad_input.hpp"
 #include "host/base/wording.hpp"
-#include "host/model/compiler.hpp"
 #include "host/model/loader.hpp"
 #include "host/run/batch_buffers.hpp"
 #include "host/run/cross_check.hpp"
@@ -20,15 +20,22 @@ namespace {
 
 // Why the GPU that was found cannot do this work. Empty if it can.
 std::string prepare_gpu(const Work& work, const cuda::Device& device) {
-  std::set<const ModelInfo*> used;
-  for (const Cell& cell : work.cells) used.insert({cell.problem.model, cell.truth});
-  used.erase(nullptr);
-  for (const ModelInfo* const model : used) {
+  std::set<std::pair<const ModelInfo*, CudaKernels>> used;
+  for (const Cell& cell : work.cells) {
+    // Either kind also draws samples.
+    const CudaKernels own =
+        is_adaptive(cell.options.method) ? CudaKernels::adapted : CudaKernels::fused;
+    used.emplace(cell.problem.model, own);
+    if (cell.truth != nullptr) used.emplace(cell.truth, own);
+    if (cell.places_by_model()) used.emplace(cell.problem.model, CudaKernels::adapted);
+  }
+  for (const auto& [model, kernels] : used) {
     if (model->route != Route::traced) continue;
     if (const Error error = cuda::DeviceGraph::check(*model)) return error.message;
   }
   try {
-    for (const ModelInfo* const model : used) load_for_cuda(*model, device.compute_capability);
+    for (const auto& [model, kernels] : used)
+      load_for_cuda(*model, device.compute_capability, kernels);
   } catch (const NoCompiler& missing) {
     return missing.what();
   } catch (const std::exception&) {
@@ -49,26 +56,25 @@ std::string prepare_gpu(const Work& work, const cuda::Device& device) {
   return missing.empty() ? cuda::load_cublas().message : missing;
 }
 
+// Empty if a GPU could do the cell's work.
+std::string why_cpu_only(const Cell& cell) {
+  for (const ModelInfo* const model : {cell.problem.model, cell.truth}) {
+    if (model != nullptr && cpu::makes_whole_samples(*model))
+      return "a series or a black box runs only on the CPU";
+  }
+  if (is_adaptive(cell.options.method) || !cell.options.stratified()) return "";
+  return fmt::format("with {}, this method runs only on the CPU",
+                     spelled("draws", name(cell.options.draws.value_or(Draws::stratified))));
+}
+
 // Null if the CPU is to do the work.
 std::unique_ptr<Runner> find_gpu(const Work& work, const Circumstances& circumstances) {
   if (context().resources.backend == BackendChoice::cpu) return nullptr;
-  const auto needs_cpu = [](const Cell& cell) {
-    return is_adaptive(cell.options.method) || cell.options.stratified() ||
-           cell.options.by_quadrature();
-  };
-  if (std::ranges::any_of(work.cells, needs_cpu)) {
+  for (const Cell& cell : work.cells) {
+    const std::string reason = why_cpu_only(cell);
+    if (reason.empty()) continue;
     if (context().resources.backend != BackendChoice::cuda) return nullptr;
-    throw BadInput(
-        "{}: adapted and stratified draws run only on the CPU; use {}, or {} with independent "
-        "draws",
-        spelled("backend", "cuda"), spelled("backend", "cpu"), spelled("method", "age"));
-  }
-  const auto draws_on_cpu = [](const Cell& cell) {
-    return cell.truth != nullptr && cpu::makes_whole_samples(*cell.truth);
-  };
-  if (std::ranges::any_of(work.cells, draws_on_cpu)) {
-    if (context().resources.backend != BackendChoice::cuda) return nullptr;
-    throw BadInput("{}: a series or a black box runs only on the CPU", spelled("backend", "cuda"));
+    throw BadInput("{}: {}; use {}", spelled("backend", "cuda"), reason, spelled("backend", "cpu"));
   }
   const auto is_wanted = [&](const CardTraits& card) {
     return context().resources.backend == BackendChoice::cuda ||

@@ -80,8 +80,11 @@ OnFullCard on_h100(const Cell& cell) {
 bool prefers_gpu(const Work& work, const Circumstances& circumstances, const CardTraits& card) {
   if (circumstances.began_on != BackendChoice::automatic)
     return circumstances.began_on == BackendChoice::cuda;
-  // Placing such features is much of the work, and beside a GPU one thread would do it all.
-  if (std::ranges::any_of(work.cells, &Cell::places_by_model)) return false;
+  // The default method's kernel waits on memory, so no count says how fast it is.
+  const auto adapts = [](const Cell& cell) {
+    return is_adaptive(cell.options.method) || cell.places_by_model();
+  };
+  if (std::ranges::any_of(work.cells, adapts)) return false;
 
   const double count = circumstances.fits_a_cell.value_or(work.longest_part);
   const auto threads = static_cast<double>(context().resources.threads * circumstances.ranks);

@@ -1,6 +1,7 @@
 """Studies of the default estimator, whose rows are what `advest fit` would print."""
 
 import csv
+import json
 import math
 import random
 import signal
@@ -170,12 +171,46 @@ def test_a_parameter_cannot_take_the_column_of_an_intervals_end(run, tmp_path):
     assert "rename the parameter a_upper" in run(text, "--dry-run", status=2).stderr
 
 
-def test_beside_a_gpu_adapted_takes_the_cpu(run, tmp_path):
+def test_a_gpu_runs_adapted_only_if_it_is_asked_for(run, tmp_path):
     text = by_default("replications = 2\nn = 100")
     gpu = {"prefix": [BUILD / "tests/emulated_advest"]}
-    assert "only on the CPU" in run(text, "--backend", "cuda", status=2, **gpu).stderr
+    run(text, "--backend", "cuda", out="card", **gpu)
+    assert facts(tmp_path / "card")["backend"] == "cuda"
     run(text, "--backend", "auto", **gpu)
     assert facts(tmp_path / "out")["backend"] == "cpu"
+    on_card, on_cpu = (read_csv(tmp_path / each / "replications.csv") for each in ("card", "out"))
+    for found, expected in zip(on_card, on_cpu, strict=True):
+        for name in ("mean", "sd", "mean_se", "sd_upper"):
+            assert float(found[name]) == pytest.approx(float(expected[name]), abs=0.002)
+
+    stratified = by_default("n = 100", 'model = "normal"\nmethod = "age"\ndraws = "stratified"')
+    assert "only on the CPU" in run(stratified, "--backend", "cuda", status=2, **gpu).stderr
+
+
+def test_a_gpu_resamples_rows_with_their_weights(tmp_path):
+    draws = random.Random(2)
+    y = [draws.gauss(0, 1) for _ in range(200)]
+    write_columns(tmp_path / "data.csv", y=y, w=[1 + 20 * (each > 0) for each in y])
+    command = [BUILD / "tests/emulated_advest", "fit", tmp_path / "data.csv", "--model=normal"]
+    command += ["--columns=y", "--weights=w", "--bootstrap=20", "--json"]
+    on_card, on_cpu = (
+        json.loads(subprocess.check_output([*command, "--backend", each], text=True))["parameters"]
+        for each in ("cuda", "cpu")
+    )
+    assert on_card != on_cpu
+    for found, expected in zip(on_card, on_cpu, strict=True):
+        assert found["bootstrap_se"] == pytest.approx(expected["bootstrap_se"], rel=0.02)
+
+
+def test_quadrature_takes_the_simulations_noise_out_of_age(run, tmp_path):
+    """With quadratic features, AGE then gives the sample's own mean and standard deviation."""
+    estimator = 'model = "normal"\nmethod = "age"\nfeatures = "quadratic"\ndraws = "quadrature"'
+    run(by_default("replications = 400\nn = 500\nlambda = 1", estimator))
+    summary = read_csv(tmp_path / "out/summary.csv")
+    for row, variance in zip(summary, (4 / 500, 2 / 500), strict=True):
+        assert float(row["asymptotic_variance"]) == pytest.approx(variance, rel=1e-4)
+        assert float(row["mean_standard_error"]) ** 2 == pytest.approx(variance, rel=0.03)
+        assert float(row["variance"]) == pytest.approx(variance, rel=0.25)
 
 
 def test_ctrl_c_does_not_wait_for_a_long_fit(tmp_path):

@@ -40,7 +40,7 @@ def script(tmp_path):
 def test_every_step_runs(script):
     status, steps, _ = script()
     assert status == 0
-    assert steps.endswith("12 passed, 0 failed, 0 skipped\n")
+    assert steps.endswith("14 passed, 0 failed, 0 skipped\n")
 
 
 @pytest.mark.parametrize("program", ["advest", "library_tests"])
@@ -71,7 +71,7 @@ def test_a_failure_loses_no_other_step(script):
         ncu="exit 1",
     )
     assert status == 1
-    assert steps.endswith("9 passed, 2 failed, 1 skipped\n")
+    assert steps.endswith("11 passed, 2 failed, 1 skipped\n")
 
 
 def test_a_program_that_hangs_cannot_outlast_the_time_or_lose_its_output(script):

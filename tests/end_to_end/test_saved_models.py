@@ -192,7 +192,7 @@ def test_a_graph_with_covariates_runs_on_the_emulated_gpu_without_nvcc(run, tmp_
     names = ["mean", "sd", "mean_se", "sd_se"]
     assert numbers(ours, *names) == pytest.approx(numbers(theirs, *names), abs=1e-8)
 
-    # The host places soft steps, so they go to a GPU only if it is asked for.
+    # The default method's kernel places soft steps, so a GPU has them only if it is asked for.
     text = text.replace("quadratic", "soft-steps")
     assert "Emulated GPU" not in run(text, *WORTH_A_GPU, out="large", **EMULATED).stdout
     for backend, used in [("auto", "cpu"), ("cuda", "cuda")]:
