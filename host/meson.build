@@ -109,6 +109,7 @@ libhost = static_library(
   'model/compiler.cpp',
   'model/compiler_log.cpp',
   'model/declared_model.cpp',
+  'model/last_compiled.cpp',
   'model/loader.cpp',
   'model/own_files.cpp',
   'model/preprocessed.cpp',

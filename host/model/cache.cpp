@@ -13,17 +13,6 @@
 namespace advest {
 namespace {
 
-std::filesystem::path cache_root() {
-  for (const auto& [variable, below] :
-       {std::pair{"ADVEST_CACHE", "."}, {"XDG_CACHE_HOME", "advest"}, {"HOME", ".cache/advest"}}) {
-    const char* const value = std::getenv(variable);
-    if (value != nullptr && *value != '\0')
-      return (std::filesystem::absolute(value) / below).lexically_normal();
-  }
-  throw std::runtime_error(
-      "there is nowhere to keep compiled models; set ADVEST_CACHE to a folder");
-}
-
 // A folder in the making, under a temporary name. The lock only saves duplicate work. On a file
 // system without locks, the first draft to be renamed wins.
 class Draft {
@@ -59,6 +48,17 @@ class Draft {
 };
 
 }  // namespace
+
+std::filesystem::path cache_root() {
+  for (const auto& [variable, below] :
+       {std::pair{"ADVEST_CACHE", "."}, {"XDG_CACHE_HOME", "advest"}, {"HOME", ".cache/advest"}}) {
+    const char* const value = std::getenv(variable);
+    if (value != nullptr && *value != '\0')
+      return (std::filesystem::absolute(value) / below).lexically_normal();
+  }
+  throw std::runtime_error(
+      "there is nowhere to keep compiled models; set ADVEST_CACHE to a folder");
+}
 
 std::filesystem::path cached_folder(const std::string& name,
                                     const std::function<void(const std::filesystem::path&)>& fill) {

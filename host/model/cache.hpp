@@ -10,6 +10,8 @@
 
 namespace advest {
 
+std::filesystem::path cache_root();
+
 // The folder of this name. If there is none, `fill` is given an empty one to make it in.
 std::filesystem::path cached_folder(const std::string& name,
                                     const std::function<void(const std::filesystem::path&)>& fill);

@@ -14,6 +14,7 @@
 #include "host/base/process.hpp"
 #include "host/model/cache.hpp"
 #include "host/model/compiler_log.hpp"
+#include "host/model/last_compiled.hpp"
 #include "host/model/own_files.hpp"
 #include "host/model/preprocessed.hpp"
 
@@ -163,6 +164,20 @@ class Compilation {
     header.digest = digest_of_own_files(header.files);
   }
 
+  // All that preprocessing read but advest's own headers, by paths that outlast our links.
+  [[nodiscard]] std::vector<fs::path> files_read() const {
+    std::vector<fs::path> files;
+    for (const std::string& name : entered_files(preprocessed_)) {
+      if (name.starts_with('/')) files.emplace_back(name);
+      for (const LinkedHeader& header : headers_) {
+        if (!name.starts_with(header.link + '/')) continue;
+        files.emplace_back(fs::absolute(header.path).parent_path().native() +
+                           name.substr(header.link.size()));
+      }
+    }
+    return files;
+  }
+
   // `entry` defines the function to export, with {} for the model's type. `toolchain` is whatever
   // else bears on the object, besides the compiler's version.
   [[nodiscard]] fs::path shared_object(std::string_view entry,
@@ -249,6 +264,13 @@ fs::path compile_for_cpu(Recipe& recipe) {
   if (recipe.instruction_set == cpu::InstructionSet::avx512) {
     flags.insert(flags.end(), {"-mavx512f", "-mavx512cd", "-mavx512dq", "-mavx512bw"});
   }
+  // With no source, the compiler still shows its version, its folders and what a wrapper adds.
+  Words probe = flags;
+  probe.insert(probe.end(), {"-E", "-v", "-dD", "-x", "c++", "/dev/null"});
+  const Ran probed = Compiler::for_cpu().run(probe, "/");
+  const LastCompiled last(recipe, probed.output + probed.messages);
+  if (const auto object = last.recall(recipe)) return *object;
+
   Compilation compilation(recipe, Compiler::for_cpu(), flags, "advest-source.cpp", "compile.hpp");
   // The macros that the compiler defines show any flags that a wrapper script adds.
   compilation.preprocess({"-dD"});

@@ -50,6 +50,16 @@ std::string unmarked(std::string_view output) {
   return code;
 }
 
+std::set<std::string> entered_files(std::string_view output) {
+  std::set<std::string> files;
+  while (!output.empty()) {
+    const std::string_view line = take_line(output);
+    if (is_marker(line) && line.substr(line.rfind('"') + 1).starts_with(" 1"))
+      files.insert(marked_file(line));
+  }
+  return files;
+}
+
 OwnCode OwnCode::of(std::string_view output, std::string_view advest_folder) {
   OwnCode own;
   std::vector<bool> open_files;  // Whether each is the user's.

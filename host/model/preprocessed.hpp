@@ -1,6 +1,7 @@
 // Reads a preprocessor's output, with its line markers.
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,9 @@ namespace advest {
 
 // All that the compiler goes on to read, less markers and blank lines. So it names no file.
 std::string unmarked(std::string_view output);
+
+// Every file that it entered, as the compiler names it.
+std::set<std::string> entered_files(std::string_view output);
 
 // The part that came from neither a system header nor one of advest's.
 struct OwnCode {

@@ -130,6 +130,24 @@ def test_an_edit_under_any_condition_of_the_real_compilation_is_compiled(tmp_pat
         assert value_of(model, CPLUS_INCLUDE_PATH=str(tmp_path / "system")) == shift
 
 
+def test_an_unchanged_header_is_not_read_by_the_compiler_again(tmp_path):
+    log = tmp_path / "log"
+    compiler = script(tmp_path / "compiler", f'echo "$*" >>{log}; exec g++ $EXTRA "$@"')
+    model = tmp_path / "mine.hpp"
+    model.write_text(
+        '#if __has_include("shift.hpp")\n#include "shift.hpp"\n#endif\n'
+        "#ifndef SHIFT\n#define SHIFT 1\n#endif\n" + header('real("a")', "t[0] + SHIFT + 0 * z[0]")
+    )
+    assert value_of(model, ADVEST_CXX=compiler) == 1
+    log.write_text("")
+    assert value_of(model, ADVEST_CXX=compiler) == 1
+    assert "advest-source" not in log.read_text()
+    # Neither of these changes a file that the compiler read.
+    assert value_of(model, ADVEST_CXX=compiler, EXTRA="-DSHIFT=2") == 2
+    (tmp_path / "shift.hpp").write_text("#define SHIFT 3\n")
+    assert value_of(model, ADVEST_CXX=compiler) == 3
+
+
 @pytest.mark.skipif(not shutil.which("g++-11"), reason="g++ 11 is not installed")
 def test_the_oldest_documented_compiler_works(tmp_path):
     (tmp_path / "mine.hpp").write_text(header('real("a")', "t[0] + 2 + 0 * z[0]"))
