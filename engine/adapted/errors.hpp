@@ -40,7 +40,8 @@ class Errors {
         fourth_(column(arena, p_)),
         point_(column(arena, p_)),
         move_(column(arena, p_)),
-        sum_(column(arena, p_)) {}
+        sum_(column(arena, p_)),
+        bend_(column(arena, p_)) {}
 
   ADVEST_HD void clear_excess() {
     weight_ = 0;
@@ -71,7 +72,11 @@ class Errors {
     for (std::size_t j = 0; j < p_ && share > 0 && is_adapted(); ++j) {
       double length = 2;
       while (length > 0.2 && !find_secant(eta, recipe, j, length)) length /= 2;
-      if (length > 0.2) set_column(excess_, j, share * (sum_ - column_of(identity(p_), j)));
+      if (length < 0.2) continue;
+      // Noise, or a bend on one side, shows as much in the two sides' mean as in their difference.
+      sum_ = sum_ - column_of(identity(p_), j);
+      const double size = squared_norm(sum_);
+      if (size > 0) set_column(excess_, j, share * size / (size + squared_norm(bend_)) * sum_);
     }
     // In eta, it carries over to a larger sample of the same rows.
     scratch_ = adaptation_.probes * scores_.inverse;
@@ -129,6 +134,7 @@ class Errors {
   ADVEST_CALL bool find_secant(const Column& eta, const Recipe& recipe, std::size_t j,
                                double length) {
     sum_.clear();
+    bend_.clear();
     for (const double side : {1.0, -1.0}) {
       point_ = eta + side * length * (adaptation_.probes * column_of(scores_.inverse, j));
       if (!adaptation_.measure(point_, recipe)) return false;
@@ -136,6 +142,7 @@ class Errors {
       point_ = scores_.inverse * move_;
       if (!(norm(point_) < 3 * length)) return false;
       sum_ = sum_ + side / (2 * length) * point_;
+      bend_ = bend_ + 1 / (2 * length) * point_;
     }
     return true;
   }
@@ -206,6 +213,7 @@ class Errors {
   Column point_;
   Column move_;
   Column sum_;
+  Column bend_;  // The part of a secant's two gaps that is the same on both sides.
 };
 
 }  // namespace advest::adapted
