@@ -24,18 +24,28 @@ struct PlacedOutcome {
   std::array<ByRow<float>, lead_count_max> lead_means;
 };
 
-// moved = y + (dy / dtheta) change
+// moved = y + (dy / dtheta) change. A group's packs are summed side by side, which is quicker.
 template <class D>
 ADVEST_INLINE void move_along(const Block<double> block, const Plan* plan, const double* change,
                               Columns<double> moved) {
+  constexpr std::size_t packs = group_rows / lane_count<D>;
+  const std::size_t p = plan->shape.p;
+  const std::size_t free_count = plan->p();
   for (std::uint32_t c = 0; c < plan->d(); ++c) {
-    for (std::uint32_t at = 0; at < block.count; at += lane_count<D>) {
-      D sum = 0.0;
-      for (std::uint32_t j = 0; j < plan->p(); ++j) {
-        sum +=
-            change[plan->free[j]] * D::load(block.slopes[c * plan->shape.p + plan->free[j]] + at);
+    for (std::size_t at = 0; at < block.count; at += group_rows) {
+      auto sums = array_of<packs>([](std::size_t) ADVEST_FLATTEN { return D(0.0); });
+      for (std::size_t j = 0; j < free_count; ++j) {
+        const D step = change[plan->free[j]];
+        const double* const slopes = block.slopes[c * p + plan->free[j]] + at;
+        ADVEST_UNROLL
+        for (std::size_t i = 0; i < packs; ++i)
+          sums[i] += step * D::load(slopes + i * lane_count<D>);
       }
-      (D::load(block.outcomes[c] + at) + sum).store(moved[c] + at);
+      ADVEST_UNROLL
+      for (std::size_t i = 0; i < packs; ++i) {
+        const std::size_t place = at + i * lane_count<D>;
+        (D::load(block.outcomes[c] + place) + sums[i]).store(moved[c] + place);
+      }
     }
   }
 }
@@ -49,7 +59,7 @@ struct CurveBlock {
   Columns<const double> outcomes;
   Columns<double> deviations;  // For each outcome.
   Columns<double> wide;        // Scratch: an outcome's flags, mask and innovation.
-  Columns<float> scores;       // Each outcome's normal score, and then one's mask.
+  Columns<float> scores;       // Each outcome's normal score, and then two rows of scratch.
   Columns<float> curves;
   Columns<float> rates;  // Each step's derivative in its normal score.
   Columns<float> gains;  // Each normal score's derivative in its scaled innovation.
@@ -62,7 +72,7 @@ ADVEST_INLINE void find_cuts(const CurveBlock& block, std::uint32_t c, const Out
   for (std::uint32_t i = 0; i < outcome.cut_count; ++i) {
     double* const flag = block.wide[outcome.flag_count() - outcome.cut_count + i];
     const D cut = outcome.cuts[i];
-    for (std::uint32_t at = 0; at < block.count(); at += lane_count<D>) {
+    for (std::size_t at = 0; at < block.count(); at += lane_count<D>) {
       const D y = as_recorded(outcome, D::load(block.outcomes[c] + at));
       // An unexpected NaN stays one, and fails the fit.
       const D below = outcome.may_be_missing() ? D(0.0) : select(y <= infinity, 0, y);
@@ -77,13 +87,13 @@ ADVEST_INLINE void find_deviations(const CurveBlock& block, std::uint32_t c,
                                    const Outcome& outcome) {
   const double* const means = block.placed[c].mean.data();
   if (!outcome.excludes_points()) {
-    return for_each_pack<D>(block.copies, [&](std::uint32_t lane, std::uint32_t at) ADVEST_FLATTEN {
+    return for_each_pack<D>(block.copies, [&](std::size_t lane, std::size_t at) ADVEST_FLATTEN {
       (as_recorded(outcome, D::load(block.outcomes[c] + at)) - D::load(means + lane))
           .store(block.deviations[c] + at);
     });
   }
   double* const mask = block.wide[outcome.flag_count()];
-  for_each_pack<D>(block.copies, [&](std::uint32_t lane, std::uint32_t at) ADVEST_FLATTEN {
+  for_each_pack<D>(block.copies, [&](std::size_t lane, std::size_t at) ADVEST_FLATTEN {
     const D y = as_recorded(outcome, D::load(block.outcomes[c] + at));
     D ordinary = outcome.has_gaps ? select(is_nan(y), 0, 1) : D(1.0);
     for_each_exclusion(outcome, y, [&](std::uint32_t i, Condition<D> holds) ADVEST_FLATTEN {
@@ -105,11 +115,11 @@ ADVEST_INLINE void find_innovation(const CurveBlock& block, std::uint32_t c, flo
   for (std::uint32_t b = 0; b < c; ++b) {
     if (slopes[b] == 0) continue;
     const D slope = slopes[b];
-    for (std::uint32_t at = 0; at < block.count(); at += lane_count<D>)
+    for (std::size_t at = 0; at < block.count(); at += lane_count<D>)
       (D::load(rest + at) - slope * D::load(block.deviations[b] + at)).store(innovation + at);
     rest = innovation;
   }
-  for_each_pack<D>(block.copies, [&](std::uint32_t lane, std::uint32_t at) ADVEST_FLATTEN {
+  for_each_pack<D>(block.copies, [&](std::size_t lane, std::size_t at) ADVEST_FLATTEN {
     const D value = D::load(rest + at);
     ((centred ? value - D::load(&placed.median[lane]) : value) * D::load(&placed.scale[lane]))
         .store(innovation + at);
@@ -124,7 +134,7 @@ ADVEST_INLINE void find_score(const CurveBlock& block, std::uint32_t c, const Ou
   float* const score = block.scores[c];
   const float* const mask = block.scores[block.list->d];
   const F reach = outcome.reach;
-  for_each_pack<F>(block.copies, [&](std::uint32_t lane, std::uint32_t at) ADVEST_FLATTEN {
+  for_each_pack<F>(block.copies, [&](std::size_t lane, std::size_t at) ADVEST_FLATTEN {
     const F e = F::load(score + at);
     const auto slope = [&](std::size_t piece) { return F::load(&placed.slopes[piece][lane]); };
     const F inner = select(e < 0, slope(1), slope(2));
@@ -150,7 +160,7 @@ ADVEST_INLINE void find_steps(const CurveBlock& block, std::uint32_t c, const Ou
                             [&](std::uint32_t i, double centre, double width) ADVEST_FLATTEN {
                               const F shift = centre;
                               const F squared = width * width;
-                              for (std::uint32_t at = 0; at < block.count(); at += lane_count<F>) {
+                              for (std::size_t at = 0; at < block.count(); at += lane_count<F>) {
                                 const F u = F::load(score + at) - shift;
                                 const F root = rough_inverse_sqrt(u * u + squared);
                                 const F kept = masked ? root * F::load(mask + at) : root;
@@ -183,7 +193,7 @@ ADVEST_INLINE void find_curves(const CurveBlock block) {
     }
     for (std::uint32_t i = 0; i < outcome.lead_count() && block.list->centres_leads; ++i) {
       float* const lead = block.curves[outcome.first_lead + i];
-      for_each_pack<F>(block.copies, [&](std::uint32_t lane, std::uint32_t at) ADVEST_FLATTEN {
+      for_each_pack<F>(block.copies, [&](std::size_t lane, std::size_t at) ADVEST_FLATTEN {
         (F::load(lead + at) - F::load(&block.placed[c].lead_means[i][lane])).store(lead + at);
       });
     }

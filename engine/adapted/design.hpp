@@ -15,10 +15,10 @@ using ByRow = std::array<double, group_rows>;
 template <class D>
 ADVEST_INLINE void sum_ordinary(const Outcome outcome, double* values, double* marks,
                                 std::uint32_t copies, double* sums, double* counts) {
-  for (std::uint32_t lane = 0; lane < group_rows; lane += lane_count<D>) {
+  for (std::size_t lane = 0; lane < group_rows; lane += lane_count<D>) {
     D sum = 0.0;
     D count = 0.0;
-    for (std::uint32_t at = lane; at < copies * group_rows; at += group_rows) {
+    for (std::size_t at = lane; at < copies * group_rows; at += group_rows) {
       const D y = as_recorded(outcome, D::load(values + at));
       D ordinary = outcome.has_gaps ? select(is_nan(y), 0, 1) : D(1.0);
       for_each_exclusion(outcome, y, [&](std::uint32_t, Condition<D> holds) ADVEST_FLATTEN {
@@ -39,7 +39,7 @@ ADVEST_INLINE void sum_ordinary(const Outcome outcome, double* values, double* m
 template <class D>
 ADVEST_INLINE void centre_ordinary(double* values, const double* marks, std::uint32_t copies,
                                    const double* means) {
-  for_each_pack<D>(copies, [&](std::uint32_t lane, std::uint32_t at) ADVEST_FLATTEN {
+  for_each_pack<D>(copies, [&](std::size_t lane, std::size_t at) ADVEST_FLATTEN {
     select(D::load(marks + at) > 0, 0, D::load(values + at) - D::load(means + lane))
         .store(values + at);
   });
@@ -54,7 +54,7 @@ ADVEST_INLINE void sort_copies(double* values, std::uint32_t copies) {
         if ((first ^ (first + gap)) >= 2 * run) continue;
         double* const low = values + std::size_t{first} * group_rows;
         double* const high = low + std::size_t{gap} * group_rows;
-        for (std::uint32_t at = 0; at < gap * group_rows; at += lane_count<D>) {
+        for (std::size_t at = 0; at < gap * group_rows; at += lane_count<D>) {
           const D a = D::load(low + at);
           const D b = D::load(high + at);
           select(a < b, a, b).store(low + at);

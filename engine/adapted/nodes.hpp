@@ -70,7 +70,7 @@ ADVEST_INLINE void find_masses(const MassRequest request, float* masses) {
                          ADVEST_FLATTEN { masses[at] = static_cast<float>(node_weight(u)); };
   if (by_nodes) request.nodes.for_each<F>(request.first_row, request.first_copy, weigh);
   if (request.row_masses == nullptr) return;
-  for_each_pack<F>(request.copies, [&](std::uint32_t lane, std::uint32_t at) ADVEST_FLATTEN {
+  for_each_pack<F>(request.copies, [&](std::size_t lane, std::size_t at) ADVEST_FLATTEN {
     const F row = F::load(request.row_masses + lane);
     (by_nodes ? row * F::load(masses + at) : row).store(masses + at);
   });

@@ -35,23 +35,23 @@ ADVEST_INLINE void for_each_point(Count count, Use use) {
 // Calls `use(lane, at)` for each pack of a block, where `at` is its first point.
 template <class N, class Use>
 ADVEST_INLINE void for_each_pack(std::uint32_t copies, Use use) {
-  for (std::uint32_t lane = 0; lane < group_rows; lane += lane_count<N>) {
-    for (std::uint32_t copy = 0; copy < copies; ++copy) use(lane, copy * group_rows + lane);
+  for (std::size_t lane = 0; lane < group_rows; lane += lane_count<N>) {
+    for (std::size_t copy = 0; copy < copies; ++copy) use(lane, copy * group_rows + lane);
   }
 }
 
 template <class Real>
 ADVEST_INLINE void copy_group(const Real* from, Real* to) {
   std::array<Real, group_rows> values;  // It shows a compiler that the two cannot overlap.
-  for (std::uint32_t lane = 0; lane < group_rows; ++lane) values[lane] = from[lane];
-  for (std::uint32_t lane = 0; lane < group_rows; ++lane) to[lane] = values[lane];
+  for (std::size_t lane = 0; lane < group_rows; ++lane) values[lane] = from[lane];
+  for (std::size_t lane = 0; lane < group_rows; ++lane) to[lane] = values[lane];
 }
 
 // Of a group's lanes. Four running sums are quicker than one.
 template <class Real>
 ADVEST_INLINE double total(const Real* lanes) {
   std::array<Real, 4> sums{};
-  for (std::uint32_t lane = 0; lane < group_rows; ++lane) sums[lane % 4] += lanes[lane];
+  for (std::size_t lane = 0; lane < group_rows; ++lane) sums[lane % 4] += lanes[lane];
   return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }
 

@@ -18,25 +18,30 @@ struct FeatureBlock {
   const float* masses;  // What each point counts for. It is null if that is 1.
 };
 
-// Writes each row's sum of `value(at)`. A group's packs are summed side by side, which is quicker.
+// Writes each row's sum of `value(at)`. A group's packs are summed side by side, and its
+// odd copies apart from its even ones, since each addition must wait for the last.
 template <class F, class Value>
 ADVEST_INLINE void sum_by_row(std::uint32_t copies, const float* masses, float* to, Value value) {
-  constexpr std::uint32_t packs = group_rows / lane_count<F>;
-  auto sums = array_of<packs>([](std::size_t) ADVEST_FLATTEN { return F(0.0); });
+  constexpr std::size_t packs = group_rows / lane_count<F>;
+  auto sums = array_of<2 * packs>([](std::size_t) ADVEST_FLATTEN { return F(0.0); });
   const auto add = [&](auto term) ADVEST_FLATTEN {
-    for (std::uint32_t at = 0; at < copies * group_rows; at += group_rows) {
+    const std::size_t end = std::size_t{copies} * group_rows;
+    std::size_t at = 0;
+    for (; at + group_rows < end; at += std::size_t{2} * group_rows) {
       ADVEST_UNROLL
-      for (std::uint32_t pack = 0; pack < packs; ++pack)
-        sums[pack] += term(at + pack * lane_count<F>);
+      for (std::size_t i = 0; i < 2 * packs; ++i) sums[i] += term(at + i * lane_count<F>);
     }
+    if (at == end) return;
+    ADVEST_UNROLL
+    for (std::size_t i = 0; i < packs; ++i) sums[i] += term(at + i * lane_count<F>);
   };
   if (masses == nullptr) {
     add(value);
   } else {
-    add([&](std::uint32_t at) ADVEST_FLATTEN { return F::load(masses + at) * value(at); });
+    add([&](std::size_t at) ADVEST_FLATTEN { return F::load(masses + at) * value(at); });
   }
   ADVEST_UNROLL
-  for (std::uint32_t pack = 0; pack < packs; ++pack) sums[pack].store(to + pack * lane_count<F>);
+  for (std::size_t i = 0; i < packs; ++i) (sums[i] + sums[packs + i]).store(to + i * lane_count<F>);
 }
 
 // `terms` has the curves' sums already.
@@ -48,12 +53,12 @@ ADVEST_INLINE void finish_sums(const FeatureBlock& block, Columns<float> terms,
     const float* const first = block.curves[list.pairs[i].first];
     const float* const second = block.curves[list.pairs[i].second];
     sum_by_row<F>(block.copies, block.masses, terms[list.curve_count + i],
-                  [&](std::uint32_t at)
+                  [&](std::size_t at)
                       ADVEST_FLATTEN { return F::load(first + at) * F::load(second + at); });
   }
   for (std::uint32_t i = 0; i < list.count; ++i) {
     const Feature feature = list.features[i];
-    for (std::uint32_t lane = 0; lane < group_rows; lane += lane_count<F>) {
+    for (std::size_t lane = 0; lane < group_rows; lane += lane_count<F>) {
       (F::load(terms[feature.term] + lane) * F::load(block.weights[feature.weight] + lane))
           .store(features[i] + lane);
     }
@@ -67,7 +72,7 @@ ADVEST_INLINE void sum_copies(const FeatureBlock block, Columns<float> terms,
   for (std::uint32_t i = 0; i < block.list->curve_count; ++i) {
     const float* const curve = block.curves[i];
     sum_by_row<F>(block.copies, block.masses, terms[i],
-                  [&](std::uint32_t at) ADVEST_FLATTEN { return F::load(curve + at); });
+                  [&](std::size_t at) ADVEST_FLATTEN { return F::load(curve + at); });
   }
   finish_sums<F>(block, terms, features);
 }
@@ -87,36 +92,42 @@ ADVEST_INLINE void sum_moved(const MovedBlock moved, Columns<const float> base_t
   const CurveBlock& block = moved.curves;
   const FeatureList& list = *block.list;
   float* const move = block.scores[list.d];
+  float* const weighted = block.scores[list.d + 1];
   for (std::uint32_t c = 0; c < list.d; ++c) {
     const Outcome outcome = list.outcomes[c];
     for (std::uint32_t i = outcome.first_lead; i < outcome.first_lead + outcome.flag_count(); ++i) {
-      for (std::uint32_t lane = 0; lane < group_rows; lane += lane_count<F>)
+      for (std::size_t lane = 0; lane < group_rows; lane += lane_count<F>)
         F::load(base_terms[i] + lane).store(terms[i] + lane);
-      for (std::uint32_t at = 0; at < block.count(); at += lane_count<F>)
+      for (std::size_t at = 0; at < block.count(); at += lane_count<F>)
         F::load(block.curves[i] + at).store(moved.leads[i] + at);
     }
     if (outcome.discrete) continue;
-    for (std::uint32_t at = 0; at < block.count(); at += lane_count<D>) {
+    for (std::size_t at = 0; at < block.count(); at += lane_count<D>) {
       const D base = D::load(moved.base[c] + at);
       select(is_nan(base), 0, D::load(block.outcomes[c] + at) - base)
           .store(block.deviations[c] + at);
     }
     find_innovation<D, false>(block, c, move);
-    for (std::uint32_t at = 0; at < block.count(); at += lane_count<F>) {
+    const float* const masses = moved.features.masses;
+    for (std::size_t at = 0; at < block.count(); at += lane_count<F>) {
       // Beyond a score's reach, even an infinite move changes nothing.
       const F gain = F::load(block.gains[c] + at);
-      select(gain > 0, F::load(move + at) * gain, 0).store(move + at);
+      const F own = select(gain > 0, F::load(move + at) * gain, 0);
+      own.store(move + at);
+      (masses == nullptr ? own : own * F::load(masses + at)).store(weighted + at);
     }
     list.for_each_step(outcome, [&](std::uint32_t i, double, double) ADVEST_FLATTEN {
       const float* const rate = block.rates[i];
-      const auto change = [&](std::uint32_t at)
-                              ADVEST_FLATTEN { return F::load(rate + at) * F::load(move + at); };
-      sum_by_row<F>(block.copies, moved.features.masses, terms[i], change);
-      for (std::uint32_t lane = 0; lane < group_rows; lane += lane_count<F>)
+      sum_by_row<F>(block.copies, nullptr, terms[i], [&](std::size_t at) ADVEST_FLATTEN {
+        return F::load(rate + at) * F::load(weighted + at);
+      });
+      for (std::size_t lane = 0; lane < group_rows; lane += lane_count<F>)
         (F::load(terms[i] + lane) + F::load(base_terms[i] + lane)).store(terms[i] + lane);
       if (list.pair_count == 0 || i >= list.lead_count) return;
-      for (std::uint32_t at = 0; at < block.count(); at += lane_count<F>)
-        (F::load(block.curves[i] + at) + change(at)).store(moved.leads[i] + at);
+      for (std::size_t at = 0; at < block.count(); at += lane_count<F>) {
+        (F::load(block.curves[i] + at) + F::load(rate + at) * F::load(move + at))
+            .store(moved.leads[i] + at);
+      }
     });
   }
   FeatureBlock paired = moved.features;
@@ -132,7 +143,7 @@ ADVEST_INLINE void expand(const FeatureBlock block, Columns<const float> centres
   const FeatureList& list = *block.list;
   const float* scales = block.masses;
   if (scales != nullptr && roots != nullptr) {
-    for (std::uint32_t at = 0; at < block.copies * group_rows; at += lane_count<F>)
+    for (std::size_t at = 0; at < block.copies * group_rows; at += lane_count<F>)
       sqrt(F::load(scales + at)).store(roots + at);
     scales = roots;
   }
@@ -143,10 +154,10 @@ ADVEST_INLINE void expand(const FeatureBlock block, Columns<const float> centres
     const float* const first = block.curves[pair.first];
     const float* const second = block.curves[pair.second];
     float* const to = features[i];
-    for (std::uint32_t lane = 0; lane < group_rows; lane += lane_count<F>) {
+    for (std::size_t lane = 0; lane < group_rows; lane += lane_count<F>) {
       const F weight = F::load(block.weights[feature.weight] + lane);
       const F centre = F::load(centres[i] + lane);
-      for (std::uint32_t at = lane; at < block.copies * group_rows; at += group_rows) {
+      for (std::size_t at = lane; at < block.copies * group_rows; at += group_rows) {
         const F term = paired ? F::load(first + at) * F::load(second + at) : F::load(first + at);
         const F value = term * weight - centre;
         (scales == nullptr ? value : value * F::load(scales + at)).store(to + at);
@@ -160,7 +171,7 @@ template <class F>
 ADVEST_INLINE void find_distances(const FeatureBlock block, Columns<float> earlier,
                                   Columns<float> distances) {
   for (std::uint32_t i = 0; i < block.list->curve_count; ++i) {
-    sum_by_row<F>(block.copies, block.masses, distances[i], [&](std::uint32_t at) ADVEST_FLATTEN {
+    sum_by_row<F>(block.copies, block.masses, distances[i], [&](std::size_t at) ADVEST_FLATTEN {
       const F now = F::load(block.curves[i] + at);
       const F change = now - F::load(earlier[i] + at);
       now.store(earlier[i] + at);
@@ -197,7 +208,7 @@ ADVEST_INLINE void combine(const Mix mix, Columns<const float> rows, std::uint32
     const auto own = array_of<height>([&](std::size_t j) ADVEST_FLATTEN {
       return first + j < mix.rows ? first + j : std::size_t{mix.rows} - 1;
     });
-    for (std::uint32_t at = 0; at < count; at += group_rows) {
+    for (std::size_t at = 0; at < count; at += group_rows) {
       auto sums = array_of<height * packs>([](std::size_t) ADVEST_FLATTEN { return F(0.0); });
       for (std::uint32_t i = 0; i < mix.columns; ++i) {
         ADVEST_UNROLL

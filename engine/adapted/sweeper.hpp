@@ -92,7 +92,7 @@ class Sweeper {
                .outcomes = columns_,
                .deviations = take_rows<double>(arena, plan.d()),
                .wide = take_rows<double>(arena, lead_count_max + 2),
-               .scores = take_rows<float>(arena, plan.d() + 1),
+               .scores = take_rows<float>(arena, plan.d() + 2),
                .curves = take_rows<float>(arena, list.curve_capacity),
                .rates = take_rows<float>(arena, plan.series ? 0 : list.curve_capacity),
                .gains = take_rows<float>(arena, plan.d())} {}

@@ -11,7 +11,6 @@
 namespace advest {
 
 enum class Pass : std::uint8_t {
-  moments,   // The real sample's first two moments, about its first row.
   gradient,  // g, its derivative in psi, and h.
   jacobian,  // g, h and all of their derivatives.
   variance,  // g, h and the products of their per-sample terms.
@@ -61,9 +60,7 @@ struct Setup {
     const auto last = static_cast<Role>(generated_role_count(options));
     if (sweep.pass == Pass::training) return sweep.role != Role::second;
     if (sweep.pass == Pass::steering) return sweep.role == last;
-    const bool rows_alone =
-        sweep.pass == Pass::moments || (sweep.pass == Pass::variance && has_covariates);
-    return rows_alone ? sweep.real() : sweep.role <= last;
+    return sweep.pass == Pass::variance && has_covariates ? sweep.real() : sweep.role <= last;
   }
 
   // Its sweep of one copy. In the two-sample scheme, the first sample serves g and the second h.

@@ -56,7 +56,7 @@ struct Search {
 
   // The next pass.
   Point<K, P> point;
-  Pass pass = Pass::moments;
+  Pass pass = Pass::gradient;
   std::uint32_t subsample_level = 0;
 
   // What the last pass showed.

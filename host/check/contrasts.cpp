@@ -339,8 +339,10 @@ Range Range::of(const Copies& copies, std::size_t c, std::size_t tenth) {
     range.low = real[tenth * real.size() / 10];
     range.high = real[(tenth + 1) * real.size() / 10 - 1];
   }
+  // With no branch, which would be mispredicted.
   for (double& y : range.flags) {
-    if (!std::isnan(y)) y = outcome.is_ordinary(y) && y >= range.low && y <= range.high ? 1 : 0;
+    const int inside = int{outcome.is_ordinary(y)} & int{y >= range.low} & int{y <= range.high};
+    y = std::isnan(y) ? y : inside;
   }
   return range;
 }

@@ -4,7 +4,9 @@
 #include <array>
 #include <boost/math/distributions/normal.hpp>
 #include <cmath>
+#include <functional>
 #include <numeric>
+#include <span>
 #include <utility>
 
 namespace advest::check {
@@ -34,6 +36,22 @@ std::vector<double> curve_over(std::size_t count, Curve curve) {
   return power;
 }
 
+// Single precision is twice as quick to compare. Measured from one of their own, in units of a
+// distance between two, unequal points all but never tie in it.
+std::array<float, Ranks::width_max> narrowed(std::span<const double> points) {
+  // The real point, which may be far from the rest, is the last to be taken.
+  const auto end = points.rend();
+  const auto origin = std::find_if(points.rbegin(), end, [](double y) { return std::isfinite(y); });
+  const auto other =
+      std::find_if(origin, end, [&](double y) { return std::isfinite(y) && y != *origin; });
+  const double shift = origin == end ? 0 : *origin;
+  const double scale = other == end ? 1 : 1 / std::abs(*other - shift);
+  std::array<float, Ranks::width_max> found{};
+  for (std::size_t k = 0; k < points.size(); ++k)
+    found[k] = static_cast<float>((points[k] - shift) * scale);
+  return found;
+}
+
 }  // namespace
 
 double dot(const std::vector<double>& a, const std::vector<double>& b) {
@@ -57,12 +75,11 @@ Residuals::Residuals(std::size_t points_in_row, std::vector<float> centred)
 Residuals Residuals::of(std::size_t width, const Values& values) {
   std::vector<float> centred(values.size());
   for (std::size_t first = 0; first < values.size(); first += width) {
-    double sum = 0;
-    double count = 0;
-    for (std::size_t at = first; at < first + width; ++at) {
-      sum += std::isnan(values[at]) ? 0 : values[at];
-      count += std::isnan(values[at]) ? 0 : 1;
-    }
+    const auto total = [&](auto term) {
+      return std::transform_reduce(&values[first], &values[first] + width, 0.0, std::plus(), term);
+    };
+    const double sum = total([](double y) { return std::isnan(y) ? 0 : y; });
+    const double count = total([](double y) { return std::isnan(y) ? 0.0 : 1.0; });
     const double mean = sum / count;
     for (std::size_t at = first; at < first + width; ++at)
       centred[at] = std::isnan(values[at]) ? 0 : static_cast<float>(values[at] - mean);
@@ -91,25 +108,22 @@ Residuals Residuals::beyond(const Residuals& other) const {
 
 Ranks::Ranks(std::size_t width, const Values& values)
     : width_(width), below_(values.size()), tied_(values.size()), observed_(values.size() / width) {
-  // Comparing every pair takes no branch, so for so few points it is faster than sorting.
-  std::array<double, width_max> below{};
-  std::array<double, width_max> tied{};
   for (std::size_t row = 0; row < observed_.size(); ++row) {
-    const std::span<const double> points(&values[row * width], width);
-    std::fill_n(below.begin(), width, 0);
-    std::fill_n(tied.begin(), width, 0);
-    for (const double other : points) {
-      for (std::size_t k = 0; k < width; ++k) {
-        below[k] += other < points[k] ? 1.0 : 0.0;
-        tied[k] += other == points[k] ? 1.0 : 0.0;
-      }
-    }
+    const std::array<float, width_max> points = narrowed({&values[row * width], width});
+    std::uint8_t* const below = &below_[row * width];
+    std::array<std::uint8_t, width_max> counts{};  // Tied points have as many below them.
     for (std::size_t k = 0; k < width; ++k) {
-      below_[row * width + k] = static_cast<std::uint8_t>(below[k]);
-      tied_[row * width + k] = static_cast<std::uint8_t>(tied[k]);
+      if (std::isnan(points[k])) continue;
+      // Comparing every pair takes no branch, so for so few points it is faster than sorting.
+      int count = 0;
+      for (std::size_t other = 0; other < width; ++other)
+        count += points[other] < points[k] ? 1 : 0;
+      below[k] = static_cast<std::uint8_t>(count);
+      ++counts[below[k]];
+      ++observed_[row];
     }
-    observed_[row] = static_cast<std::uint8_t>(
-        std::ranges::count_if(points, [](double y) { return !std::isnan(y); }));
+    for (std::size_t k = 0; k < width; ++k)
+      tied_[row * width + k] = std::isnan(points[k]) ? 0 : counts[below[k]];
   }
 }
 
