@@ -188,7 +188,11 @@ class Adaptation {
   template <std::size_t width>
   ADVEST_CALL void whiten(Matrix<dynamic, width>& means) const {
     apply_units(means);
-    decorrelate(factor_, means);
+    if constexpr (width == 1) {
+      decorrelate(factor_, means);
+    } else {
+      sweeper.machine.stages.decorrelate_rows(&factor_, &means[0], means.columns());
+    }
   }
 
   // The transpose of that, which turns whitened directions into weights for the features.
@@ -255,7 +259,7 @@ class Adaptation {
       return (by_data ? share : 1) * units_[i] * covariance(i, j) * units_[j] +
              (i == j ? ridge : 0);
     });
-    cholesky(factor_, 0, gap.reshape(k));
+    cholesky(factor_, 0, gap.reshape(k), sweeper.machine.stages.eliminate_below);
   }
 
   // A probe may move a bounded coordinate by about a half. It is kept

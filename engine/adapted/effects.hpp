@@ -142,11 +142,12 @@ class Effects {
     if (has_flags_or_grids() || sweeper_.unaligned) return Smoothness::jumps;
     // A jump in any parameter shows in a move that has a part of each, which saves calls.
     const bool whole = sweeper_.plan.whole();
+    const bool mixed = whole || sweeper_.plan.setup.options.resampled;
     Smoothness found =
         whole || !sweeper_.plan.has_slopes ? Smoothness::continuous : Smoothness::differentiable;
-    for (std::size_t j = 0; j < (whole ? 1 : eta.size()); ++j) {
+    for (std::size_t j = 0; j < (mixed ? 1 : eta.size()); ++j) {
       const auto move = matrix_of(eta.size(), 1, [&](std::size_t i, std::size_t) {
-        return 0.1 * (whole ? mixed_probe()(i, 0) : adaptation_.probes(i, j));
+        return 0.1 * (mixed ? mixed_probe()(i, 0) : adaptation_.probes(i, j));
       });
       // A direction that has no effect leaves only rounding to compare.
       const auto distance = [&](std::uint32_t v) { return adaptation_.distances[v] - 1e-6; };

@@ -32,6 +32,15 @@ ADVEST_INLINE void for_each_point(Count count, Use use) {
   for (Count at = Holders<N>::rank(); at < count; at += Holders<N>::count) use(at);
 }
 
+// That, as a loop of the decompositions.
+template <class N>
+struct ByHolders {
+  template <class Use>
+  ADVEST_INLINE static void for_each(std::size_t count, Use use) {
+    for_each_point<N>(count, use);
+  }
+};
+
 // Calls `use(lane, at)` for each pack of a block, where `at` is its first point.
 template <class N, class Use>
 ADVEST_INLINE void for_each_pack(std::uint32_t copies, Use use) {

@@ -21,7 +21,8 @@ using StagesOf =
     RoutineList<draw_block<D>, find_masses<F>, move_along<D>, find_curves<D, F>, sum_copies<F>,
                 sum_moved<D, F>, expand<F>, find_distances<F>, combine<F>, sum_ordinary<D>,
                 centre_ordinary<D>, sort_copies<D>, copy_columns<D>, clear_sums<D>, add_sums<F>,
-                scale_rows<F>, find_row_means<F>>;
+                scale_rows<F>, find_row_means<F>, eliminate_below<ByHolders<D>>,
+                decorrelate_rows<ByHolders<D>>>;
 
 struct Stages {
   Routine<void(DrawRequest, Columns<double> latents)> draw_block;
@@ -47,6 +48,8 @@ struct Stages {
   Routine<void(const float* values, std::size_t count, double* totals)> add_sums;
   Routine<void(RowShares, float* sums)> scale_rows;
   Routine<void(RowShares, const double* sums, const double* less, float* means)> find_row_means;
+  Routine<void(Dense*, std::size_t row)> eliminate_below;
+  Routine<void(const Dense* factor, double* rows, std::size_t columns)> decorrelate_rows;
 
   Routine<void(const RowProduct&, const float* values, std::uint32_t count, float* products)>
       multiply;

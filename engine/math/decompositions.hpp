@@ -62,20 +62,59 @@ ADVEST_INLINE double norm(const A& a) {
   return std::sqrt(squared_norm(a));
 }
 
+// Calls `use(i)` for each i below `count`. Threads that share a loop have their own such type, and
+// each must always take the same values of i.
+struct InTurn {
+  template <class Use>
+  ADVEST_INLINE static void for_each(std::size_t count, Use use) {
+    for (std::size_t i = 0; i < count; ++i) use(i);
+  }
+};
+
+// A step of `cholesky`, which takes row l's part out of those below it.
+template <class Loop = InTurn>
+ADVEST_INLINE void eliminate_below(Dense* a, std::size_t l) {
+  const std::size_t order = a->rows();
+  for (std::size_t i = l + 1; i < order; ++i) {
+    double* const row = &(*a)(i, i);
+    const double* const pivots = &(*a)(l, i);
+    const double share = pivots[0];
+    Loop::for_each(order - i, [&](std::size_t j) ADVEST_FLATTEN { row[j] -= share * pivots[j]; });
+  }
+}
+
 // Replaces the upper triangle of a symmetric matrix with U, where U'U is that matrix. A variable
 // whose variance those before it explain, up to `pivot_min` of it, gets a row of zeros. `variances`
-// is scratch.
-ADVEST_CALL inline void cholesky(Dense& a, double pivot_min, Column& variances) {
+// is scratch, and `eliminate` does what eliminate_below does.
+template <class Eliminate>
+ADVEST_CALL void cholesky(Dense& a, double pivot_min, Column& variances,
+                          const Eliminate& eliminate) {
   const std::size_t order = a.rows();
   for (std::size_t l = 0; l < order; ++l) variances[l] = a(l, l);
   for (std::size_t l = 0; l < order; ++l) {
     double* const pivots = &a(l, 0);
     const double scale = pivots[l] <= pivot_min * variances[l] ? 0 : 1 / std::sqrt(pivots[l]);
     for (std::size_t j = l; j < order; ++j) pivots[j] *= scale;
+    eliminate(&a, l);
+  }
+}
+
+ADVEST_HD inline void cholesky(Dense& a, double pivot_min, Column& variances) {
+  cholesky(a, pivot_min, variances, [](Dense* own, std::size_t l) { eliminate_below(own, l); });
+}
+
+// As `decorrelate`, of the matrix whose rows of `columns` entries begin at `b`.
+template <class Loop>
+ADVEST_INLINE void decorrelate_rows(const Dense* factor, double* b, std::size_t columns) {
+  const std::size_t order = factor->rows();
+  for (std::size_t l = 0; l < order; ++l) {
+    double* const done = b + l * columns;
+    const double scale = (*factor)(l, l) == 0 ? 0 : 1 / (*factor)(l, l);
+    Loop::for_each(columns, [&](std::size_t j) ADVEST_FLATTEN { done[j] *= scale; });
     for (std::size_t i = l + 1; i < order; ++i) {
-      double* const row = &a(i, 0);
-      const double share = pivots[i];
-      for (std::size_t j = i; j < order; ++j) row[j] -= share * pivots[j];
+      double* const row = b + i * columns;
+      const double share = (*factor)(l, i);
+      Loop::for_each(columns, [&](std::size_t j) ADVEST_FLATTEN { row[j] -= share * done[j]; });
     }
   }
 }
@@ -84,17 +123,7 @@ ADVEST_CALL inline void cholesky(Dense& a, double pivot_min, Column& variances) 
 // unit variance. One that `cholesky` dropped becomes 0.
 template <std::size_t width>
 ADVEST_CALL void decorrelate(const Dense& factor, Matrix<dynamic, width>& b) {
-  const std::size_t columns = b.columns();
-  for (std::size_t l = 0; l < factor.rows(); ++l) {
-    double* const done = &b(l, 0);
-    const double scale = factor(l, l) == 0 ? 0 : 1 / factor(l, l);
-    for (std::size_t j = 0; j < columns; ++j) done[j] *= scale;
-    for (std::size_t i = l + 1; i < factor.rows(); ++i) {
-      double* const row = &b(i, 0);
-      const double share = factor(l, i);
-      for (std::size_t j = 0; j < columns; ++j) row[j] -= share * done[j];
-    }
-  }
+  if (b.size() > 0) decorrelate_rows<InTurn>(&factor, &b[0], b.columns());
 }
 
 // Multiplies by the inverse of U.
