@@ -102,11 +102,11 @@ struct Job {
     const std::size_t n = plan.setup.n;
     const std::size_t m = plan.setup.m;
     const Real* const given = role == Role::fake ? z : z2;
-    Sample<Real> sample{
-        .extent = plan.setup.extent(role, 0),
-        .copy_stride = n,
-        .covariates = {real_columns(fit) + plan.shape.plan.outcomes * n, n},
-        .stream = plan.setup.options.by_quadrature() ? Stream{0, 0, role} : stream(fit, role)};
+    Sample<Real> sample{.extent = plan.setup.extent(role, 0),
+                        .copy_stride = n,
+                        .covariates = {real_columns(fit) + plan.shape.plan.outcomes * n, n},
+                        .stream = stream(fit, role)};
+    if (plan.setup.options.by_quadrature()) sample.stream = {0, 0, role};
     if (role == Role::real) {
       sample.values = {real_columns(fit), n};
     } else if (given != nullptr) {

@@ -157,12 +157,8 @@ struct CompiledModels<std::tuple<Each...>> {
   // Gives each model M its kernels, where `info_of.operator()<M>()` describes it. They run the
   // fused kernel of `Models`, which is this or begins with it.
   template <class Models = CompiledModels, class InfoOf>
-  static void add_kernels([[maybe_unused]] const InfoOf& info_of) {
-    [&]<std::uint32_t... index>(std::integer_sequence<std::uint32_t, index...>) {
-      (add_entries<Models, index>(Each{},
-                                  *info_of.template operator()<typename Each::Type>().entries),
-       ...);
-    }(std::make_integer_sequence<std::uint32_t, sizeof...(Each)>());
+  static void add_kernels(const InfoOf& info_of) {
+    add_each<Models>(info_of, std::make_integer_sequence<std::uint32_t, sizeof...(Each)>());
   }
 
   [[nodiscard]] __device__ bool has_choice() const { return chosen != sizeof...(Each); }
@@ -224,8 +220,15 @@ struct CompiledModels<std::tuple<Each...>> {
     return entries;
   }
 
-  template <class Models, std::uint32_t index, class One>
-  static void add_entries(One one, ModelEntries& entries) {
+  template <class Models, class InfoOf, std::uint32_t... index>
+  static void add_each([[maybe_unused]] const InfoOf& info_of,
+                       std::integer_sequence<std::uint32_t, index...>) {
+    (add_entries<Models, index>(Each{}, info_of), ...);
+  }
+
+  template <class Models, std::uint32_t index, class One, class InfoOf>
+  static void add_entries(One one, const InfoOf& info_of) {
+    ModelEntries& entries = *info_of.template operator()<typename One::Type>().entries;
     entries.in_single.on_gpu = entries_of<float, Models, index>(one);
     entries.in_double.on_gpu = entries_of<double, Models, index>(one);
   }
