@@ -20,12 +20,13 @@ dim3 blockIdx;
 dim3 blockDim;
 dim3 gridDim;
 
-extern "C" {  // Null unless the program has ThreadSanitizer.
+extern "C" {  // Null unless the program has that sanitiser.
 [[gnu::weak]] void __tsan_acquire(void* token);
 [[gnu::weak]] void __tsan_release(void* token);
 [[gnu::weak]] void* __tsan_create_fiber(unsigned flags);
 [[gnu::weak]] void* __tsan_get_current_fiber();
 [[gnu::weak]] void __tsan_switch_to_fiber(void* fiber, unsigned flags);
+[[gnu::weak]] void __asan_init();
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
@@ -112,6 +113,8 @@ Fiber& fiber(std::size_t index) {
   getcontext(&result.context);
   result.context.uc_stack = {.ss_sp = result.stack.get(), .ss_flags = 0, .ss_size = stack_size};
   makecontext(&result.context, fiber_main, 0);
+  // AddressSanitizer would otherwise clear its record of the whole stack at every switch.
+  result.context.uc_stack = {};
   if (sanitised()) result.sanitiser_state = __tsan_create_fiber(0);
   return result;
 }
@@ -140,6 +143,7 @@ void meet_and_order_memory(Barrier& barrier, unsigned count) {
 bool shares_own_stack() {
   const std::vector<std::byte>& shared = running->block->shared;
   if (running->thread != 0 || shared.size() > 1024) return false;
+  if (__asan_init != nullptr) return false;  // It copies the arguments further down.
   const auto stack = reinterpret_cast<std::uintptr_t>(running->stack.get());
   const auto* const words = reinterpret_cast<const std::uintptr_t*>(shared.data());
   for (std::size_t i = 0; i < shared.size() / sizeof(stack); ++i) {

@@ -192,14 +192,14 @@ def test_a_gpu_resamples_rows_with_their_weights(tmp_path):
     y = [draws.gauss(0, 1) for _ in range(200)]
     write_columns(tmp_path / "data.csv", y=y, w=[1 + 20 * (each > 0) for each in y])
     command = [BUILD / "tests/emulated_advest", "fit", tmp_path / "data.csv", "--model=normal"]
-    command += ["--columns=y", "--weights=w", "--bootstrap=20", "--json"]
+    command += ["--outcome=y", "--weights=w", "--bootstrap=20", "--json"]
     on_card, on_cpu = (
-        json.loads(subprocess.check_output([*command, "--backend", each], text=True))["parameters"]
+        json.loads(subprocess.check_output([*command, "--backend", each], text=True))["bootstrap"]
         for each in ("cuda", "cpu")
     )
     assert on_card != on_cpu
-    for found, expected in zip(on_card, on_cpu, strict=True):
-        assert found["bootstrap_se"] == pytest.approx(expected["bootstrap_se"], rel=0.02)
+    for found, expected in zip(on_card["estimates"], on_cpu["estimates"], strict=True):
+        assert found == pytest.approx(expected, abs=0.002)
 
 
 def test_quadrature_takes_the_simulations_noise_out_of_age(run, tmp_path):

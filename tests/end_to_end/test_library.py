@@ -171,12 +171,16 @@ def test_every_kernel_writes_results():
     for name, count, marks in (
         ("12draw_samples", 20, ["st.global"]),
         ("16fit_replications", 3, ["bar.warp.sync", r"\d+Fit7advance|3Fit5write|6Solver"]),
+        ("18adapt_replications", 1, ["lead_fits", "serve"]),
+        ("15simulate_points", 10, [stores]),
+        ("9Estimator3fit", 1, ["RootSearch3run"]),
+        ("9Estimator5write", 1, [stores]),
         ("16sum_in_registers", 10, ["shfl.sync", stores]),
         ("11add_product", 2, ["ld.shared", stores]),
         ("14run_lane_stage", 4, ["st.shared"]),
         ("8compress", 2, ["atom.shared"]),
         ("14simulate_point", 20, [stores]),
-        ("18run_point_formulas", 14, [stores]),
+        ("18run_point_formulas", 15, [stores]),
         ("14propose_starts", 10, [stores]),
         ("15interpret_tiles", 2, [stores, "bar.sync"]),
         ("15interpret_draws", 2, [stores, "bar.sync"]),
@@ -189,6 +193,13 @@ def test_every_kernel_writes_results():
         ]
         assert len(found) == count, name
         assert all(re.search(mark, code) for code in found for mark in marks), name
+
+
+@needs_cuda_build
+def test_the_default_methods_kernel_spills_only_in_what_a_fit_runs_once():
+    spills = sass.spills_of_kernel(BUILD / "kernels/libcuda_adapted.a", "GAndK")
+    outermost = "^$|lead_fits|9Estimator3fit|10RootSearch(3run|5begin)"  # The kernel has no name.
+    assert not [name for name in spills if not re.search(outermost, name)]
 
 
 @needs_cuda_build

@@ -458,7 +458,7 @@ def test_a_header_compiles_for_cuda_without_spills_and_loads(run, tmp_path):
     text = (
         'n = 100\nreplications = 2\n[truth]\nmodel = "engel.hpp"\ncovariates = "x.csv"\n'
         "parameters = { a = 0.5, b = 0.85, s = 0.15 }\n"
-        '[estimator]\nmodel = "engel.hpp"\nmethod = "age"\n'
+        '[estimator]\nmodel = "engel.hpp"\nmethod = "age"\nfeatures = "quadratic"\n'
     )
     gpu = {
         "prefix": [BUILD / "tests/emulated_advest"],
@@ -475,8 +475,19 @@ def test_a_header_compiles_for_cuda_without_spills_and_loads(run, tmp_path):
     assert sass.spills_of_kernel(max(for_cuda, key=os.path.getmtime), "Engel") in ({}, {"": 2})
 
     gpu["env"]["ADVEST_NVCC"] = "/nonexistent/nvcc"
-    text += 'features = "quadratic"\nprecision = "single"'  # Or `auto` would not ask for the GPU.
+    text += 'precision = "single"'  # Or `auto` would not ask for the GPU.
     assert "was not found" in run(text, *WORTH_A_GPU, out="other", **gpu).stderr
+
+
+@pytest.mark.parametrize(("method", "wanted"), [("adapted", "adapted"), ("age", "fused")])
+def test_nvcc_is_given_only_the_kernels_that_the_method_needs(run, tmp_path, method, wanted):
+    (tmp_path / "mine.hpp").write_text(header('real("mean")', "t[0] + z[0]"))
+    shows_entry = 'case "$*" in *-shared*) tail -n 1 advest-source.cu >&2; exit 1; esac'
+    nvcc = {"ADVEST_NVCC": script(tmp_path / "nvcc", shows_entry)}
+    gpu = {"prefix": [BUILD / "tests/emulated_advest"], "env": os.environ | nvcc}
+    text = study("n = 100", f'model = "mine.hpp"\nmethod = "{method}"\nfeatures = "soft-steps"')
+    message = run(text, "--backend", "cuda", status=1, **gpu).stderr
+    assert re.findall(r"advest::add_(\w+)_kernels<", message) == [wanted]
 
 
 def test_the_cpu_does_the_work_when_nvcc_fails_unless_a_gpu_was_asked_for(run, tmp_path):

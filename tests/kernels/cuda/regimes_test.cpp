@@ -108,23 +108,29 @@ TEST_SUITE("sanitised") {
     auto x = draw<Real>(gpu, pair_model(), {0.5, 1.5}, n, 3,
                         converted<Real>(normal_sample(std::size_t{9} * n, 1, 1)));
     x[3 * n + 7] = std::numeric_limits<Real>::quiet_NaN();
-    Batch<Real> batch{.problem = {&pair_model(), Features::soft_steps, {3, 1, 0b10}},
-                      .options = two_sample,
-                      .count = 3,
-                      .n = n,
-                      .m = 2 * n,
-                      .x = x};
-    // Both place the features on the CPU, with the same instructions.
-    const Fits expected = fit({.instruction_set = cpu::best_instruction_set()}, batch);
-    for (const Path path : {Path::exact, Path::wide}) {
-      batch.path = path;
+    const std::array pilots{0.5, 1.5, 0.5, 1.5, 0.5, 1.5};
+    for (const auto& [features, path] : {std::pair{Features::own, Path::exact},
+                                         {Features::own, Path::wide},
+                                         {Features::soft_steps, Path::exact},
+                                         {Features::soft_steps, Path::wide}}) {
+      const Batch<Real> batch{.problem = {&pair_model(), features, {3, 1, 0b10}},
+                              .options = two_sample,
+                              .count = 3,
+                              .n = n,
+                              .m = 2 * n,
+                              .x = x,
+                              .pilots = pilots,
+                              .path = path};
       REQUIRE(regime_of(batch) == (path == Path::wide ? Regime::wide : Regime::warp));
+      const Fits expected = fit({.instruction_set = cpu::best_instruction_set()}, batch);
       const Fits fits = fit(gpu, batch);
       CHECK(fits.reports[1].status == Status::not_finite);
+      // Each back end places soft steps by itself, with features in single precision.
+      const double rounding = features == Features::own ? 1e-8 : 1e-6;
       for (const std::size_t i : {0U, 1U, 4U, 5U}) {
-        CHECK_NEAR(fits.estimates[i], expected.estimates[i], sizeof(Real) == 4 ? 1e-3 : 1e-8);
+        CHECK_NEAR(fits.estimates[i], expected.estimates[i], sizeof(Real) == 4 ? 1e-3 : rounding);
         CHECK_RELATIVE(fits.standard_errors[i], expected.standard_errors[i],
-                       sizeof(Real) == 4 ? 1e-2 : 1e-6);
+                       sizeof(Real) == 4 ? 1e-2 : 100 * rounding);
       }
     }
   }
