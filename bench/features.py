@@ -69,7 +69,8 @@ def prepare(advest: Advest, feature: Feature, size: int, folder: Path) -> Reques
     file = folder / f"{feature.action}-{size}"
     if feature.action in ("theory", "report"):
         study = Workload("gaussian2", 100, 1).study("newton")
-        lambdas = list(range(1, size + 1)) if feature.action == "theory" else 1
+        # Both sizes span the same range, since a cell with a large lambda takes longer.
+        lambdas = [1 + 10 * i / size for i in range(size)] if feature.action == "theory" else 1
         file = file.with_suffix(".toml")
         file.write_text(study.replace("lambda = 1", f"lambda = {lambdas}"))
         if feature.action == "report":

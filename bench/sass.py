@@ -51,7 +51,7 @@ def fused_functions(program: Path) -> list[Function]:
             section = line
         elif "SpillRefill" in line:
             spills[section.removeprefix(".nv.info.")].append(int(line.split()[-1], 16))
-        elif " FUNC " in line and "fit_replications" in line:
+        elif " FUNC " in line and re.search("(fit|adapt)_replications", line):
             symbols.append(line.split())
     functions = []
     for _, begin, size, *_, symbol in symbols:
@@ -64,7 +64,7 @@ def fused_functions(program: Path) -> list[Function]:
 
 
 def spills_of_kernel(program: Path, model: str) -> dict[str, int]:
-    """By function, in the kernel that sums products for a model, whose type has this name."""
+    """By function, in the one kernel that simulates tiles or blocks of a model of this type."""
     functions = fused_functions(program)
     (kernel,) = {
         each.kernel for each in functions if re.search(rf"simulate_point\w*{model}", each.name)
