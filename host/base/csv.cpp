@@ -22,9 +22,20 @@ constexpr std::streamoff record_size_max = 2 << 20;
 
 bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
 
-std::string_view trimmed(std::string_view text) {
-  const auto is_plain = [](char letter) { return letter > ' ' && letter <= '~'; };
-  if (text.empty() || (is_plain(text.front()) && is_plain(text.back()))) return text;
+// The first from `at` on, or else the text's size. It looks only a short way at a time, since a
+// file may lack either kind.
+std::size_t line_end(std::string_view text, std::size_t at) {
+  constexpr std::size_t window = 256;
+  for (; at < text.size(); at += window) {
+    const std::string_view part = text.substr(at, window);
+    const std::size_t feed = part.find('\n');
+    const std::size_t first = std::min(feed, part.substr(0, feed).find('\r'));
+    if (first != std::string::npos) return at + first;
+  }
+  return text.size();
+}
+
+std::string_view without_spaces(std::string_view text) {
   for (std::size_t before = text.size() + 1; text.size() < before;) {
     before = text.size();
     for (const std::string_view space : {" ", "\t", "\u00a0"}) {
@@ -33,6 +44,12 @@ std::string_view trimmed(std::string_view text) {
     }
   }
   return text;
+}
+
+inline std::string_view trimmed(std::string_view text) {
+  const auto is_plain = [](char letter) { return letter > ' ' && letter <= '~'; };
+  const bool plain = text.empty() || (is_plain(text.front()) && is_plain(text.back()));
+  return plain ? text : without_spaces(text);
 }
 
 std::string csv_field(std::string text) {
@@ -130,7 +147,7 @@ void CsvReader::seek(Position position) {
 std::string_view CsvReader::take_line() {
   std::size_t length = 0;
   for (;;) {
-    while (length < unread_.size() && !is_line_end(unread_[length])) ++length;
+    length = line_end(unread_, length);
     if (length < unread_.size() || std::cmp_greater(length, record_size_max)) break;
     if (peek(length + chunk_bytes).size() == length) break;
   }
@@ -174,7 +191,7 @@ bool CsvReader::split(std::string_view line) {
                        name_, record_.line, position_.lines);
       }
     }
-    for (at = start; !ends_field(at);) ++at;
+    at = std::min(line.find(separator_, start), end);
     if (at == start && separator_ == ' ') continue;
     const std::string_view field = trimmed(line.substr(start, at - start));
     if (has_marks && field.find('"') != std::string::npos) {
