@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "packs.hpp"
@@ -18,7 +19,7 @@ ADVEST_INLINE void sum_ordinary(const Outcome outcome, double* values, double* m
   for (std::size_t lane = 0; lane < group_rows; lane += lane_count<D>) {
     D sum = 0.0;
     D count = 0.0;
-    for (std::size_t at = lane; at < copies * group_rows; at += group_rows) {
+    for (std::size_t at = lane; at < std::size_t{copies} * group_rows; at += group_rows) {
       const D y = as_recorded(outcome, D::load(values + at));
       D ordinary = outcome.has_gaps ? select(is_nan(y), 0, 1) : D(1.0);
       for_each_exclusion(outcome, y, [&](std::uint32_t, Condition<D> holds) ADVEST_FLATTEN {
@@ -54,7 +55,7 @@ ADVEST_INLINE void sort_copies(double* values, std::uint32_t copies) {
         if ((first ^ (first + gap)) >= 2 * run) continue;
         double* const low = values + std::size_t{first} * group_rows;
         double* const high = low + std::size_t{gap} * group_rows;
-        for (std::size_t at = 0; at < gap * group_rows; at += lane_count<D>) {
+        for (std::size_t at = 0; at < std::size_t{gap} * group_rows; at += lane_count<D>) {
           const D a = D::load(low + at);
           const D b = D::load(high + at);
           select(a < b, a, b).store(low + at);

@@ -141,9 +141,10 @@ template <class F>
 ADVEST_INLINE void expand(const FeatureBlock block, Columns<const float> centres, float* roots,
                           Columns<float> features) {
   const FeatureList& list = *block.list;
+  const std::size_t count = std::size_t{block.copies} * group_rows;
   const float* scales = block.masses;
   if (scales != nullptr && roots != nullptr) {
-    for (std::size_t at = 0; at < block.copies * group_rows; at += lane_count<F>)
+    for (std::size_t at = 0; at < count; at += lane_count<F>)
       sqrt(F::load(scales + at)).store(roots + at);
     scales = roots;
   }
@@ -157,7 +158,7 @@ ADVEST_INLINE void expand(const FeatureBlock block, Columns<const float> centres
     for (std::size_t lane = 0; lane < group_rows; lane += lane_count<F>) {
       const F weight = F::load(block.weights[feature.weight] + lane);
       const F centre = F::load(centres[i] + lane);
-      for (std::size_t at = lane; at < block.copies * group_rows; at += group_rows) {
+      for (std::size_t at = lane; at < count; at += group_rows) {
         const F term = paired ? F::load(first + at) * F::load(second + at) : F::load(first + at);
         const F value = term * weight - centre;
         (scales == nullptr ? value : value * F::load(scales + at)).store(to + at);

@@ -39,8 +39,8 @@ class Solver {
         linear_adam_(setup.options, k, p),
         network_(setup.options, resized<dynamic>(k, setup.weight_count), p),
         guard_(p),
-        secants_(resized<dynamic>(k, takes_secants() ? k : 0),
-                 resized<dynamic>(p, takes_secants() ? p : 0)),
+        secants_(resized<dynamic>(k, takes_secants() ? k.count : 0),
+                 resized<dynamic>(p, takes_secants() ? p.count : 0)),
         start_(p),
         proposal_(p) {}
 

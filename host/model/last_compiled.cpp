@@ -61,7 +61,7 @@ LastCompiled::LastCompiled(const Recipe& recipe, std::string_view toolchain) {
 
 std::optional<fs::path> LastCompiled::recall(Recipe& recipe) const {
   std::ifstream record(record_);
-  const fs::path object = cache_root() / read_field(record);
+  fs::path object = cache_root() / read_field(record);
   const std::string stamps = read_field(record);
   if (stamps_of(read_list(record)) != stamps || !fs::is_regular_file(object)) return std::nullopt;
   Recipe found = recipe;

@@ -45,8 +45,9 @@ fs::path toolkit_of_nvcc() {
   const fs::path nvcc = program_on_path(chosen != nullptr && *chosen != 0 ? chosen : "nvcc");
   if (nvcc.empty()) return {};
   const auto ran = run_program({nvcc, "--dryrun", "-E", "-x", "cu", "/dev/null"});
+  if (!ran) return {};
   constexpr std::string_view label = "_HERE_=";
-  const std::size_t found = ran ? ran->messages.find(label) : std::string::npos;
+  const std::size_t found = ran->messages.find(label);
   if (found == std::string::npos) return {};
   const std::string rest = ran->messages.substr(found + label.size());
   return fs::path(rest.substr(0, rest.find('\n'))).parent_path();

@@ -102,9 +102,7 @@ Error fit(const Batch<Real>& batch, const Results& results, std::span<std::byte>
   if (!results.influences.empty())
     return {ErrorCode::invalid_argument, "only the CPU gives influences"};
   const Entries<Real>& entries = model.entries->of<Real>().on_gpu;
-  if ((!adapted && entries.fit == nullptr) ||
-      (model.entries->adapt_on_gpu == nullptr && adapted_part(used)))
-    return missing_kernel(model);
+  if (!adapted && entries.fit == nullptr) return missing_kernel(model);
   if (workspace.size() < workspace_size(used)) {
     return {ErrorCode::workspace_too_small, "the workspace is below workspace_size()"};
   }
@@ -114,6 +112,7 @@ Error fit(const Batch<Real>& batch, const Results& results, std::span<std::byte>
   const auto [scratch, placements, rest] = Workspace<Real>::carve(arena, used);
   if (const Error error = mark_not_run(results.reports, scratch, stream)) return error;
   if (std::optional<AdaptedLaunch> launch = adapted_part(used, results, placements.data())) {
+    if (model.entries->adapt_on_gpu == nullptr) return missing_kernel(model);
     launch->workspace = rest.data();
     const Error error = model.entries->adapt_on_gpu(model, *launch, stream);
     if (error || adapted) return error;
