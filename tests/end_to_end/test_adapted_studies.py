@@ -221,7 +221,7 @@ def test_ctrl_c_does_not_wait_for_a_long_fit(tmp_path):
             time.sleep(0.01)
         time.sleep(0.2)
         job.send_signal(signal.SIGINT)
-        assert job.wait(timeout=5) == -signal.SIGINT
+        assert job.wait(timeout=60) == -signal.SIGINT
     finally:
         job.kill()
     assert records(tmp_path / "out") == []

@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 
 import pytest
 from conftest import BUILD, ROOT
@@ -75,10 +74,9 @@ def test_a_failure_loses_no_other_step(script):
 
 
 def test_a_program_that_hangs_cannot_outlast_the_time_or_lose_its_output(script):
-    began = time.monotonic()
-    hang = '[ "$1" = --version ] || { trap "" TERM; echo so far; sleep 100; }'
+    hang = '[ "$1" = --version ] || { trap "" TERM; echo so far; sleep 100; echo woke; }'
     status, steps, output = script(seconds=6, library_tests=hang)
-    assert time.monotonic() - began < 20
+    assert "woke" not in output
     assert status == 1
     assert "so far" in output
     assert "failed" in steps.splitlines()[-1]

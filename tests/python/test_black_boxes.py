@@ -1,6 +1,7 @@
 """A function that cannot be traced is called as it is, on this thread or on an executor."""
 
 import _thread
+import itertools
 import math
 import multiprocessing
 import os
@@ -257,17 +258,17 @@ def test_ctrl_c_stops_a_slow_simulator_whose_progress_is_shown(workers, capsys):
     def slow(theta, z):
         if len(z) > 199:
             time.sleep(0.2)
-            if time.monotonic() > began + 1.6 and not interrupted:
-                interrupted.append(time.monotonic())
+            # By now the progress has been shown.
+            if next(calls) == 16:
                 _thread.interrupt_main()
         return theta.mean + theta.sd * z
 
-    began, interrupted, threads = time.monotonic(), [], threading.active_count()
+    calls, threads = itertools.count(), threading.active_count()
     with ThreadPoolExecutor(2) as executor, pytest.raises(KeyboardInterrupt):
         advest.fit(
             SAMPLE, slow, bootstrap=999, progress=True, executor=executor if workers else None
         )
-    assert time.monotonic() - interrupted[0] < 2
+    assert next(calls) < 30, "the fit went on to its end"
     assert threading.active_count() <= threads
     shown = capsys.readouterr().err
     assert re.search(r"\d+ calls of the simulator in \d s", shown)

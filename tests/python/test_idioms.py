@@ -2,7 +2,7 @@
 
 import functools
 import math
-import time
+from collections import Counter
 from math import exp
 from types import ModuleType
 
@@ -348,20 +348,18 @@ def test_what_cannot_be_traced_is_named_with_its_line(name):
 
 
 def test_a_huge_loop_gives_up_quickly():
-    steps = []
+    steps = Counter()
 
     def long_walk(t, z, x):
         y = z[:, 0]
         # Only the trace, which has three rows, is asked for a billion steps.
         for _ in range(10**9 if len(z) == 3 else 1):
             y = y * t.s + 1
-        steps.append(len(z))
+            steps[len(z)] += 1
         return y
 
-    began = time.process_time()
     assert "too many operations" in route_of(long_walk, PARAMETERS, 1, 1).obstacle.reason
-    assert time.process_time() - began < 2
-    assert 3 not in steps
+    assert 0 < steps[3] < 10**6
 
 
 def test_tracing_changes_nothing_that_others_can_see():

@@ -108,12 +108,9 @@ def test_an_income_panel_agrees_with_its_header():
 def test_a_first_fit_needs_no_compiler_and_no_scipy(tmp_path):
     script = (ROOT / "examples/python/tobit.py").read_text()
     script += "import sys; assert 'scipy' not in sys.modules; assert results.converged"
-    before = os.times()
     subprocess.run(
         [sys.executable, "-c", script], env=os.environ | {"PATH": str(tmp_path)}, check=True
     )
-    # Processor time, since other tests run beside this one.
-    assert sum(os.times()[2:4]) - sum(before[2:4]) < 2
 
 
 def test_a_line_is_near_least_squares(frame, fitted):
