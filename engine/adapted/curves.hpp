@@ -6,7 +6,7 @@
 #include <array>
 #include <cstdint>
 
-#include "packs.hpp"
+#include "group_sums.hpp"
 
 namespace advest::adapted {
 
@@ -24,29 +24,33 @@ struct PlacedOutcome {
   std::array<ByRow<float>, lead_count_max> lead_means;
 };
 
-// moved = y + (dy / dtheta) change. A group's packs are summed side by side, which is quicker.
+// Moves of theta along which a block's outcomes are extended.
+struct Tangents {
+  const Plan* plan;
+  const double* changes;  // Of each parameter, for one tangent after another.
+  std::uint32_t count;
+};
+
+// moved = y + (dy / dtheta) change, by tangent and then by outcome. A few tangents share each load.
 template <class D>
-ADVEST_INLINE void move_along(const Block<double> block, const Plan* plan, const double* change,
+ADVEST_INLINE void move_along(const Block<double> block, const Tangents tangents,
                               Columns<double> moved) {
-  constexpr std::size_t packs = group_rows / lane_count<D>;
-  const std::size_t p = plan->shape.p;
-  const std::size_t free_count = plan->p();
-  for (std::uint32_t c = 0; c < plan->d(); ++c) {
-    for (std::size_t at = 0; at < block.count; at += group_rows) {
-      auto sums = array_of<packs>([](std::size_t) ADVEST_FLATTEN { return D(0.0); });
-      for (std::size_t j = 0; j < free_count; ++j) {
-        const D step = change[plan->free[j]];
-        const double* const slopes = block.slopes[c * p + plan->free[j]] + at;
-        ADVEST_UNROLL
-        for (std::size_t i = 0; i < packs; ++i)
-          sums[i] += step * D::load(slopes + i * lane_count<D>);
+  const Plan& plan = *tangents.plan;
+  const std::size_t p = plan.shape.p;
+  const std::size_t d = plan.d();
+  for (std::size_t c = 0; c < d; ++c) {
+    for_each_band<3>(tangents.count, [&](const auto& band) ADVEST_FLATTEN {
+      for (std::size_t at = 0; at < block.count; at += group_rows) {
+        GroupSums<D, 3> sums([&](std::size_t) { return block.outcomes[c] + at; });
+        for (std::size_t j = 0; j < plan.p(); ++j) {
+          const std::size_t own = plan.free[j];
+          sums.add(block.slopes[c * p + own] + at, [&](std::size_t i, std::size_t) ADVEST_FLATTEN {
+            return D(tangents.changes[band[i] * p + own]);
+          });
+        }
+        sums.store([&](std::size_t i) { return moved[band[i] * d + c] + at; });
       }
-      ADVEST_UNROLL
-      for (std::size_t i = 0; i < packs; ++i) {
-        const std::size_t place = at + i * lane_count<D>;
-        (D::load(block.outcomes[c] + place) + sums[i]).store(moved[c] + place);
-      }
-    }
+    });
   }
 }
 
@@ -58,7 +62,7 @@ struct CurveBlock {
   bool with_rates;
   Columns<const double> outcomes;
   Columns<double> deviations;  // For each outcome.
-  Columns<double> wide;        // Scratch: an outcome's flags, mask and innovation.
+  Columns<double> wide;        // Scratch: an outcome's flags and mask.
   Columns<float> scores;       // Each outcome's normal score, and then two rows of scratch.
   Columns<float> curves;
   Columns<float> rates;  // Each step's derivative in its normal score.
@@ -105,37 +109,33 @@ ADVEST_INLINE void find_deviations(const CurveBlock& block, std::uint32_t c,
   });
 }
 
-// Scaled, and about its median unless the deviations are changes.
-template <class D, bool centred>
-ADVEST_INLINE void find_innovation(const CurveBlock& block, std::uint32_t c, float* to) {
-  const PlacedOutcome& placed = block.placed[c];
+// Calls `use(lane, at, innovation)` for each pack of outcome c. It is scaled, and is what the
+// earlier outcomes' deviations leave of `deviation(lane, at)`.
+template <class D, class F, class Deviation, class Use>
+ADVEST_INLINE void for_each_innovation(const CurveBlock& block, std::uint32_t c,
+                                       Deviation deviation, Use use) {
   const double* const slopes = block.list->slopes + std::size_t{c} * block.list->d;
-  double* const innovation = block.wide[lead_count_max + 1];
-  const double* rest = block.deviations[c];
-  for (std::uint32_t b = 0; b < c; ++b) {
-    if (slopes[b] == 0) continue;
-    const D slope = slopes[b];
-    for (std::size_t at = 0; at < block.count(); at += lane_count<D>)
-      (D::load(rest + at) - slope * D::load(block.deviations[b] + at)).store(innovation + at);
-    rest = innovation;
-  }
-  for_each_pack<D>(block.copies, [&](std::size_t lane, std::size_t at) ADVEST_FLATTEN {
-    const D value = D::load(rest + at);
-    ((centred ? value - D::load(&placed.median[lane]) : value) * D::load(&placed.scale[lane]))
-        .store(innovation + at);
+  const double* const scales = block.placed[c].scale.data();
+  for_each_pack<F>(block.copies, [&](std::size_t lane, std::size_t at) ADVEST_FLATTEN {
+    use(lane, at, narrowed<D, F>([&](std::size_t offset) ADVEST_FLATTEN {
+          D rest = deviation(lane + offset, at + offset);
+          for (std::uint32_t b = 0; b < c; ++b) {
+            if (slopes[b] != 0) rest += -slopes[b] * D::load(block.deviations[b] + at + offset);
+          }
+          return rest * D::load(scales + lane + offset);
+        }));
   });
-  narrow<D>(innovation, block.count(), to);
 }
 
-// In the place of the innovation.
-template <class F, bool masked, bool with_rates>
+template <class D, class F, bool masked, bool with_rates>
 ADVEST_INLINE void find_score(const CurveBlock& block, std::uint32_t c, const Outcome& outcome) {
   const PlacedOutcome& placed = block.placed[c];
-  float* const score = block.scores[c];
   const float* const mask = block.scores[block.list->d];
   const F reach = outcome.reach;
-  for_each_pack<F>(block.copies, [&](std::size_t lane, std::size_t at) ADVEST_FLATTEN {
-    const F e = F::load(score + at);
+  const auto about_median = [&](std::size_t lane, std::size_t at) ADVEST_FLATTEN {
+    return D::load(block.deviations[c] + at) - D::load(&placed.median[lane]);
+  };
+  const auto store = [&](std::size_t lane, std::size_t at, F e) ADVEST_FLATTEN {
     const auto slope = [&](std::size_t piece) { return F::load(&placed.slopes[piece][lane]); };
     const F inner = select(e < 0, slope(1), slope(2));
     const F outer = select(e < 0, slope(0), slope(3));
@@ -143,32 +143,34 @@ ADVEST_INLINE void find_score(const CurveBlock& block, std::uint32_t c, const Ou
     const F beyond = 1.0 + (size - 1.0) * outer;
     const F far = outcome.folds ? reach * reach / beyond : reach;
     const F value = copysign(select(size < 1, size, select(beyond > reach, far, beyond)), e);
-    (masked ? value * F::load(mask + at) : value).store(score + at);
+    (masked ? value * F::load(mask + at) : value).store(block.scores[c] + at);
     if constexpr (with_rates)
       select(size < 1, inner, select(beyond > reach, 0, inner * outer)).store(block.gains[c] + at);
-  });
+  };
+  for_each_innovation<D, F>(block, c, about_median, store);
 }
 
 // Soft steps u / sqrt(1 + u^2) of the normal score. Their slow tails keep a slope far from the
 // data.
-template <class F, bool masked, bool with_rates>
+template <class D, class F, bool masked, bool with_rates>
 ADVEST_INLINE void find_steps(const CurveBlock& block, std::uint32_t c, const Outcome& outcome) {
-  find_score<F, masked, with_rates>(block, c, outcome);
+  find_score<D, F, masked, with_rates>(block, c, outcome);
+  const FeatureList& list = *block.list;
   const float* const score = block.scores[c];
-  const float* const mask = block.scores[block.list->d];
-  block.list->for_each_step(outcome,
-                            [&](std::uint32_t i, double centre, double width) ADVEST_FLATTEN {
-                              const F shift = centre;
-                              const F squared = width * width;
-                              for (std::size_t at = 0; at < block.count(); at += lane_count<F>) {
-                                const F u = F::load(score + at) - shift;
-                                const F root = rough_inverse_sqrt(u * u + squared);
-                                const F kept = masked ? root * F::load(mask + at) : root;
-                                (u * kept).store(block.curves[i] + at);
-                                if constexpr (with_rates)
-                                  (squared * kept * (root * root)).store(block.rates[i] + at);
-                              }
-                            });
+  const float* const mask = block.scores[list.d];
+  for (std::uint32_t i = 0; i < list.step_count(); ++i) {
+    const Step step = list.step(outcome, i);
+    const F centre = step.centre;
+    const F squared = step.squared_width;
+    for (std::size_t at = 0; at < block.count(); at += lane_count<F>) {
+      const F u = F::load(score + at) - centre;
+      const F root = rough_inverse_sqrt(u * u + squared);
+      const F kept = masked ? root * F::load(mask + at) : root;
+      (u * kept).store(block.curves[step.curve] + at);
+      if constexpr (with_rates)
+        (squared * kept * (root * root)).store(block.rates[step.curve] + at);
+    }
+  }
 }
 
 template <class D, class F>
@@ -181,14 +183,13 @@ ADVEST_INLINE void find_curves(const CurveBlock block) {
     for (std::uint32_t i = 0; i < flags; ++i)
       narrow<D>(block.wide[i], block.count(), block.curves[outcome.first_lead + i]);
     if (!outcome.discrete) {
-      find_innovation<D, true>(block, c, block.scores[c]);
       if (outcome.excludes_points()) {
         narrow<D>(block.wide[flags], block.count(), block.scores[block.list->d]);
-        block.with_rates ? find_steps<F, true, true>(block, c, outcome)
-                         : find_steps<F, true, false>(block, c, outcome);
+        block.with_rates ? find_steps<D, F, true, true>(block, c, outcome)
+                         : find_steps<D, F, true, false>(block, c, outcome);
       } else {
-        block.with_rates ? find_steps<F, false, true>(block, c, outcome)
-                         : find_steps<F, false, false>(block, c, outcome);
+        block.with_rates ? find_steps<D, F, false, true>(block, c, outcome)
+                         : find_steps<D, F, false, false>(block, c, outcome);
       }
     }
     for (std::uint32_t i = 0; i < outcome.lead_count() && block.list->centres_leads; ++i) {

@@ -45,6 +45,12 @@ struct Outcome : OutcomeKind {
   }
 };
 
+struct Step {
+  std::size_t curve;
+  double centre;
+  double squared_width;
+};
+
 struct Pair {
   std::uint16_t first;
   std::uint16_t second;
@@ -111,16 +117,15 @@ struct FeatureList {
     return outcome;
   }
 
-  // Calls `use(curve, centre, width)` for each step of a continuous outcome.
-  template <class Use>
-  ADVEST_INLINE void for_each_step(const Outcome& outcome, Use use) const {
-    for (std::uint32_t i = 0; i < coarse_count + fine_count; ++i) {
-      const bool coarse = i < coarse_count;
-      const std::uint32_t fine = i - coarse_count;
-      use(coarse ? outcome.first_lead + outcome.flag_count() + i : outcome.first_fine + fine,
-          coarse ? (i - 1.0) * coarse_width : fine_centres[fine],
-          coarse ? coarse_width : fine_widths[fine]);
+  // Of each continuous outcome. The coarse steps come first.
+  [[nodiscard]] constexpr std::uint32_t step_count() const { return coarse_count + fine_count; }
+  [[nodiscard]] ADVEST_INLINE Step step(const Outcome& outcome, std::size_t i) const {
+    if (i < coarse_count) {
+      return {outcome.first_lead + outcome.flag_count() + i,
+              (static_cast<double>(i) - 1) * coarse_width, coarse_width * coarse_width};
     }
+    const std::size_t fine = i - coarse_count;
+    return {outcome.first_fine + fine, fine_centres[fine], fine_widths[fine] * fine_widths[fine]};
   }
 
   [[nodiscard]] constexpr std::uint32_t weight_count() const { return sensitivity(d, 0); }

@@ -75,6 +75,23 @@ ADVEST_INLINE F rough_inverse_sqrt(F value) {
   return inverse_sqrt(value);
 }
 
+// The pack in single precision whose points from `offset` on are those of `wide(offset)`.
+template <class D, class F, class Wide>
+ADVEST_INLINE F narrowed(Wide wide) {
+  constexpr std::size_t width = Lanes<F>::width;
+  if constexpr (width == 1) {
+    return wide(0).raw;
+  } else {
+    std::array<double, width> values;
+    std::array<float, width> rounded;
+    ADVEST_UNROLL
+    for (std::size_t at = 0; at < width; at += lane_count<D>) wide(at).store(&values[at]);
+    ADVEST_ROLLED_EVERYWHERE
+    for (std::size_t at = 0; at < width; ++at) rounded[at] = static_cast<float>(values[at]);
+    return F::load(rounded.data());
+  }
+}
+
 template <class D>
 ADVEST_INLINE void narrow(const double* values, std::uint32_t count, float* to) {
   for_each_point<D>(std::size_t{count},

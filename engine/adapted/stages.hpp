@@ -20,14 +20,14 @@ template <class D, class F>
 using StagesOf =
     RoutineList<draw_block<D>, find_masses<F>, move_along<D>, find_curves<D, F>, sum_copies<F>,
                 sum_moved<D, F>, expand<F>, find_distances<F>, combine<F>, sum_ordinary<D>,
-                centre_ordinary<D>, sort_copies<D>, copy_columns<D>, clear_sums<D>, add_sums<F>,
-                scale_rows<F>, find_row_means<F>, eliminate_below<ByHolders<D>>,
-                decorrelate_rows<ByHolders<D>>>;
+                centre_ordinary<D>, sort_copies<D>, copy_columns<D>, clear_sums<D>,
+                add_sums<F, double>, add_sums<F, float>, find_row_means<F>,
+                eliminate_below<ByHolders<D>>, decorrelate_rows<ByHolders<D>>>;
 
 struct Stages {
   Routine<void(DrawRequest, Columns<double> latents)> draw_block;
   Routine<void(MassRequest, float* masses)> find_masses;
-  Routine<void(Block<double>, const Plan*, const double* change, Columns<double> moved)> move_along;
+  Routine<void(Block<double>, Tangents, Columns<double> moved)> move_along;
   Routine<void(CurveBlock)> find_curves;
   Routine<void(FeatureBlock, Columns<float> terms, Columns<float> features)> sum_copies;
   Routine<void(MovedBlock, Columns<const float> base_terms, Columns<float> terms,
@@ -46,8 +46,8 @@ struct Stages {
   Routine<void(ColumnCopy)> copy_columns;
   Routine<void(double* sums, std::size_t count)> clear_sums;
   Routine<void(const float* values, std::size_t count, double* totals)> add_sums;
-  Routine<void(RowShares, float* sums)> scale_rows;
-  Routine<void(RowShares, const double* sums, const double* less, float* means)> find_row_means;
+  Routine<void(const float* values, std::size_t count, float* totals)> add_row_sums;
+  Routine<void(RowShares, const float* sums, const float* less, float* means)> find_row_means;
   Routine<void(Dense*, std::size_t row)> eliminate_below;
   Routine<void(const Dense* factor, double* rows, std::size_t columns)> decorrelate_rows;
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "../math/decompositions.hpp"
 #include "curves.hpp"
@@ -56,12 +57,14 @@ ADVEST_INLINE void finish_sums(const FeatureBlock& block, Columns<float> terms,
                   [&](std::size_t at)
                       ADVEST_FLATTEN { return F::load(first + at) * F::load(second + at); });
   }
-  for (std::uint32_t i = 0; i < list.count; ++i) {
-    const Feature feature = list.features[i];
+  const Columns<const float> weights = block.weights;
+  float* to = features.first;
+  for (const Feature feature : std::span(list.features, list.count)) {
     for (std::size_t lane = 0; lane < group_rows; lane += lane_count<F>) {
-      (F::load(terms[feature.term] + lane) * F::load(block.weights[feature.weight] + lane))
-          .store(features[i] + lane);
+      (F::load(terms[feature.term] + lane) * F::load(weights[feature.weight] + lane))
+          .store(to + lane);
     }
+    to += features.stride;
   }
 }
 
@@ -69,11 +72,15 @@ ADVEST_INLINE void finish_sums(const FeatureBlock& block, Columns<float> terms,
 template <class F>
 ADVEST_INLINE void sum_copies(const FeatureBlock block, Columns<float> terms,
                               Columns<float> features) {
-  for (std::uint32_t i = 0; i < block.list->curve_count; ++i) {
-    const float* const curve = block.curves[i];
-    sum_by_row<F>(block.copies, block.masses, terms[i],
-                  [&](std::size_t at) ADVEST_FLATTEN { return F::load(curve + at); });
-  }
+  for_each_band<5>(block.list->curve_count, [&](const auto& band) ADVEST_FLATTEN {
+    GroupSums<F, 5> sums;
+    for (std::size_t at = 0; at < std::size_t{block.copies} * group_rows; at += group_rows) {
+      sums.add(block.masses == nullptr ? nullptr : block.masses + at,
+               [&](std::size_t i, std::size_t lane)
+                   ADVEST_FLATTEN { return F::load(block.curves[band[i]] + at + lane); });
+    }
+    sums.store([&](std::size_t i) { return terms[band[i]]; });
+  });
   finish_sums<F>(block, terms, features);
 }
 
@@ -81,9 +88,34 @@ ADVEST_INLINE void sum_copies(const FeatureBlock block, Columns<float> terms,
 struct MovedBlock {
   CurveBlock curves;
   FeatureBlock features;
-  Columns<const double> base;
+  Columns<const double> from;
+  Columns<const double> to;
   Columns<float> leads;  // Room for the moved ones.
 };
+
+// The change in outcome c's normal score, and that times each point's mass.
+template <class D, class F>
+ADVEST_INLINE void find_move(const MovedBlock& moved, std::uint32_t c, float* move,
+                             float* weighted) {
+  const CurveBlock& block = moved.curves;
+  const float* const masses = moved.features.masses;
+  const bool plain = block.list->d == 1 && !block.list->outcomes[c].may_be_missing();
+  const auto change = [&](std::size_t, std::size_t at) ADVEST_FLATTEN {
+    const D from = D::load(moved.from[c] + at);
+    const D found = D::load(moved.to[c] + at) - from;
+    if (plain) return found;
+    const D observed = select(from <= infinity, found, 0);
+    observed.store(block.deviations[c] + at);
+    return observed;
+  };
+  for_each_innovation<D, F>(block, c, change, [&](std::size_t, std::size_t at, F e) ADVEST_FLATTEN {
+    // Beyond a score's reach, even an infinite move changes nothing.
+    const F gain = F::load(block.gains[c] + at);
+    const F own = select(gain > 0, e * gain, 0);
+    if (!plain) own.store(move + at);
+    (masses == nullptr ? own : own * F::load(masses + at)).store(weighted + at);
+  });
+}
 
 // As `sum_copies`, by the chain rule. That takes a product for each step, in place of a root.
 template <class D, class F>
@@ -94,41 +126,32 @@ ADVEST_INLINE void sum_moved(const MovedBlock moved, Columns<const float> base_t
   float* const move = block.scores[list.d];
   float* const weighted = block.scores[list.d + 1];
   for (std::uint32_t c = 0; c < list.d; ++c) {
-    const Outcome outcome = list.outcomes[c];
-    for (std::uint32_t i = outcome.first_lead; i < outcome.first_lead + outcome.flag_count(); ++i) {
+    const Outcome& outcome = list.outcomes[c];
+    const std::uint32_t first_step = outcome.first_lead + outcome.flag_count();
+    for (std::uint32_t i = outcome.first_lead; i < first_step; ++i) {
       for (std::size_t lane = 0; lane < group_rows; lane += lane_count<F>)
         F::load(base_terms[i] + lane).store(terms[i] + lane);
       for (std::size_t at = 0; at < block.count(); at += lane_count<F>)
         F::load(block.curves[i] + at).store(moved.leads[i] + at);
     }
     if (outcome.discrete) continue;
-    for (std::size_t at = 0; at < block.count(); at += lane_count<D>) {
-      const D base = D::load(moved.base[c] + at);
-      select(is_nan(base), 0, D::load(block.outcomes[c] + at) - base)
-          .store(block.deviations[c] + at);
-    }
-    find_innovation<D, false>(block, c, move);
-    const float* const masses = moved.features.masses;
-    for (std::size_t at = 0; at < block.count(); at += lane_count<F>) {
-      // Beyond a score's reach, even an infinite move changes nothing.
-      const F gain = F::load(block.gains[c] + at);
-      const F own = select(gain > 0, F::load(move + at) * gain, 0);
-      own.store(move + at);
-      (masses == nullptr ? own : own * F::load(masses + at)).store(weighted + at);
-    }
-    list.for_each_step(outcome, [&](std::uint32_t i, double, double) ADVEST_FLATTEN {
-      const float* const rate = block.rates[i];
-      sum_by_row<F>(block.copies, nullptr, terms[i], [&](std::size_t at) ADVEST_FLATTEN {
-        return F::load(rate + at) * F::load(weighted + at);
-      });
-      for (std::size_t lane = 0; lane < group_rows; lane += lane_count<F>)
-        (F::load(terms[i] + lane) + F::load(base_terms[i] + lane)).store(terms[i] + lane);
-      if (list.pair_count == 0 || i >= list.lead_count) return;
+    find_move<D, F>(moved, c, move, weighted);
+    for_each_band<5>(list.step_count(), [&](auto band) ADVEST_FLATTEN {
+      for (std::size_t& step : band) step = list.step(outcome, step).curve;
+      GroupSums<F, 5> sums([&](std::size_t i) { return base_terms[band[i]]; });
+      for (std::size_t at = 0; at < block.count(); at += group_rows) {
+        sums.add(weighted + at, [&](std::size_t i, std::size_t lane) ADVEST_FLATTEN {
+          return F::load(block.rates[band[i]] + at + lane);
+        });
+      }
+      sums.store([&](std::size_t i) { return terms[band[i]]; });
+    });
+    for (std::uint32_t i = first_step; i < first_step + coarse_count && list.pair_count > 0; ++i) {
       for (std::size_t at = 0; at < block.count(); at += lane_count<F>) {
-        (F::load(block.curves[i] + at) + F::load(rate + at) * F::load(move + at))
+        (F::load(block.curves[i] + at) + F::load(block.rates[i] + at) * F::load(move + at))
             .store(moved.leads[i] + at);
       }
-    });
+    }
   }
   FeatureBlock paired = moved.features;
   paired.curves = moved.leads;
@@ -203,26 +226,17 @@ struct Mix {
 template <class F>
 ADVEST_INLINE void combine(const Mix mix, Columns<const float> rows, std::uint32_t count,
                            Columns<float> combined) {
-  constexpr std::uint32_t packs = group_rows / lane_count<F>;
-  constexpr std::uint32_t height = 4;
-  for (std::uint32_t first = 0; first < mix.rows; first += height) {
-    const auto own = array_of<height>([&](std::size_t j) ADVEST_FLATTEN {
-      return first + j < mix.rows ? first + j : std::size_t{mix.rows} - 1;
-    });
+  for_each_band<4>(mix.rows, [&](const auto& band) ADVEST_FLATTEN {
     for (std::size_t at = 0; at < count; at += group_rows) {
-      auto sums = array_of<height * packs>([](std::size_t) ADVEST_FLATTEN { return F(0.0); });
-      for (std::uint32_t i = 0; i < mix.columns; ++i) {
-        ADVEST_UNROLL
-        for (std::uint32_t j = 0; j < height * packs; ++j) {
-          sums[j] += F(mix.entries[own[j / packs] * mix.columns + i]) *
-                     F::load(rows[i] + at + j % packs * lane_count<F>);
-        }
+      GroupSums<F, 4> sums;
+      for (std::uint32_t j = 0; j < mix.columns; ++j) {
+        sums.add(rows[j] + at, [&](std::size_t i, std::size_t) ADVEST_FLATTEN {
+          return F(mix.entries[band[i] * mix.columns + j]);
+        });
       }
-      ADVEST_UNROLL
-      for (std::uint32_t j = 0; j < height * packs; ++j)
-        sums[j].store(combined[own[j / packs]] + at + j % packs * lane_count<F>);
+      sums.store([&](std::size_t i) { return combined[band[i]] + at; });
     }
-  }
+  });
 }
 
 }  // namespace advest::adapted

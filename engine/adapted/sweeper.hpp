@@ -82,6 +82,7 @@ class Sweeper {
         columns_(take_rows<double>(arena, plan.d() + plan.covariates() + plan.own_features)),
         base_(take_rows<double>(arena, plan.d())),
         slopes_(take_rows<double>(arena, std::size_t{plan.d()} * plan.shape.p)),
+        tangents_(take_rows<double>(arena, plan.whole() ? 0 : std::size_t{plan.d()} * plan.p())),
         masses_(arena.make<float>(tile_size)),
         moved_leads_(take_rows<float>(arena, plan.series ? 0 : plan.d() * lead_count_max)),
         own_(plan, machine, columns_, arena),
@@ -91,7 +92,7 @@ class Sweeper {
                .with_rates = false,
                .outcomes = columns_,
                .deviations = take_rows<double>(arena, plan.d()),
-               .wide = take_rows<double>(arena, lead_count_max + 2),
+               .wide = take_rows<double>(arena, lead_count_max + 1),
                .scores = take_rows<float>(arena, plan.d() + 2),
                .curves = take_rows<float>(arena, list.curve_capacity),
                .rates = take_rows<float>(arena, plan.series ? 0 : list.curve_capacity),
@@ -229,8 +230,10 @@ class Sweeper {
   }
 
   // In its place, for a later variant of a sweep that linearises.
-  [[nodiscard]] ADVEST_HD MovedBlock moved() const {
-    return {block_, features(), base_, moved_leads_};
+  [[nodiscard]] ADVEST_HD MovedBlock moved(std::uint32_t v) const {
+    const bool exact = variants.is_tangent(v);
+    return {block_, features(), exact ? columns_ : base_, exact ? tangent(v) : columns_,
+            moved_leads_};
   }
 
  private:
@@ -323,19 +326,27 @@ class Sweeper {
   }
 
   ADVEST_CALL void find_outcomes(const Position& at, Block<double> block, std::uint32_t v) {
-    if (variants.is_tangent(v)) {
-      block.outcomes = base_;
-      block.slopes = slopes_;
-      return machine.stages.move_along(block, &plan, variants[v], columns_);
-    }
     const std::uint32_t copy_count = block.count / group_rows;
+    if (variants.is_tangent(v)) {
+      if (!linearises()) machine.stages.copy_columns({tangent(v), columns_, plan.d(), copy_count});
+      return;
+    }
     if (v == 0 && variants.has_tangents()) block.slopes = slopes_;
     failures_[v] |= plan.whole() ? !whole_.read(at, copy_count, v, columns_)
                                  : !machine.simulate(machine.context, variants[v], block);
     if (list.filters) paths.filter(v, real(), at.first_copy % n(), copy_count, columns_);
     if (plan.gaps != 0) failures_[v] |= !apply_gaps(copy_count);
-    if (v == 0 && (variants.has_tangents() || linearises()))
+    if (v == 0 && variants.has_tangents()) {
+      const std::uint32_t first = variants.simulation_count();
+      machine.stages.move_along(block, {&plan, variants[first], variants.count() - first},
+                                tangents_);
+    } else if (v == 0 && linearises()) {
       machine.stages.copy_columns({columns_, base_, plan.d(), copy_count});
+    }
+  }
+
+  [[nodiscard]] ADVEST_HD Columns<double> tangent(std::size_t v) const {
+    return {tangents_[(v - variants.simulation_count()) * plan.d()], tile_stride};
   }
 
   // False if the simulator itself left out a value that the data have.
@@ -373,8 +384,9 @@ class Sweeper {
   Calls whole_;
   bool* failures_;  // Of each variant.
   Columns<double> columns_;
-  Columns<double> base_;  // The first variant's outcomes, which the others are moved from.
+  Columns<double> base_;  // The first variant's outcomes, while a narrow secant has their place.
   Columns<double> slopes_;
+  Columns<double> tangents_;  // The outcomes along each.
   float* masses_;
   std::array<float, group_rows> row_masses_{};
   Columns<float> moved_leads_;

@@ -33,15 +33,14 @@ class Tally {
         roots_(arena.make<float>(tile_size)),
         lane_sums_(
             take_rows<double>(arena, real_slot() + 1, std::size_t{list_.capacity} * group_rows)),
-        row_sums_(take_rows<double>(arena, real_slot(), std::size_t{list_.capacity} * group_rows)) {
-  }
+        row_sums_(take_rows<float>(arena, real_slot(), std::size_t{list_.capacity} * group_rows)) {}
 
   // The real sample's sums follow the variants'.
   [[nodiscard]] ADVEST_HD std::uint32_t real_slot() const {
     return Variants::capacity(sweeper_.plan);
   }
 
-  ADVEST_HD void clear(std::uint32_t slot) { clear(lane_sums_[slot]); }
+  ADVEST_HD void clear(std::uint32_t slot) { stages_.clear_sums(lane_sums_[slot], sum_count()); }
 
   // Adds the slice's sums to `totals`.
   ADVEST_HD void gather(std::uint32_t slot, double* totals) const {
@@ -53,21 +52,23 @@ class Tally {
   // The copies of the group in hand.
   ADVEST_CALL void add_generated(Purpose purpose, const Extras& extras) {
     row_copies_ = sweeper_.copies(purpose);
-    for (std::uint32_t v = 0; v < extras.by_row; ++v) clear(row_sums_[v]);
     sweeper_.for_each_block(
         purpose, [&](std::uint32_t v, std::uint32_t first, std::uint32_t copies) {
+          const bool by_row = v < extras.by_row;
+          const Columns<float> sums{by_row && first == 0 ? row_sums_[v] : block_sums_.first,
+                                    group_rows};
           FeatureBlock block{};
           if (v > 0 && sweeper_.linearises()) {
-            stages_.sum_moved(sweeper_.moved(), base_terms_, terms_, block_sums_);
+            stages_.sum_moved(sweeper_.moved(v), base_terms_, terms_, sums);
           } else {
             block = sweeper_.find_curves(copies);
-            stages_.sum_copies(block, base_terms_, block_sums_);
+            stages_.sum_copies(block, base_terms_, sums);
           }
-          if (!is_design(purpose)) stages_.add_sums(block_sums_.first, sum_count(), lane_sums_[v]);
-          if (v < extras.by_row) stages_.add_sums(block_sums_.first, sum_count(), row_sums_[v]);
+          if (!is_design(purpose)) stages_.add_sums(sums.first, sum_count(), lane_sums_[v]);
+          if (by_row && first > 0) stages_.add_row_sums(sums.first, sum_count(), row_sums_[v]);
           if (v == 0 && sweeper_.plan.series && extras.long_run != nullptr)
-            extras.long_run->add(first, copies, block_sums_);
-          if (v == 0 && extras.with_spread) add_spread(block);
+            extras.long_run->add(first, copies, sums);
+          if (v == 0 && extras.with_spread) add_spread(block, sums);
         });
   }
 
@@ -88,7 +89,7 @@ class Tally {
   }
 
   [[nodiscard]] ADVEST_HD double row_mean(std::size_t feature, std::uint32_t lane) const {
-    const double* const sums = row_sums_[0] + feature * group_rows;
+    const float* const sums = row_sums_[0] + feature * group_rows;
     return (list_.q > 0 ? sums[lane] : total(sums) / group_rows) / row_copies_;
   }
 
@@ -104,8 +105,6 @@ class Tally {
     return std::size_t{list_.count} * group_rows;
   }
 
-  ADVEST_HD void clear(double* sums) const { stages_.clear_sums(sums, sum_count()); }
-
   [[nodiscard]] ADVEST_HD RowShares shares(std::uint32_t copies) const {
     return {list_.count, 1.0 / copies, sweeper_.row_masses()};
   }
@@ -116,12 +115,12 @@ class Tally {
       block_sums_[feature][lane] = static_cast<float>(mean);
   }
 
-  ADVEST_CALL void add_spread(const FeatureBlock& block) {
+  ADVEST_CALL void add_spread(const FeatureBlock& block, Columns<const float> sums) {
     const std::uint32_t count = block.copies * group_rows;
     if (list_.q > 0) {
-      stages_.scale_rows(shares(block.copies), block_sums_.first);
+      stages_.find_row_means(shares(block.copies), sums.first, nullptr, block_sums_.first);
     } else {
-      for (std::uint32_t i = 0; i < list_.count; ++i) centre_all(i, total(block_sums_[i]) / count);
+      for (std::uint32_t i = 0; i < list_.count; ++i) centre_all(i, total(sums[i]) / count);
     }
     stages_.expand(block, block_sums_, roots_, spread.room(count));
   }
@@ -134,7 +133,7 @@ class Tally {
   Columns<float> block_sums_;
   float* roots_;               // Of the points' masses.
   Columns<double> lane_sums_;  // For each slot, feature and lane.
-  Columns<double> row_sums_;   // Likewise, in the group in hand.
+  Columns<float> row_sums_;    // Likewise, in the group in hand.
   std::uint32_t row_copies_ = 1;
 };
 
