@@ -65,8 +65,8 @@ class Latents {
     const bool design = is_design(purpose);
     const std::size_t stride = std::size_t{group_rows} * clamped(copies, 1, block_copies);
     const std::size_t size = stride * plan_.shape.latents;
-    const std::size_t index = (design ? 0 : std::size_t{group}) * divide_up(copies, block_copies) +
-                              first_copy / block_copies;
+    const std::size_t alike = design ? 0 : own.copies > 0 ? group % Nodes::distinct_groups : group;
+    const std::size_t index = alike * divide_up(copies, block_copies) + first_copy / block_copies;
     if (index < cache.filled) return {&cache.values[index * size], stride};
 
     const bool kept = index == cache.filled && (index + 1) * size <= cache.values.size();

@@ -12,6 +12,10 @@
 namespace advest::adapted {
 
 struct Nodes {
+  // So many groups' offsets are enough for their errors to cancel, and later groups use them again.
+  // It is a prime, to keep out of step with any period in the covariates.
+  static constexpr std::uint32_t distinct_groups = 61;
+
   std::uint32_t copies = 0;  // Of each lane. It is a power of two, or 0 if the draws are not nodes.
   bool own_rows = false;     // Each lane has all of a row's nodes, and not a share of one row's.
   double offset = 0.5;       // As a share of their spacing.
@@ -28,7 +32,7 @@ struct Nodes {
     std::array<double, group_rows> firsts;
     for_each_point<N>(group_rows, [&](std::uint32_t lane) ADVEST_FLATTEN {
       // The golden ratio spreads the rows' offsets evenly, so their errors cancel.
-      const std::uint32_t turns = (first_row + lane) * 0x9E3779B9U;
+      const std::uint32_t turns = (first_row % (distinct_groups * group_rows) + lane) * 0x9E3779B9U;
       const double own = offset + 0x1p-32 * turns;
       firsts[lane] = own_rows ? step * share * (block + (own < 1 ? own : own - 1))
                               : step / group_rows * (lane + share * (block + offset));

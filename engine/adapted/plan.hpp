@@ -168,9 +168,9 @@ struct Plan : FitPlan {
     if (needs.nodes > 0 && is_design(purpose)) return nodes_min / group_rows;
     if (needs.nodes > 0 && takes_nodes(purpose, needs))
       return needs.nodes / group_rows / (purpose == Purpose::pilot ? 2 : 1);
-    // Fewer than a block would distort V. Among many rows, a mean's errors cancel.
+    // Among many rows, the errors of a few nodes cancel.
     if (q() > 0 && takes_nodes(purpose, needs))
-      return purpose != Purpose::solving ? block_copies : n <= 512 ? 32 : n <= 65'536 ? 16 : 8;
+      return n > 2048 ? 8 : purpose == Purpose::solving && n <= 512 ? 32 : 16;
     const double rows = generated_rows(n);
     const double bound = std::ceil(static_cast<double>(setup.m) * n / setup.n / rows - 1e-6);
     if (setup.m > 0 && purpose == Purpose::solving) return clamped(bound, 1, 1e9);

@@ -56,6 +56,7 @@ std::vector<Problem> right_models() {
        1.1,
        [](Random& random, std::uint32_t) { return Values{std::exp(1.3 + 3.1 * normal(random))}; }},
       {"weibull", "weibull", 300, {1, 2.5, 0, 0.5}, by_row(of::weibull)},
+      {"large weibull", "weibull", 2500, {1, 2.5, 0, 0.5}, by_row(of::weibull)},
       {.name = "outlier",
        .model = "regression",
        .n = 200,
@@ -206,15 +207,16 @@ std::vector<Problem> wrong_models() {
         .truth = {},
         .change = [draw](Random& random, RowSpan row, std::uint32_t) { draw(random, row); }};
   };
+  const auto heteroskedastic = [](Random& random, RowSpan row) {
+    row[0] = 1 + row[1] + std::exp(row[1] / 2) * student(random);
+  };
   return {wrong("growing spread", "line", 235,
                 [](Random& random, RowSpan row) {
                   row[1] = 880 * std::exp(0.44 * row[1]);
                   row[0] = 100 + row[1] * (0.55 + 0.09 * normal(random) - 3e-5 * row[1]);
                 }),
-          wrong("heteroskedastic t", "line", 200,
-                [](Random& random, RowSpan row) {
-                  row[0] = 1 + row[1] + std::exp(row[1] / 2) * student(random);
-                }),
+          wrong("heteroskedastic t", "line", 200, heteroskedastic),
+          wrong("large heteroskedastic t", "line", 2500, heteroskedastic),
           wrong("tobit, gamma errors", "tobit", 300,
                 [](Random& random, RowSpan row) {
                   row[0] = std::fmax(0, 0.3 + row[1] - 0.5 * row[2] + centred_gamma(random));
