@@ -25,6 +25,7 @@ struct Recipe {
   Slope slope;
   bool own;  // Whether the features are the model's.
   Weighting weighting = Weighting::model;
+  bool placed = false;  // Whether the steps have just been placed at the point.
 
   // Secants are safe for any simulator.
   static constexpr Recipe pilot() {
@@ -111,13 +112,13 @@ class Adaptation {
   }
 
   // The steps alone, with no sensitivities. Only products need the leads to be centred.
-  ADVEST_CALL void place(const Column& eta, Purpose design, bool for_products = true) {
+  ADVEST_CALL void place(const Column& eta, Purpose design) {
     FeatureList& list = sweeper.list;
     sweeper.variants.at(eta);
     list.list_leads();
     knots[0].survey(design);
     list.list_leads();
-    list.centres_leads = for_products && (list.d > 1 || list.filters);
+    list.centres_leads = list.d > 1 || list.filters;
     crew.for_each_group([&](std::uint32_t thread, std::uint32_t group) {
       knots[thread].place(design, group);
       if (list.centres_leads) centre_leads(moments.tallies[thread], design, group);
@@ -131,7 +132,7 @@ class Adaptation {
     if (recipe.own) {
       list.list_own(plan().own_features);
     } else if (recipe.weighting != Weighting::kept) {
-      place(eta, recipe.design);
+      if (!recipe.placed) place(eta, recipe.design);
       // Unaligned draws give noisy sensitivities, worth having only if no test would be left.
       const bool few = list.lead_count * (1 + list.q) <= plan().p();
       if (list.q > 0 && (few || !sweeper.unaligned)) find_sensitivities(eta, recipe);
@@ -148,9 +149,10 @@ class Adaptation {
 
   // Measures, and rescales the probes. Returns the most by which they had been too long or too
   // short, or NaN if the simulator fails here. If it fails at the end of one, none grows.
-  ADVEST_CALL double adapt(const Column& eta, const Recipe& recipe) {
+  ADVEST_CALL double adapt(const Column& eta, Recipe recipe) {
     int attempt = 0;
     for (; !measure(eta, recipe); ++attempt) {
+      recipe.placed = false;
       if (attempt == 8 || !all_finite(gap)) return not_a_number;
       for (std::size_t j = 0; j < plan().p(); ++j) {
         if (!all_finite(column_of(jacobian, j))) set_column(probes, j, 0.2 * column_of(probes, j));

@@ -42,7 +42,7 @@ class Effects {
       if (move != 0) place(eta);
     }
     for (std::size_t j = 0; j < eta.size(); ++j) {
-      adaptation_.first_probes[j] = sweeper_.plan.coordinate(j).bounded() ? 0.1 : unit(eta, j);
+      adaptation_.first_probes[j] = sweeper_.plan.coordinate(j).bounded() ? 0.1 : unit(eta, j, 8);
     }
   }
 
@@ -81,15 +81,16 @@ class Effects {
   }
 
   // A move of one parameter that has a clear effect. It is found by trial, as nothing is known of
-  // it.
-  ADVEST_CALL double unit(const Column& eta, std::size_t j) {
+  // it. So many `groups` of rows are looked at, unless it moves none of them.
+  ADVEST_CALL double unit(const Column& eta, std::size_t j, std::uint32_t groups = ~0U) {
     const double first =
         eta[j] == 0 || sweeper_.plan.coordinate(j).bounded() ? 0.1 : std::abs(eta[j]) / 10;
     double move = first;
-    double size = effect(eta, j, move);
+    double size = effect(eta, j, move, groups);
+    if (size == 0 && sweeper_.stride(groups) > 1) size = effect(eta, j, move, groups = ~0U);
     for (int trial = 0; trial < 16 && !(size > clear / 2 && size < 2 * clear); ++trial) {
       const double factor = !(size < 0.6) ? 0.03 : std::fmin(clear / size, 100);
-      const double next = effect(eta, j, factor * move);
+      const double next = effect(eta, j, factor * move, groups);
       // A parameter that moves few rows has no more effect, however far it goes.
       if (factor > 1 && size > 0 && !(next > size * std::pow(factor, 0.3))) break;
       move *= factor;
@@ -188,12 +189,13 @@ class Effects {
     return sweeper_.plan.draws_for_itself() || sweeper_.unaligned;
   }
 
-  ADVEST_CALL double effect(const Column& eta, std::size_t j, double move) {
+  ADVEST_CALL double effect(const Column& eta, std::size_t j, double move,
+                            std::uint32_t groups = ~0U) {
     const auto axis =
         matrix_of(eta.size(), 1, [&](std::size_t i, std::size_t) { return i == j ? move : 0; });
     sweeper_.variants.at(eta).add(eta + axis);
     if (compares_means()) return effect_on_means();
-    adaptation_.distances.find(Purpose::pilot);
+    adaptation_.distances.find(Purpose::pilot, groups);
     return adaptation_.distances[1];
   }
 

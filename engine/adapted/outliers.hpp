@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "adaptation.hpp"
+#include "sweeper.hpp"
 
 namespace advest::adapted {
 
@@ -17,15 +17,13 @@ ADVEST_CALL inline void unfold(FeatureList& list) {
   }
 }
 
-// Returns their number. More than one row in a hundred would show a wrong model or a wrong root.
-ADVEST_CALL inline std::uint32_t fold_outliers(Adaptation& adaptation, const Column& eta) {
-  Sweeper& sweeper = adaptation.sweeper;
+// With the steps placed, and none folded. Returns their number. More than one row in a hundred
+// would show a wrong model or a wrong root.
+ADVEST_CALL inline std::uint32_t fold_outliers(Sweeper& sweeper) {
   FeatureList& list = sweeper.list;
-  unfold(list);
   bool continuous = false;
   for (std::uint32_t c = 0; c < list.d; ++c) continuous |= !list.outcomes[c].discrete;
   if (!continuous) return 0;
-  adaptation.place(eta, Purpose::rough_design, false);
   const auto for_each_score = [&](std::uint32_t count, auto use) {
     sweeper.find_curves(divide_up(count, group_rows));
     for (std::uint32_t c = 0; c < list.d; ++c) {

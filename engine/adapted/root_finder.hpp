@@ -95,9 +95,15 @@ class RootFinder {
 
   ADVEST_CALL Assessment finish(Column& eta) {
     Assessment found{};
-    if (!recipe.own) found.outlier_count = fold_outliers(adaptation, eta);
+    Recipe first = recipe;
+    if (!recipe.own) {
+      unfold(adaptation.sweeper.list);
+      adaptation.place(eta, recipe.design);
+      found.outlier_count = fold_outliers(adaptation.sweeper);
+      first.placed = found.outlier_count == 0;
+    }
     Status& status = found.verdict.status;
-    status = settle(eta, recipe);
+    status = settle(eta, first);
     if (status == Status::converged && adaptation.plan().setup.options.method == Method::smm)
       status = take_second_step(eta);
     found.feature_count = adaptation.sweeper.list.count;
@@ -158,6 +164,10 @@ class RootFinder {
       descent_.approach(eta);
       left = squared_norm(descent_.residual);
       const bool stalled = before - left < std::fmax(4.0 * static_cast<double>(p_), before / 100);
+      // After a short way to a gap that noise explains, another round would only confirm it.
+      const bool closed = before - left < 16.0 * static_cast<double>(p_) &&
+                          left < adaptation.sweeper.list.count && distortion < 2.5;
+      if (closed) break;
       // A probe that grew and then overshot has no better length to find.
       if (stalled && (distortion < 4 || (grew && distortion > growth_max))) break;
       grew = distortion == growth_max;
@@ -187,7 +197,7 @@ class RootFinder {
     return settle(eta, second);
   }
 
-  ADVEST_CALL Status settle(Column& eta, const Recipe& used) {
+  ADVEST_CALL Status settle(Column& eta, Recipe used) {
     const auto p = static_cast<double>(p_);
     origin_ = eta;
     last_move_.clear();
@@ -199,6 +209,7 @@ class RootFinder {
     for (int round = 0; round < (adaptation.plan().series ? 16 : 8); ++round) {
       if (round > 0) origin_ = origin_ + share * (eta - origin_);
       double distortion = adaptation.adapt(origin_, used);
+      used.placed = false;
       if (round == 0 && !std::isnan(distortion) && adaptation.refine_nodes(origin_))
         distortion = adaptation.adapt(origin_, used);
       if (std::isnan(distortion)) return round == 0 ? Status::not_finite : Status::no_root;

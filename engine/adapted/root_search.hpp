@@ -30,6 +30,8 @@ class RootSearch {
         roots_(dense(arena, p_, kept_max + 1)),
         best_probes_(dense(arena, p_, p_)),
         best_pilot_(column(arena, p_)),
+        last_probes_(dense(arena, p_, p_)),
+        last_inverse_(dense(arena, p_, p_)),
         before_(column(arena, p_)),
         probes_before_(dense(arena, p_, p_)),
         point_(column(arena, p_)),
@@ -54,7 +56,7 @@ class RootSearch {
     Effects(adaptation_).find_units(start);
   }
 
-  // It leaves the finder at the best root.
+  // It leaves the finder ready for the best root's errors.
   ADVEST_CALL void run(Column& start, bool with_restarts) {
     const bool resampled = adaptation_.plan().setup.options.resampled;
     begin(start, resampled);
@@ -243,6 +245,7 @@ class RootSearch {
   ADVEST_CALL void finish(double gap) {
     finder_.choose_slope(point_);
     adaptation_.move_to(rows_);
+    best_is_last_ = false;
     before_ = point_;
     probes_before_ = adaptation_.probes;
     Assessment found = finder_.finish(point_);
@@ -258,7 +261,9 @@ class RootSearch {
     set_column(roots_, place, point_);
     count_ = clamped(count_ + 1, 1, kept_max);
     if (place > 0) return;
-    at_best_ = true;
+    at_best_ = best_is_last_ = true;
+    last_probes_ = adaptation_.probes;
+    last_inverse_ = finder_.scores.inverse;
     swaps_of_best_ = 0;
     best = found;
     eta = point_;
@@ -268,12 +273,18 @@ class RootSearch {
     best_draws_ = adaptation_.sweeper.needs;
   }
 
-  // By the same steps as at first, so that the test of fit gets no second chance.
   ADVEST_CALL void return_to_best() {
-    eta = best_pilot_;
-    adaptation_.probes = best_probes_;
     finder_.recipe = best_recipe_;
     adaptation_.sweeper.needs = best_draws_;
+    // A pilot leaves the influences alone, and the errors need little else.
+    if (best_is_last_ && best.converged() && best.outlier_count == 0) {
+      adaptation_.probes = last_probes_;
+      finder_.scores.inverse = last_inverse_;
+      return adaptation_.place(eta, best_recipe_.design);
+    }
+    // By the same steps as at first, so that the test of fit gets no second chance.
+    eta = best_pilot_;
+    adaptation_.probes = best_probes_;
     finder_.finish(eta);
   }
 
@@ -296,6 +307,9 @@ class RootSearch {
   Recipe best_recipe_ = Recipe::pilot();
   DrawNeeds best_draws_;
   Column best_pilot_;
+  bool best_is_last_ = false;  // Of the roots that were finished. It left the next two as they are.
+  Dense last_probes_;
+  Dense last_inverse_;
   Column before_;  // The root in hand's pilot, and its probes.
   Dense probes_before_;
   Column point_;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/adapted/nodes.hpp"
 #include "tests/support/normal_models.hpp"
 
 namespace advest::testing {
@@ -150,6 +151,25 @@ TEST_CASE("a large sample is searched on some rows, and still sees a rare dummy"
   for (const std::size_t row : {17, 9001, 9002, 20'003, 25'000}) dummy[row] = 1;
   const Values x = line.sample({1, 4, 2}, 30'000, dummy);
   check_matches(AdaptedFit(line.info(), x), of_line(x), 2);
+}
+
+TEST_CASE("a dummy is fitted though its period is that of the rows' nodes") {
+  constexpr std::size_t n = 40'000;
+  for (const std::size_t period :
+       {2U, 16U, adapted::Nodes::distinct_groups * adapted::group_rows}) {
+    CAPTURE(period);
+    Values dummy(n);
+    for (std::size_t row = 0; row < n; row += period) dummy[row] = 1;
+    const Values x = line.sample({1, 4, 2}, n, dummy);
+    check_matches(AdaptedFit(line.info(), x), of_line(x), 2);
+  }
+}
+
+TEST_CASE("a slope's unit is found though only a run of the rows shows it") {
+  Values dose(400);
+  std::fill_n(&dose[20], 40, 1e-9);
+  const Values x = line.sample({1, 1e9, 2}, 400, dose);
+  check_matches(AdaptedFit(line.info(), x), of_line(x));
 }
 
 TEST_CASE("with clusters, a mean's error is that of the clusters' means") {
