@@ -162,7 +162,8 @@ class Knots {
             if (list_.outcomes[c].discrete) continue;
             centre(c, means_);
             for (std::uint32_t b = 0; b <= c; ++b) {
-              if (!list_.outcomes[b].discrete) products_(b, c) += product(values_[b], values_[c]);
+              if (!list_.outcomes[b].discrete)
+                products_(b, c) += sum_of_products(values_[b], values_[c], size_);
             }
           }
         },
@@ -177,15 +178,6 @@ class Knots {
         list_.slopes[c * list_.d + b] = std::isfinite(slope) ? slope : 0;
       }
     }
-  }
-
-  [[nodiscard]] ADVEST_CALL double product(const double* a, const double* b) const {
-    ByRow sums{};
-    for (std::uint32_t at = 0; at < size_; at += group_rows) {
-      for (std::uint32_t lane = 0; lane < group_rows; ++lane)
-        sums[lane] += a[at + lane] * b[at + lane];
-    }
-    return total(sums.data());
   }
 
   // Replaces an outcome's values with their deviations, which are 0 where a flag excludes them.

@@ -64,6 +64,7 @@ struct OutcomeKind {
     std::array<Heap, heaps_max + 1> longest{};
     for_each_level(sorted, count, [&](Heap level) {
       ++levels;
+      if (level.count <= longest.back().count) return;
       for (Heap& place : longest) {
         if (level.count <= place.count) continue;
         const Heap displaced = place;
@@ -111,7 +112,7 @@ struct OutcomeKind {
         last = sorted[level.first];
       });
       std::size_t strays = 0;
-      for (std::size_t i = 0; i < count; ++i) {
+      for (std::size_t i = 0; i < count && 50 * strays <= count; ++i) {
         const double steps = (sorted[i] - origin) / step;
         strays += std::abs(steps - std::round(steps)) < 1e-3 ? 0 : 1;
       }

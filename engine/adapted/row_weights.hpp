@@ -53,12 +53,15 @@ class RowWeights {
     factor_.clear();
     for (std::uint32_t group = 0; group < sweeper_.groups(); ++group) {
       load(group);
-      factor_ = factor_ + (1.0 / n) * (deviations_ * transposed(deviations_));
+      for (std::uint32_t c = 0; c < q; ++c) {
+        for (std::uint32_t b = 0; b <= c; ++b)
+          factor_(b, c) += sum_of_products(&deviations_(b, 0), &deviations_(c, 0), group_rows) / n;
+      }
     }
     cholesky(factor_, 1e-13, image_.reshape(q));
     for (std::uint32_t group = 0; group < sweeper_.groups(); ++group) {
       load(group);
-      decorrelate(factor_, deviations_);
+      if (q > 0) sweeper_.machine.stages.decorrelate_rows(&factor_, &deviations_[0], group_rows);
       const Columns<float> weights = sweeper_.weights(group);
       for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
         weights[0][lane] = q == 0 || group * group_rows + lane < n ? 1 : 0;

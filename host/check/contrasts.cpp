@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <cmath>
 #include <functional>
 #include <map>
@@ -335,14 +336,18 @@ Range Range::of(const Copies& copies, std::size_t c, std::size_t tenth) {
   }
   Range range{0, 0, outcome.values};
   if (real.size() >= 10) {
-    std::ranges::sort(real);
+    boost::sort::pdqsort_branchless(real.begin(), real.end());
     range.low = real[tenth * real.size() / 10];
     range.high = real[(tenth + 1) * real.size() / 10 - 1];
   }
-  // With no branch, which would be mispredicted.
+  // These loops have no branch, which would be mispredicted.
   for (double& y : range.flags) {
-    const int inside = int{outcome.is_ordinary(y)} & int{y >= range.low} & int{y <= range.high};
+    const double inside = (y >= range.low ? 1 : 0.0) - (y > range.high ? 1 : 0.0);
     y = std::isnan(y) ? y : inside;
+  }
+  for (const double heap : std::span(outcome.heaps).first(outcome.heap_count)) {
+    for (std::size_t at = 0; at < range.flags.size(); ++at)
+      range.flags[at] *= std::abs(outcome.values[at] - heap) > outcome.heap_tolerance() ? 1 : 0.0;
   }
   return range;
 }

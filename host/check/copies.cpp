@@ -1,6 +1,7 @@
 #include "host/check/copies.hpp"
 
 #include <algorithm>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <cmath>
 #include <functional>
 #include <iterator>
@@ -39,7 +40,7 @@ std::vector<double> picked(std::span<const double> column, std::span<const std::
 Outcome surveyed(std::vector<double> real) {
   const bool unobserved = std::erase_if(real, [](double y) { return std::isnan(y); }) > 0;
   if (real.empty()) return {{.unobserved = true}};
-  std::ranges::sort(real);
+  boost::sort::pdqsort_branchless(real.begin(), real.end());
   Outcome outcome{adapted::OutcomeKind::of(real.data(), real.size(), unobserved)};
   outcome.low = real.front();
   outcome.high = real.back();

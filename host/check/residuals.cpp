@@ -52,6 +52,23 @@ std::array<float, Ranks::width_max> narrowed(std::span<const double> points) {
   return found;
 }
 
+// Takes a row's mean from its points. Most rows are whole, which makes that quicker.
+template <class Real>
+void centre(std::span<const Real> points, float* to) {
+  const auto size = static_cast<Real>(points.size());
+  if (const Real mean = std::reduce(points.begin(), points.end()) / size; !std::isnan(mean)) {
+    for (const Real y : points) *to++ = static_cast<float>(y - mean);
+    return;
+  }
+  Real sum = 0;
+  Real count = 0;
+  for (const Real y : points) {
+    sum += std::isnan(y) ? 0 : y;
+    count += std::isnan(y) ? 0 : 1;
+  }
+  for (const Real y : points) *to++ = std::isnan(y) ? 0 : static_cast<float>(y - sum / count);
+}
+
 }  // namespace
 
 double dot(const std::vector<double>& a, const std::vector<double>& b) {
@@ -73,24 +90,18 @@ Residuals::Residuals(std::size_t points_in_row, std::vector<float> centred)
 }
 
 Residuals Residuals::of(std::size_t width, const Values& values) {
-  std::vector<float> centred(values.size());
-  for (std::size_t first = 0; first < values.size(); first += width) {
-    const auto total = [&](auto term) {
-      return std::transform_reduce(&values[first], &values[first] + width, 0.0, std::plus(), term);
-    };
-    const double sum = total([](double y) { return std::isnan(y) ? 0 : y; });
-    const double count = total([](double y) { return std::isnan(y) ? 0.0 : 1.0; });
-    const double mean = sum / count;
-    for (std::size_t at = first; at < first + width; ++at)
-      centred[at] = std::isnan(values[at]) ? 0 : static_cast<float>(values[at] - mean);
-  }
-  return {width, std::move(centred)};
+  std::vector<float> rest(values.size());
+  for (std::size_t first = 0; first < values.size(); first += width)
+    centre(std::span(values).subspan(first, width), &rest[first]);
+  return {width, std::move(rest)};
 }
 
 Residuals Residuals::operator*(const Residuals& other) const {
-  Values products(values.size());
-  for (std::size_t at = 0; at < values.size(); ++at) products[at] = values[at] * other.values[at];
-  return of(width, products);
+  std::vector<float> products(values.size());
+  std::ranges::transform(values, other.values, products.begin(), std::multiplies());
+  for (std::size_t first = 0; first < values.size(); first += width)
+    centre<float>({&products[first], width}, &products[first]);
+  return {width, std::move(products)};
 }
 
 Residuals Residuals::beyond(const Residuals& other) const {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <utility>
 
 #include "../../engine/solve/driver.hpp"
@@ -240,10 +240,7 @@ class FitWorker {
 template <class Real>
 void sort_values(Kernels<Real> kernels, std::span<double> values) {
   if (values.size() <= sorted_run_max) return kernels.common.sort(values);
-  const std::size_t half = std::bit_floor(values.size() - 1);
-  std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(half));
-  sort_values(kernels, values.first(half));
-  sort_values(kernels, values.subspan(half));
+  boost::sort::pdqsort_branchless(values.begin(), values.end());
 }
 
 template <class Real>
