@@ -198,7 +198,7 @@ bool CsvReader::split(std::string_view line) {
       record_.has_stray_quote = true;
       record_.starts_quoted |= fields.empty() && field.starts_with('"');
     }
-    fields.emplace_back(field);
+    fields.emplace_back(field.begin(), field.end());
   }
   return true;
 }
@@ -240,8 +240,9 @@ std::string csv_text(const Table& table) {
 }
 
 Reading read_number(std::string_view field) {
+  using namespace std::string_view_literals;
   double sign = 1;
-  for (const std::string_view mark : {"-", "+", "\u2212"}) {
+  for (const std::string_view mark : {"-"sv, "+"sv, "\u2212"sv}) {
     if (!field.starts_with(mark)) continue;
     field.remove_prefix(mark.size());
     sign = mark == "+" ? 1 : -1;

@@ -29,6 +29,8 @@ class DataTable final : public DataReader {
  private:
   void read_rows(const Selection& selection) override {
     std::vector<double> numbers(selection.numbers.size());
+    for (std::vector<double>& column : columns_)
+      column.reserve(std::min(table_.rows(), data_rows_max));
     for (std::size_t row = 0; row < table_.rows(); ++row) {
       for (std::size_t i = 0; i < numbers.size(); ++i) {
         const Table::Column& column = table_.columns[selection.numbers[i]];

@@ -24,7 +24,7 @@ NumberColumn::NumberColumn(const DataOrigin& origin, std::string heading)
   }
 }
 
-double NumberColumn::accept(double value, std::size_t place) const {
+double NumberColumn::screen(double value, std::size_t place) const {
   if (std::isinf(value)) refuse(fmt::to_string(value), place, "which is not a finite number");
   return std::ranges::count(missing_codes_, value) > 0 ? not_a_number : value;
 }

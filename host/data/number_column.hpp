@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -37,13 +38,16 @@ class NumberColumn {
 
   // Both give NaN for a missing value, and throw BadInput for anything else that is not a number.
   double read(std::string_view cell, std::size_t place);
-  [[nodiscard]] double accept(double value, std::size_t place) const;
+  [[nodiscard]] double accept(double value, std::size_t place) const {
+    return missing_codes_.empty() && !std::isinf(value) ? value : screen(value, place);
+  }
 
   // Once all are read, refuses a column whose decimal mark is in doubt. `whole_file` has the
   // notations of every column. Semicolons between fields speak against a decimal point.
   void check_marks(const Notations& whole_file, bool has_semicolons) const;
 
  private:
+  [[nodiscard]] double screen(double value, std::size_t place) const;
   double read_other(std::string_view cell, std::size_t place);
   [[noreturn]] void refuse(std::string_view cell, std::size_t place, std::string_view why) const;
 

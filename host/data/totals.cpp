@@ -23,7 +23,6 @@ constexpr std::size_t total_word_count = 8;
 
 // Such as "Total", "TOTAL:", "Total (all regions)" or "North Total".
 std::optional<std::size_t> find_summary_word(std::string_view cell) {
-  if (cell.size() < 2 || cell.size() > 40 || cell.front() < 'A') return std::nullopt;
   const std::string_view label = cell.substr(0, std::min(cell.find(':'), cell.find(" (")));
   for (std::size_t w = 0; w < summary_words.size(); ++w) {
     if (label.size() == summary_words[w].size() && same_but_for_case(label, summary_words[w]))
@@ -35,7 +34,7 @@ std::optional<std::size_t> find_summary_word(std::string_view cell) {
 
 }  // namespace
 
-void TotalRows::note_cell(std::string_view cell, std::size_t place) {
+void TotalRows::note_text(std::string_view cell, std::size_t place) {
   const auto word = find_summary_word(cell);
   if (!word) return;
   Label& label = labels_[*word];

@@ -17,7 +17,9 @@ class TotalRows {
   explicit TotalRows(const DataOrigin& origin) : origin_(origin) {}
 
   // For each row that is kept: first its cells, and then the row itself.
-  void note_cell(std::string_view cell, std::size_t place);
+  void note_cell(std::string_view cell, std::size_t place) {
+    if (cell.size() >= 2 && cell.size() <= 40 && cell.front() >= 'A') note_text(cell, place);
+  }
   void note_row(std::size_t place) { last_places_[rows_++ % footer_rows_max] = place; }
 
   // These throw BadInput. The first goes by the rows' labels, and the second by a column's values.
@@ -32,6 +34,7 @@ class TotalRows {
     std::size_t count = 0;
   };
 
+  void note_text(std::string_view cell, std::size_t place);
   [[noreturn]] void refuse(std::string_view finding) const;
 
   static constexpr std::size_t footer_rows_max = 10;
