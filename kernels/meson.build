@@ -65,13 +65,15 @@ if with_cuda
 endif
 # Draws and losses are long chains of steps, which run faster side by side.
 interleaving = cpp.get_supported_arguments('-fschedule-insns', '-fsched-pressure')
+# Loads that move above a branch leave the interpreter's sums no registers.
+no_hoisting = cpp.get_supported_arguments('-fno-code-hoisting')
 chunks = []
 foreach set, flags : instruction_sets
   arguments = flags + ['-DADVEST_INSTRUCTION_SET=' + set]
   chunks += static_library(f'cpu_@set@_common', 'cpu/common_loops.cpp', cpp_args: arguments + interleaving, pic: true)
   chunks += static_library(f'cpu_@set@_products', 'cpu/product_loops.cpp', cpp_args: arguments, pic: true)
   chunks += static_library(f'cpu_@set@_adapted', 'cpu/adapted_loops.cpp', cpp_args: arguments, pic: true)
-  chunks += static_library(f'cpu_@set@_graph', 'cpu/graph_loops.cpp', cpp_args: arguments, pic: true)
+  chunks += static_library(f'cpu_@set@_graph', 'cpu/graph_loops.cpp', cpp_args: arguments + no_hoisting, pic: true)
   foreach name, models : model_lists
     chunks += static_library(
       f'cpu_@set@_@name@',

@@ -202,13 +202,26 @@ struct PackLanes {
     return std::numbers::inv_sqrtpi * a * exp(-s) * (below / above);
   }
 
+  // A long one is split into its even and its odd terms, which are summed side by side.
   template <std::array coefficients, std::size_t degree = coefficients.size() - 1>
   ADVEST_INLINE static Raw polynomial(Raw x) {
-    constexpr auto constant = static_cast<Real>(coefficients[degree]);
-    if constexpr (degree == 0) {
+    if constexpr (degree < 8) {
+      return horner<coefficients, degree, 1>(x);
+    } else {
+      const Raw square = x * x;
+      return xsimd::fma(horner<coefficients, degree - 1, 2>(square), x,
+                        horner<coefficients, degree, 2>(square));
+    }
+  }
+
+  // With one coefficient in `step`, up to number `last`.
+  template <std::array coefficients, std::size_t last, std::size_t step>
+  ADVEST_INLINE static Raw horner(Raw x) {
+    constexpr auto constant = static_cast<Real>(coefficients[last]);
+    if constexpr (last < step) {
       return Raw(constant);
     } else {
-      return xsimd::fma(polynomial<coefficients, degree - 1>(x), x, Raw(constant));
+      return xsimd::fma(horner<coefficients, last - step, step>(x), x, Raw(constant));
     }
   }
 };
