@@ -140,20 +140,6 @@ class Server {
   }
 
  private:
-  struct Box {
-    Box(Channel& shared, const Declaration& declaration)
-        : channel(shared), model(declaration, BlackBox{this, simulate}) {}
-
-    static void simulate(void* context, const CallInputs& inputs, BlackBoxCall* calls,
-                         std::uint32_t count) {
-      Box& box = *static_cast<Box*>(context);
-      box.channel.simulate(box.model.info(), inputs, {calls, count});
-    }
-
-    Channel& channel;
-    DeclaredModel model;
-  };
-
   const ModelInfo& declare(const Message& message) {
     const Message& model = message.at("model");
     const std::string name = model.at("name");
@@ -161,7 +147,7 @@ class Server {
     Declaration declaration = traced::read_declaration(model.dump(), name);
     declaration.outcomes = message.at("outcome_count");
     declaration.digest = message.at("digest");
-    return *(declared_[name] = &boxes_.emplace_back(channel_, declaration).model.info());
+    return *(declared_[name] = &boxes_.emplace_back(channel_, declaration).info());
   }
 
   Message forget() {
@@ -246,7 +232,7 @@ class Server {
 
   Channel& channel_;
   std::map<std::string, const ModelInfo*> declared_;
-  std::deque<Box> boxes_;
+  std::deque<BlackBoxModel<Channel>> boxes_;
 };
 
 }  // namespace

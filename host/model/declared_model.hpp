@@ -51,6 +51,26 @@ class DeclaredModel {
   ModelInfo info_{};
 };
 
+// A black box whose calls `owner.simulate(model, inputs, calls)` answers. That must outlive this.
+template <class Owner>
+class BlackBoxModel {
+ public:
+  BlackBoxModel(Owner& owner, const Declaration& declaration)
+      : owner_(owner), model_(declaration, BlackBox{this, simulate}) {}
+
+  [[nodiscard]] const ModelInfo& info() const { return model_.info(); }
+
+ private:
+  static void simulate(void* context, const CallInputs& inputs, BlackBoxCall* calls,
+                       std::uint32_t count) {
+    const auto& box = *static_cast<const BlackBoxModel*>(context);
+    box.owner_.simulate(box.info(), inputs, {calls, count});
+  }
+
+  Owner& owner_;
+  DeclaredModel model_;
+};
+
 // Parameters head columns of CSV files, and are keys in studies and options.
 void check_parameters(const ModelInfo& model, const std::string& source);
 

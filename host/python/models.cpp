@@ -165,25 +165,11 @@ class BlackBoxes : public RequestQueue {
       if (found == families.end()) throw std::invalid_argument("no such family: " + latent);
       declaration.latents.push_back(static_cast<Latent>(found - families.begin()));
     }
-    return boxes_.emplace_back(*this, declaration).model.info();
+    return boxes_.emplace_back(*this, declaration).info();
   }
 
  private:
-  struct Box {
-    Box(RequestQueue& shared, const Declaration& declaration)
-        : queue(shared), model(declaration, BlackBox{this, simulate}) {}
-
-    static void simulate(void* context, const CallInputs& inputs, BlackBoxCall* calls,
-                         std::uint32_t count) {
-      Box& box = *static_cast<Box*>(context);
-      box.queue.ask(box.model.info(), inputs, {calls, count});
-    }
-
-    RequestQueue& queue;
-    DeclaredModel model;
-  };
-
-  std::deque<Box> boxes_;
+  std::deque<BlackBoxModel<RequestQueue>> boxes_;
 };
 
 }  // namespace
@@ -198,7 +184,6 @@ nb::object copy_of_columns(const double* values, std::size_t rows, std::size_t c
 void bind_models(nb::module_& module) {
   constexpr auto lasting = nb::rv_policy::reference;
   const nb::call_guard<nb::gil_scoped_release> without_gil;
-  module.attr("tile_size") = tile_size;
   nb::class_<ModelInfo>(module, "Model")
       .def("evaluate", evaluate)
       .def("draw", draw)

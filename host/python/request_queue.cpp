@@ -5,8 +5,8 @@
 
 namespace advest {
 
-void RequestQueue::ask(const ModelInfo& model, const CallInputs& inputs,
-                       std::span<BlackBoxCall> calls) {
+void RequestQueue::simulate(const ModelInfo& model, const CallInputs& inputs,
+                            std::span<BlackBoxCall> calls) {
   for (BlackBoxCall& call : calls) call.failed = true;
   const auto request = std::make_shared<SimulationRequest>();
   request->model = &model;

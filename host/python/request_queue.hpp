@@ -26,7 +26,7 @@ struct SimulationRequest {
 class RequestQueue {
  public:
   // Returns once the request is closed. Any call that was not answered by then has failed.
-  void ask(const ModelInfo& model, const CallInputs& inputs, std::span<BlackBoxCall> calls);
+  void simulate(const ModelInfo& model, const CallInputs& inputs, std::span<BlackBoxCall> calls);
   // Ends the wait of `take`, or of the next one.
   void wake();
 

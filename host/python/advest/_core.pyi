@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 
 version: str
-tile_size: int
 estimate_headings: list[str]
 
 def interval_at_level(

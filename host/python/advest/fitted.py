@@ -13,7 +13,7 @@ import pandas as pd
 from advest import _core
 from advest.black_boxes import Server
 from advest.call import Call
-from advest.columns import DataColumns, as_names
+from advest.columns import BY_ROW, DataColumns, as_names
 from advest.fit_data import FitData
 from advest.route import Route
 from advest.simulator import Array
@@ -57,7 +57,7 @@ class Fitted:
             self.rows = np.arange(len(values))
             self.weights = weights if len(weights := fit.sample.weights()) else None
         else:
-            values, is_array = self._read_rows(call, data.source, headings, options)
+            values, is_array = self._read_rows(call, data.source, options)
             headings = fit.model.headings if is_array else headings
         self.y, self.x = values[:, :count], values[:, count:]
         self.outcomes, self.covariates = headings[:count], headings[count:]
@@ -68,15 +68,19 @@ class Fitted:
             self.variables = self.formula.inputs(self.frame.take(self.rows))
 
     def _read_rows(
-        self, call: Call, table: _core.Table, headings: list[str], options: dict[str, Any]
+        self, call: Call, table: _core.Table, options: dict[str, Any]
     ) -> tuple[Array, bool]:
         """The library's own sample may be sorted by cluster, and has lost its rows' numbers."""
         data = DataColumns(call, table, [])
+        if all(options.get(key) is None for key in BY_ROW) and not options.get("drop_missing"):
+            values = self._fit.sample.values()
+            self.rows = np.arange(len(values))
+            return values, data.is_array
 
         def named(*keys: str) -> list[int]:
             return [c for key in keys for c in data.find(as_names(options.get(key)))]
 
-        used, counts = data.find(headings), named("weights", "frequencies")
+        used, counts = data.find(self._fit.headings), named("weights", "frequencies")
         numbers = np.arange(0 if self.frame is None else len(self.frame), dtype=float)
         table.add_column("", numbers, [])
         columns = [*used, *counts, len(data.headings)]

@@ -62,9 +62,10 @@ def trial_latents(families: tuple[str, ...], rows: int) -> Array:
 
 def trial_rows(x: Array, count: int) -> Array:
     """Rows from all over the data, among them those with each covariate's extremes."""
-    extremes = np.concatenate([x.argmin(axis=0), x.argmax(axis=0)])[:128]
+    columns = np.ascontiguousarray(x.T)
+    extremes = np.concatenate([columns.argmin(axis=1), columns.argmax(axis=1)])[:128]
     spaced = np.arange(count - len(extremes)) * len(x) // (count - len(extremes))
-    return np.asfortranarray(x[np.concatenate([spaced, extremes])])
+    return columns.take(np.concatenate([spaced, extremes]), axis=1).T
 
 
 def rows_to_cover(x: Array) -> int:
@@ -249,9 +250,5 @@ class Trial:
             )
 
     def agrees(self, graph: _core.Model, case: Case) -> bool:
-        z, size = np.concatenate([self._z, case.state], axis=1), _core.tile_size
-        found = [
-            graph.evaluate(case.theta, z[i : i + size], self._x[i : i + size], False)
-            for i in range(0, len(z), size)
-        ]
-        return case.matches(np.concatenate(found), ROUNDING_TOLERANCE)
+        z = np.concatenate([self._z, case.state], axis=1)
+        return case.matches(graph.evaluate(case.theta, z, self._x, False), ROUNDING_TOLERANCE)
