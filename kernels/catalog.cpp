@@ -24,9 +24,8 @@ template <class... Each>
 auto describe_all(std::tuple<Each...>) {
   const std::array all{describe<typename Each::Type>()...};
   add_kernels<QuickModels>(all.data());
-#ifndef ADVEST_WITHOUT_FLOW
-  add_kernels<SlowModels>(all.data() + std::tuple_size_v<QuickModels>);
-#endif
+  if constexpr (std::tuple_size_v<BuiltSlowModels> > 0)
+    add_kernels<BuiltSlowModels>(all.data() + std::tuple_size_v<QuickModels>);
   cuda::add_builtin_kernels(all);
   cuda::add_builtin_adapted_kernel(all);
   return all;

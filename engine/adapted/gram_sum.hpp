@@ -10,6 +10,13 @@
 namespace advest::adapted {
 
 class GramSum {
+  // Only the lower triangle is summed.
+  [[nodiscard]] ADVEST_HD auto whole() const {
+    return matrix_of(totals_.rows(), totals_.rows(), [this](std::size_t i, std::size_t j) {
+      return i < j ? totals_(j, i) : totals_(i, j);
+    });
+  }
+
  public:
   ADVEST_HD GramSum(const Machine& machine, Arena& arena, std::size_t capacity)
       : machine_(machine),
@@ -32,9 +39,7 @@ class GramSum {
   // Turns the sum into a mean.
   ADVEST_CALL void end(double count) {
     flush();
-    for (std::size_t j = 0; j < totals_.rows(); ++j) {
-      for (std::size_t i = 0; i <= j; ++i) totals_(i, j) = totals_(j, i) /= count;
-    }
+    totals_ = 1 / count * whole();
   }
 
   [[nodiscard]] ADVEST_HD const Dense& mean() const { return totals_; }
@@ -54,11 +59,7 @@ class GramSum {
     filled_ = 0;
   }
 
-  ADVEST_HD void add_to(Dense& sum) const {
-    for (std::size_t j = 0; j < totals_.rows(); ++j) {
-      for (std::size_t i = 0; i <= j; ++i) sum(i, j) = sum(j, i) += totals_(j, i);
-    }
-  }
+  ADVEST_HD void add_to(Dense& sum) const { sum = sum + whole(); }
 
  private:
   const Machine& machine_;

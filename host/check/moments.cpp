@@ -10,37 +10,15 @@
 
 #include "host/base/bad_input.hpp"
 #include "host/base/current_context.hpp"
+#include "host/base/pair_sums.hpp"
 
 namespace advest::check {
 namespace {
 
-// Weighted sums over pairs (a, b).
-struct Sums {
-  double count = 0;
-  double weight = 0;
-  double a = 0;
-  double b = 0;
-  double aa = 0;
-  double bb = 0;
-  double ab = 0;
-  double aaa = 0;
-
-  void add(double w, double x, double y) {
-    ++count;
-    weight += w;
-    a += w * x;
-    b += w * y;
-    aa += w * x * x;
-    bb += w * y * y;
-    ab += w * x * y;
-    aaa += w * x * x * x;
-  }
-};
-
 // A statistic of one sample, and what each point adds to its error.
 class Summary {
  public:
-  Summary(Statistic statistic, const Sums& sums)
+  Summary(Statistic statistic, const PairSums& sums)
       : statistic_(statistic),
         weight_(sums.weight),
         mean_a_(sums.a / weight_),
@@ -92,9 +70,9 @@ std::pair<double, double> for_each_pair(const Copies& copies, const Values& a, c
   return {a[first], b[first]};
 }
 
-Gap gap_from_paths(Statistic statistic, const std::vector<Sums>& paths) {
-  Sums over_paths;
-  for (const Sums& path : std::span(paths).subspan(1)) {
+Gap gap_from_paths(Statistic statistic, const std::vector<PairSums>& paths) {
+  PairSums over_paths;
+  for (const PairSums& path : std::span(paths).subspan(1)) {
     if (const double value = Summary(statistic, path).value(); !std::isnan(value))
       over_paths.add(1, value, value);
   }
@@ -119,7 +97,7 @@ Gap gap_from_rows(const Copies& copies, const Values& a, const Values& b,
 Gap gap_of(const Copies& copies, Statistic statistic, const Values& a, const Values& b) {
   check_interrupt();
   // Each path has its own sums, but the copies of independent rows are pooled.
-  std::vector<Sums> sums(copies.is_series() ? copies.width : 2);
+  std::vector<PairSums> sums(copies.is_series() ? copies.width : 2);
   const double origin =
       for_each_pair(copies, a, b, [&](std::size_t, std::size_t k, double w, double x, double y) {
         sums[std::min(k, sums.size() - 1)].add(w, x, y);

@@ -43,8 +43,6 @@ void refuse_idle_options(const UserRequest& request) {
     if (estimator.scheme != Scheme::two_sample || estimator.method == Method::nce)
       throw needs("second_latents", "scheme", name(Scheme::two_sample));
   }
-  if (is_adaptive(estimator.method) && estimator.lambda && estimator.draws == Draws::quadrature)
-    throw BadOption("lambda", "quadrature chooses its own points");
   if (inference.block > 0 && inference.bootstrap == 0) throw needs("block", "bootstrap", "");
   if (inference.block > 0 && !inference.cluster.empty())
     throw BadOption("block", "cannot be used with " + spelled("cluster"));

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
@@ -17,26 +18,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A record is a run of fields, each ended by a zero byte, which no path holds. An empty one ends a
-// list.
-void write_field(std::string& record, std::string_view field) { (record += field) += '\0'; }
-
-void write_list(std::string& record, std::span<const fs::path> files) {
-  for (const fs::path& file : files) write_field(record, file.native());
-  write_field(record, "");
-}
-
-std::string read_field(std::istream& record) {
-  std::string field;
-  std::getline(record, field, '\0');
-  return field;
-}
-
-std::vector<fs::path> read_list(std::istream& record) {
-  std::vector<fs::path> files;
-  for (std::string file; !(file = read_field(record)).empty();) files.emplace_back(file);
-  return files;
-}
+// Records are in CBOR since, unlike JSON, it takes paths that are not UTF-8.
+using Json = nlohmann::json;
+using Paths = std::vector<fs::path>;
 
 }  // namespace
 
@@ -55,24 +39,26 @@ LastCompiled::LastCompiled(const Recipe& recipe, std::string_view toolchain) {
   std::string key =
       fmt::format("{}\n{}\n{}\n", embedded_headers_digest(), toolchain, recipe.builtin);
   for (const auto& header : {recipe.model, recipe.features})
-    write_field(key, header ? fs::absolute(header->path).native() : "");
+    (key += header ? fs::absolute(header->path).native() : "") += '\0';
   record_ = cache_root() / ("last-" + digest(key));
 }
 
 std::optional<fs::path> LastCompiled::recall(Recipe& recipe) const {
-  std::ifstream record(record_);
-  fs::path object = cache_root() / read_field(record);
-  const std::string stamps = read_field(record);
-  if (stamps_of(read_list(record)) != stamps || !fs::is_regular_file(object)) return std::nullopt;
+  const Json record = Json::from_cbor(std::ifstream(record_, std::ios::binary), true, false);
+  if (!record.is_object()) return std::nullopt;
+  fs::path object = cache_root() / record.at("object").get<fs::path>();
+  if (record.at("stamps") != stamps_of(record.at("files").get<Paths>()) ||
+      !fs::is_regular_file(object))
+    return std::nullopt;
   Recipe found = recipe;
+  std::size_t next = 0;
   for (std::optional<Header>* const header : {&found.model, &found.features}) {
     if (!header->has_value()) continue;
     Header& own = header->value();
-    own.type = read_field(record);
-    own.digest = read_field(record);
-    own.files = read_list(record);
+    const Json& kept = record.at("headers").at(next++);
+    own = {own.path, kept.at("type"), kept.at("files").get<Paths>(), kept.at("digest")};
     // The text shows an edit within one tick of the clock, and a new file beside the header.
-    if (!record || digest_of_own_files(own.files) != own.digest) return std::nullopt;
+    if (digest_of_own_files(own.files) != own.digest) return std::nullopt;
   }
   recipe = found;
   return object;
@@ -80,18 +66,18 @@ std::optional<fs::path> LastCompiled::recall(Recipe& recipe) const {
 
 void LastCompiled::remember(const Recipe& recipe, std::span<const fs::path> files,
                             std::string_view stamps, const fs::path& object) const {
-  std::string record;
-  write_field(record, object.lexically_relative(cache_root()).native());
-  write_field(record, stamps);
-  write_list(record, files);
+  Json record{{"object", object.lexically_relative(cache_root())},
+              {"stamps", stamps},
+              {"files", Paths(files.begin(), files.end())}};
   for (const auto& header : {recipe.model, recipe.features}) {
     if (!header) continue;
-    write_field(record, header->type);
-    write_field(record, header->digest);
-    write_list(record, header->files);
+    record["headers"].push_back(
+        {{"type", header->type}, {"files", header->files}, {"digest", header->digest}});
   }
+  std::string bytes;
+  Json::to_cbor(record, bytes);
   try {
-    replace_file(record_, record);
+    replace_file(record_, bytes);
   } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
     // A cache that is read-only still serves, only more slowly.
   }

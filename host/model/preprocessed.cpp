@@ -6,6 +6,7 @@
 #include <cctype>
 #include <charconv>
 #include <iterator>
+#include <optional>
 
 namespace advest {
 namespace {
@@ -16,26 +17,43 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
-// A marker reads # LINE "FILE" FLAGS. Flag 1 enters a file, 2 returns to one, and 3 marks it as the
-// system's.
-bool is_marker(std::string_view line) {
-  return line.size() > 2 && line.starts_with("# ") && line[2] >= '0' && line[2] <= '9' &&
-         line.find('"') < line.rfind('"');
-}
-
-std::string marked_file(std::string_view marker) {
-  std::string name;
-  for (std::size_t i = marker.find('"') + 1, end = marker.rfind('"'); i < end; ++i) {
-    unsigned char letter = marker[i];
-    if (letter == '\\') {
-      letter = marker[++i] == 't' ? '\t' : marker[i];
-      const char* const digits = marker.data() + i;
-      if (i + 3 <= end && std::from_chars(digits, digits + 3, letter, 8).ptr != digits) i += 2;
-    }
-    name += static_cast<char>(letter);
+// It reads # LINE "FILE" FLAGS.
+class Marker {
+ public:
+  static std::optional<Marker> of(std::string_view line) {
+    const bool is_one = line.size() > 2 && line.starts_with("# ") && line[2] >= '0' &&
+                        line[2] <= '9' && line.find('"') < line.rfind('"');
+    return is_one ? std::optional(Marker(line)) : std::nullopt;
   }
-  return name;
-}
+
+  [[nodiscard]] bool enters() const { return flags_.starts_with(" 1"); }
+  [[nodiscard]] bool enters_system_header() const { return flags_.starts_with(" 1 3"); }
+  [[nodiscard]] bool returns() const { return flags_.starts_with(" 2"); }
+
+  [[nodiscard]] std::string file() const {
+    std::string name;
+    for (std::size_t i = 0; i < escaped_.size(); ++i) {
+      unsigned char letter = escaped_[i];
+      if (letter == '\\' && ++i < escaped_.size()) {
+        letter = escaped_[i] == 't' ? '\t' : escaped_[i];
+        const char* const digits = &escaped_[i];
+        if (i + 3 <= escaped_.size() &&
+            std::from_chars(digits, digits + 3, letter, 8).ptr != digits)
+          i += 2;
+      }
+      name += static_cast<char>(letter);
+    }
+    return name;
+  }
+
+ private:
+  explicit Marker(std::string_view line)
+      : escaped_(line.substr(0, line.rfind('"')).substr(line.find('"') + 1)),
+        flags_(line.substr(line.rfind('"') + 1)) {}
+
+  std::string_view escaped_;
+  std::string_view flags_;
+};
 
 }  // namespace
 
@@ -44,7 +62,7 @@ std::string unmarked(std::string_view output) {
   while (!output.empty()) {
     const std::string_view line = take_line(output);
     const std::size_t indent = line.find_first_not_of(' ');
-    if (indent != std::string_view::npos && !is_marker(line))
+    if (indent != std::string_view::npos && !Marker::of(line))
       code.append(line.substr(indent)) += '\n';
   }
   return code;
@@ -53,9 +71,8 @@ std::string unmarked(std::string_view output) {
 std::set<std::string> entered_files(std::string_view output) {
   std::set<std::string> files;
   while (!output.empty()) {
-    const std::string_view line = take_line(output);
-    if (is_marker(line) && line.substr(line.rfind('"') + 1).starts_with(" 1"))
-      files.insert(marked_file(line));
+    const std::optional<Marker> marker = Marker::of(take_line(output));
+    if (marker && marker->enters()) files.insert(marker->file());
   }
   return files;
 }
@@ -65,17 +82,17 @@ OwnCode OwnCode::of(std::string_view output, std::string_view advest_folder) {
   std::vector<bool> open_files;  // Whether each is the user's.
   while (!output.empty()) {
     const std::string_view line = take_line(output);
-    if (!is_marker(line)) {
+    const std::optional<Marker> marker = Marker::of(line);
+    if (!marker) {
       if (open_files.empty() || !open_files.back() || line.starts_with('#')) continue;
       std::ranges::copy_if(line, std::back_inserter(own.code),
                            [](unsigned char letter) { return std::isspace(letter) == 0; });
       continue;
     }
-    const std::string_view flags = line.substr(line.rfind('"') + 1);
-    if (flags.starts_with(" 2") && !open_files.empty()) open_files.pop_back();
-    if (!flags.starts_with(" 1")) continue;
-    const std::string name = marked_file(line);
-    open_files.push_back(!flags.starts_with(" 1 3") && !name.starts_with(advest_folder));
+    if (marker->returns() && !open_files.empty()) open_files.pop_back();
+    if (!marker->enters()) continue;
+    const std::string name = marker->file();
+    open_files.push_back(!marker->enters_system_header() && !name.starts_with(advest_folder));
     if (open_files.back()) own.files.push_back(name);
   }
   return own;

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "host/base/bad_input.hpp"
+#include "host/base/pair_sums.hpp"
 #include "host/base/spelling.hpp"
 #include "host/report/labels.hpp"
 #include "host/report/pages.hpp"
@@ -43,28 +44,15 @@ Keys baseline_keys(const StudyGrid& grid, std::span<const std::string> baseline)
   return keys;
 }
 
-// Sums over replications of a cell's squared error a, its baseline's b, and their products.
-struct PairSums {
-  double count = 0;
-  double a = 0;
-  double b = 0;
-  double aa = 0;
-  double ab = 0;
-  double bb = 0;
-
-  void add(double x, double y) {
-    *this = {count + 1, a + x, b + y, aa + x * x, ab + x * y, bb + y * y};
-  }
-
-  // By the delta method, the error is that of the mean of a - ratio b, over the mean of b.
-  [[nodiscard]] Measured ratio() const {
-    if (!(b > 0)) return {};
-    const double value = a / b;
-    if (count < 2) return {value};
-    const double squares = std::fmax(aa - 2 * value * ab + value * value * bb, 0);
-    return {value, std::sqrt(squares * count / (count - 1)) / b};
-  }
-};
+// Of a cell's squared errors a to its baseline's b. By the delta method, the error is that of the
+// mean of a - ratio b, over the mean of b.
+Measured ratio_of(const PairSums& sums) {
+  if (!(sums.b > 0)) return {};
+  const double value = sums.a / sums.b;
+  if (sums.count < 2) return {value};
+  const double squares = std::fmax(sums.aa - 2 * value * sums.ab + value * value * sums.bb, 0);
+  return {value, std::sqrt(squares * sums.count / (sums.count - 1)) / sums.b};
+}
 
 // Adds a row for each estimate that the cell shares with its baseline.
 void compare_cells(const SavedRun& run, std::size_t cell, std::size_t base, Table& table) {
@@ -83,13 +71,13 @@ void compare_cells(const SavedRun& run, std::size_t cell, std::size_t base, Tabl
     for (auto& [i, j, sums] : shared) {
       const Statistics& reference = run.cells[base].estimates[j];
       const double unit = reference.mse.value;  // Keeps fourth powers in range.
-      sums.add(std::pow(ours.estimates()[i] - run.cells[cell].estimates[i].target, 2) / unit,
+      sums.add(1, std::pow(ours.estimates()[i] - run.cells[cell].estimates[i].target, 2) / unit,
                std::pow(theirs.estimates()[j] - reference.target, 2) / unit);
     }
   }
   const Keys keys = merged(run.grid.cells[cell].keys, run.grid.cells[base].keys);
   for (const auto& [i, j, sums] : shared) {
-    Measured ratio = sums.ratio();
+    Measured ratio = ratio_of(sums);
     // Two routes to one estimate differ by rounding, which would print as a dozen digits.
     if (ratio.error < 1e-5 * ratio.value) ratio.error = 0;
     begin_row(table, run.grid, keys);
