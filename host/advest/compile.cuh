@@ -14,16 +14,14 @@ namespace advest {
 // few enough.
 template <Model M, Features... in_registers>
 void add_fused_kernels(const ModelInfo& model) {
-  cuda::CompiledModels<std::tuple<Compiled<M, in_registers...>>>::add_kernels(
-      [&]<class>() -> const ModelInfo& { return model; });
+  cuda::CompiledModels<std::tuple<Compiled<M, in_registers...>>>::add_kernels(&model);
 }
 
 // These draw its samples and fit it by the default method. That also places the soft steps of the
 // paper's methods, if there are covariates or several outcomes.
 template <Model M>
 void add_adapted_kernels(const ModelInfo& model) {
-  cuda::AdaptedModels<std::tuple<Compiled<M>>>::add_kernel(
-      [&]<class>() -> const ModelInfo& { return model; });
+  cuda::AdaptedModels<std::tuple<Compiled<M>>>::add_kernel(&model);
   model.entries->in_single.on_gpu.draw = cuda::draw_from<M, float>;
   model.entries->in_double.on_gpu.draw = cuda::draw_from<M, double>;
 }

@@ -1,7 +1,5 @@
 // The default method's kernel for the built-in models and for graphs. They all share it, so that
 // the estimator is compiled once.
-#include <algorithm>
-
 #include "../builtin_models.hpp"
 #include "adapted_models.cuh"
 #include "graph.hpp"
@@ -9,7 +7,8 @@
 namespace advest::cuda {
 
 struct BuiltinsAndGraphs {
-  using Builtins = AdaptedModels<decltype(std::tuple_cat(ADVEST_MODELS{}, BuiltSlowModels{}))>;
+  using List = decltype(std::tuple_cat(ADVEST_MODELS{}, BuiltSlowModels{}));
+  using Builtins = AdaptedModels<List>;
 
   Builtins builtins;  // For a graph, it chooses none.
   AdaptedGraph graph{};
@@ -28,9 +27,8 @@ struct BuiltinsAndGraphs {
 };
 
 void add_builtin_adapted_kernel(std::span<const ModelInfo> models) {
-  BuiltinsAndGraphs::Builtins::add_kernel<BuiltinsAndGraphs>([&]<class M>() -> const ModelInfo& {
-    return *std::ranges::find(models, M::name, &ModelInfo::name);
-  });
+  BuiltinsAndGraphs::Builtins::add_kernel<BuiltinsAndGraphs>(
+      listed(BuiltinsAndGraphs::List{}, models).data());
 }
 
 Error adapt_graph(const ModelInfo& model, const AdaptedLaunch& launch, StreamHandle stream) {

@@ -8,6 +8,7 @@
 
 #include "../../engine/model/interpreter.hpp"
 #include "adapted.cuh"
+#include "graph_start.cuh"
 #include "model.cuh"
 
 namespace advest::cuda {
@@ -34,11 +35,9 @@ struct AdaptedModels {
   CompiledModels<List> compiled;
 
   // As in CompiledModels.
-  template <class Models = AdaptedModels, class InfoOf>
-  static void add_kernel(const InfoOf& info_of) {
-    [&]<std::size_t... index>(std::index_sequence<index...>) {
-      (add_entries<Models, index, typename std::tuple_element_t<index, List>::Type>(info_of), ...);
-    }(std::make_index_sequence<std::tuple_size_v<List>>());
+  template <class Models = AdaptedModels>
+  static void add_kernel(const ModelInfo* models) {
+    add_each<Models>(models, std::make_integer_sequence<std::uint32_t, std::tuple_size_v<List>>());
   }
 
   __device__ void propose(const Proposal& proposal) const { compiled.propose(proposal); }
@@ -59,9 +58,9 @@ struct AdaptedModels {
     }
   }
 
-  template <class Models, std::uint32_t index, class M, class InfoOf>
-  static void add_entries(const InfoOf& info_of) {
-    info_of.template operator()<M>().entries->adapt_on_gpu = adapt<Models, index>;
+  template <class Models, std::uint32_t... index>
+  static void add_each(const ModelInfo* models, std::integer_sequence<std::uint32_t, index...>) {
+    ((models[index].entries->adapt_on_gpu = adapt<Models, index>), ...);
   }
 
   template <class Models, std::uint32_t index>
@@ -70,20 +69,14 @@ struct AdaptedModels {
   }
 };
 
-class AdaptedGraph {
+class AdaptedGraph : public GraphStart {
  public:
   AdaptedGraph() = default;
   // Of a model whose bytecode is on the device.
   explicit AdaptedGraph(const ModelInfo& model)
-      : programs_{model.entries->bytecode->program_for(0, false),
-                  model.entries->bytecode->program_for(1, false)} {
-    start_from_data(model, {}, start_.data());
-  }
-
-  __device__ void propose(const Proposal& proposal) const {
-    ADVEST_ROLLED
-    for (std::size_t j = 0; j < programs_[0].parameter_count; ++j) proposal.theta[j] = start_[j];
-  }
+      : GraphStart(model),
+        programs_{model.entries->bytecode->program_for(0, false),
+                  model.entries->bytecode->program_for(1, false)} {}
 
   ADVEST_DEVICE_CALL void simulate(const double* theta, const Block<double>& block,
                                    double* const scalars) const {
@@ -98,7 +91,6 @@ class AdaptedGraph {
 
  private:
   std::array<traced::Program, 2> programs_;  // For the outcomes, and for their slopes too.
-  std::array<double, parameter_count_max> start_{};
 };
 
 }  // namespace advest::cuda

@@ -28,15 +28,14 @@ Job<Real> job_of(const Batch<Real>& batch, const Results& results = {}) {
 
 // The default method's part in a batch: all of it, the placing of its steps, or nothing.
 template <class Real>
-std::optional<AdaptedLaunch> adapted_part(const Batch<Real>& batch, const Results& results = {},
-                                          double* placements = nullptr) {
+std::optional<AdaptedLaunch> adapted_part(const Batch<Real>& batch, const Results& results = {}) {
   const ModelInfo& model = *batch.problem.model;
   if (is_adaptive(batch.options.method))
     return AdaptedLaunch::of(AdaptedJob::of(batch, results), model);
   const Job<Real> job = job_of(batch);
   if (job.plan.row_placement_size() == 0) return std::nullopt;
-  return AdaptedLaunch::of(
-      AdaptedJob::to_place(job.plan, batch.count, job.x, job.pilots, placements), model);
+  return AdaptedLaunch::of(AdaptedJob::to_place(job.plan, batch.count, job.x, job.pilots, nullptr),
+                           model);
 }
 
 template <class Real>
@@ -45,8 +44,8 @@ struct Workspace {
   std::span<double> placements;
   std::span<std::byte> rest;  // Each kernel's in turn.
 
-  static Workspace carve(Arena& arena, const Batch<Real>& batch) {
-    const std::optional<AdaptedLaunch> adapted = adapted_part(batch);
+  static Workspace carve(Arena& arena, const Batch<Real>& batch,
+                         const std::optional<AdaptedLaunch>& adapted) {
     std::size_t placement_size = 0;
     std::size_t bytes = adapted ? adapted->workspace_size() : 0;
     if (!is_adaptive(batch.options.method)) {
@@ -84,7 +83,7 @@ template <class Real>
 std::size_t workspace_size(const Batch<Real>& batch) {
   const Batch<Real> used = as_used(batch);
   if (validate_sizes(used)) return 0;  // fit says what is wrong.
-  return bytes_needed<Workspace<Real>>(used);
+  return bytes_needed<Workspace<Real>>(used, adapted_part(used));
 }
 
 template <class Real>
@@ -103,17 +102,19 @@ Error fit(const Batch<Real>& batch, const Results& results, std::span<std::byte>
     return {ErrorCode::invalid_argument, "only the CPU gives influences"};
   const Entries<Real>& entries = model.entries->of<Real>().on_gpu;
   if (!adapted && entries.fit == nullptr) return missing_kernel(model);
-  if (workspace.size() < workspace_size(used)) {
+  std::optional<AdaptedLaunch> launch = adapted_part(used, results);
+  if (workspace.size() < bytes_needed<Workspace<Real>>(used, launch)) {
     return {ErrorCode::workspace_too_small, "the workspace is below workspace_size()"};
   }
   if (used.count == 0) return {};
 
   Arena arena(workspace);
-  const auto [scratch, placements, rest] = Workspace<Real>::carve(arena, used);
+  const auto [scratch, placements, rest] = Workspace<Real>::carve(arena, used, launch);
   if (const Error error = mark_not_run(results.reports, scratch, stream)) return error;
-  if (std::optional<AdaptedLaunch> launch = adapted_part(used, results, placements.data())) {
+  if (launch) {
     if (model.entries->adapt_on_gpu == nullptr) return missing_kernel(model);
     launch->workspace = rest.data();
+    launch->job.placements = placements.data();
     const Error error = model.entries->adapt_on_gpu(model, *launch, stream);
     if (error || adapted) return error;
   }

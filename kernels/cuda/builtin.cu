@@ -1,7 +1,5 @@
 // The kernels of the built-in models and of graphs. They share fused kernels, so that the solver is
 // not compiled for each. The quick models are apart from the rest, which take far more registers.
-#include <algorithm>
-
 #include "../builtin_models.hpp"
 #include "graph.hpp"
 #include "graph_model.cuh"
@@ -37,11 +35,9 @@ struct GraphsAndSlowModels {
 };
 
 void add_builtin_kernels(std::span<const ModelInfo> models) {
-  const auto info_of = [&]<class M>() -> const ModelInfo& {
-    return *std::ranges::find(models, M::name, &ModelInfo::name);
-  };
-  CompiledModels<ADVEST_MODELS>::add_kernels(info_of);
-  CompiledModels<BuiltSlowModels>::add_kernels<GraphsAndSlowModels>(info_of);
+  CompiledModels<ADVEST_MODELS>::add_kernels(listed(ADVEST_MODELS{}, models).data());
+  CompiledModels<BuiltSlowModels>::add_kernels<GraphsAndSlowModels>(
+      listed(BuiltSlowModels{}, models).data());
 }
 
 template <class Real>

@@ -6,26 +6,21 @@
 
 #include "../../engine/model/interpreter.hpp"
 #include "graph_plan.hpp"
+#include "graph_start.cuh"
 #include "lanes.cuh"
 #include "team_fit.cuh"
 
 namespace advest::cuda {
 
-class GraphModel {
+class GraphModel : public GraphStart {
  public:
   GraphModel() = default;
   // Of a model whose bytecode is on the device.
   explicit GraphModel(const ModelInfo& model)
-      : programs_{model.entries->bytecode->program_for(1, true),
+      : GraphStart(model),
+        programs_{model.entries->bytecode->program_for(1, true),
                   model.entries->bytecode->program_for(2, true)},
-        scalar_count_(GraphNeeds::of(model).scalar_count) {
-    start_from_data(model, {}, start_.data());
-  }
-
-  __device__ void propose(const Proposal& proposal) const {
-    ADVEST_ROLLED
-    for (std::size_t j = 0; j < programs_[0].parameter_count; ++j) proposal.theta[j] = start_[j];
-  }
+        scalar_count_(GraphNeeds::of(model).scalar_count) {}
 
   template <class Real>
   ADVEST_DEVICE_CALL void move(const TeamFit<Real> at) const {
@@ -62,7 +57,6 @@ class GraphModel {
 
   std::array<traced::Program, 2> programs_;  // For the first order, and the second.
   std::size_t scalar_count_ = 0;
-  std::array<double, parameter_count_max> start_{};
 };
 
 }  // namespace advest::cuda

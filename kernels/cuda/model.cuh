@@ -144,6 +144,13 @@ constexpr bool any_fits_registers(Compiled<M, kinds...>) {
   return (fits_registers<M, kinds>() || ...);
 }
 
+// Those of `models` that a list names, in its order.
+template <class... Each>
+std::array<ModelInfo, sizeof...(Each)> listed(std::tuple<Each...>,
+                                              [[maybe_unused]] std::span<const ModelInfo> models) {
+  return {*std::ranges::find(models, Each::Type::name, &ModelInfo::name)...};
+}
+
 template <class List>
 struct CompiledModels;
 
@@ -154,11 +161,11 @@ struct CompiledModels<std::tuple<Each...>> {
 
   std::uint32_t chosen = sizeof...(Each);
 
-  // Gives each model M its kernels, where `info_of.operator()<M>()` describes it. They run the
-  // fused kernel of `Models`, which is this or begins with it.
-  template <class Models = CompiledModels, class InfoOf>
-  static void add_kernels(const InfoOf& info_of) {
-    add_each<Models>(info_of, std::make_integer_sequence<std::uint32_t, sizeof...(Each)>());
+  // Gives each model its kernels, where `models` describe them in order. They run the fused kernel
+  // of `Models`, which is this or begins with it.
+  template <class Models = CompiledModels>
+  static void add_kernels(const ModelInfo* models) {
+    add_each<Models>(models, std::make_integer_sequence<std::uint32_t, sizeof...(Each)>());
   }
 
   [[nodiscard]] __device__ bool has_choice() const { return chosen != sizeof...(Each); }
@@ -220,17 +227,11 @@ struct CompiledModels<std::tuple<Each...>> {
     return entries;
   }
 
-  template <class Models, class InfoOf, std::uint32_t... index>
-  static void add_each([[maybe_unused]] const InfoOf& info_of,
+  template <class Models, std::uint32_t... index>
+  static void add_each([[maybe_unused]] const ModelInfo* models,
                        std::integer_sequence<std::uint32_t, index...>) {
-    (add_entries<Models, index>(Each{}, info_of), ...);
-  }
-
-  template <class Models, std::uint32_t index, class One, class InfoOf>
-  static void add_entries(One one, const InfoOf& info_of) {
-    ModelEntries& entries = *info_of.template operator()<typename One::Type>().entries;
-    entries.in_single.on_gpu = entries_of<float, Models, index>(one);
-    entries.in_double.on_gpu = entries_of<double, Models, index>(one);
+    ((models[index].entries->in_single.on_gpu = entries_of<float, Models, index>(Each{})), ...);
+    ((models[index].entries->in_double.on_gpu = entries_of<double, Models, index>(Each{})), ...);
   }
 };
 
