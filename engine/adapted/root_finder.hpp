@@ -164,10 +164,11 @@ class RootFinder {
       descent_.approach(eta);
       left = squared_norm(descent_.residual);
       const bool stalled = before - left < std::fmax(4.0 * static_cast<double>(p_), before / 100);
-      // After a short way to a gap that noise explains, another round would only confirm it.
+      // After a short way to a gap that noise explains, another round would only confirm it. A
+      // series' gap is too noisy for this, and a black box has few restarts to fall back on.
       const bool closed = before - left < 16.0 * static_cast<double>(p_) &&
                           left < adaptation.sweeper.list.count && distortion < 2.5;
-      if (closed) break;
+      if (closed && !adaptation.plan().whole()) break;
       // A probe that grew and then overshot has no better length to find.
       if (stalled && (distortion < 4 || (grew && distortion > growth_max))) break;
       grew = distortion == growth_max;
