@@ -51,10 +51,10 @@ class Tally {
 
   // The copies of the group in hand.
   ADVEST_CALL void add_generated(Purpose purpose, const Extras& extras) {
-    row_copies_ = sweeper_.copies(purpose);
+    row_copies_ = clamped(sweeper_.copies(purpose), 1, row_copies_max);
     sweeper_.for_each_block(
         purpose, [&](std::uint32_t v, std::uint32_t first, std::uint32_t copies) {
-          const bool by_row = v < extras.by_row;
+          const bool by_row = v < extras.by_row && first < row_copies_;
           const Columns<float> sums{by_row && first == 0 ? row_sums_[v] : block_sums_.first,
                                     group_rows};
           FeatureBlock block{};
@@ -101,6 +101,9 @@ class Tally {
   }
 
  private:
+  // A row's own sums need no more, and single precision would drift over many more.
+  static constexpr std::uint32_t row_copies_max = 1 << 14;
+
   [[nodiscard]] ADVEST_HD std::size_t sum_count() const {
     return std::size_t{list_.count} * group_rows;
   }

@@ -210,6 +210,13 @@ TEST_CASE("a rejected mixture keeps the labels of its start, and names the other
   }
 }
 
+TEST_CASE("a row's very many draws give the errors that fewer do") {
+  const Values x = line.sample({1, 2, 0.5}, 16, normals(16, 3));
+  const AdaptedFit fewer(line.info(), x, {.m = 16 * 1024});
+  const AdaptedFit many(line.info(), x, {.m = 16 * 50'000});
+  for (std::size_t j = 0; j < 3; ++j) CHECK_RELATIVE(many.errors[j], fewer.errors[j], 0.01);
+}
+
 TEST_CASE("a given m bounds the draws") {
   const Values x = line.sample({1, 2, 0.5}, 200, normals(200, 3));
   const AdaptedFit fit(line.info(), x, {.m = 2000});
