@@ -140,7 +140,8 @@ class Adaptation {
       list.list();
     }
     sweeper.variants.around(eta, probes, recipe.slope);
-    moments.find_all(recipe.draws);
+    moments.find_all(recipe.draws,
+                     recipe.weighting == Weighting::data ? Gaps::products : Gaps::squares);
     if (recipe.weighting != Weighting::kept) weigh(recipe);
     whiten(gap.reshape(list.count) = moments.gap());
     whiten(jacobian.reshape(list.count, plan().p()) = moments.changes());
@@ -253,7 +254,7 @@ class Adaptation {
     const double share = 1 / sweeper.real().design_effect;
     const double least = sweeper.list.own ? 1e-30 : 1e-10;
     units_.reshape(k) = matrix_of(k, 1, [&](std::size_t i, std::size_t) {
-      return 1 / std::sqrt(std::fmax(spread(i, i), share * moments.gaps()(i, i)) + least);
+      return 1 / std::sqrt(std::fmax(spread(i, i), share * moments.squared_gaps()[i]) + least);
     });
     const bool by_data = recipe.weighting == Weighting::data;
     const Dense& covariance = by_data ? moments.gaps() : spread;

@@ -127,7 +127,9 @@ class Effects {
     const auto errors = [&](double share) {
       sweeper_.variants.at(eta - (1 - share) * direction);
       adaptation_.moments.find_all(Purpose::pilot);
-      return sweeper_.n() * trace(adaptation_.moments.gaps());
+      double sum = 0;
+      for (const double square : adaptation_.moments.squared_gaps()) sum += square;
+      return sweeper_.n() * sum;
     };
     const double here = errors(1);
     for (int power = 1; power < 10; ++power) {

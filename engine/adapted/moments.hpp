@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "crew.hpp"
 #include "tally.hpp"
@@ -27,19 +28,20 @@ class Moments {
         sweeper_(crew.sweepers[0]),
         list_(sweeper_.list),
         real_slot_(tallies.first().real_slot()),
-        means_(take_rows<double>(arena, real_slot_ + 1, list_.capacity)),
+        squares_slot_(tallies.first().squares_slot()),
+        means_(take_rows<double>(arena, squares_slot_ + 1, list_.capacity)),
         spread_(dense(arena, list_.capacity, list_.capacity)),
         gaps_(dense(arena, list_.capacity, list_.capacity)),
         long_run_(sweeper_, arena) {}
 
   // The generated means in each of the sweeper's variants.
   ADVEST_CALL void find_means(Purpose purpose) {
-    sweep(crew_.slices(purpose), {purpose, {}, true, false}, Unused{});
+    sweep(crew_.slices(purpose), {purpose, {}, true, Gaps::none}, Unused{});
   }
 
-  // Those, the real means, and both covariances.
-  ADVEST_CALL void find_all(Purpose purpose) {
-    compare(purpose, {.by_row = 1, .with_spread = true}, false, Unused{});
+  // Those, the real means, `spread` and `squared_gaps`. With products, `gaps` too.
+  ADVEST_CALL void find_all(Purpose purpose, Gaps summed = Gaps::squares) {
+    compare(purpose, {.by_row = 1, .with_spread = true}, summed, false, Unused{});
     const bool exact = sweeper_.plan.takes_nodes(purpose, sweeper_.needs);
     const double kept = exact ? 1 : sweeper_.plan.spread_kept(sweeper_.copies(purpose));
     spread_ = 1 / (sweeper_.points(purpose) * kept) * spread_;
@@ -51,8 +53,8 @@ class Moments {
   ADVEST_HD void find_by_row(Purpose purpose, bool in_order, Use use) {
     const bool series = sweeper_.plan.series;
     if (series) long_run_.begin(purpose);
-    compare(purpose, {sweeper_.variants.count(), false, series ? &long_run_ : nullptr}, in_order,
-            use);
+    compare(purpose, {sweeper_.variants.count(), false, series ? &long_run_ : nullptr},
+            Gaps::products, in_order, use);
     if (series) long_run_.end(purpose);
   }
 
@@ -95,25 +97,29 @@ class Moments {
   // The second moment of the real features about their rows' generated means. Each row's gap is
   // multiplied by its mass.
   [[nodiscard]] ADVEST_HD const Dense& gaps() const { return gaps_; }
+  // Its diagonal.
+  [[nodiscard]] ADVEST_HD std::span<const double> squared_gaps() const {
+    return {means_[squares_slot_], list_.count};
+  }
 
  private:
   struct Sides {
     Purpose purpose;
     Extras extras;
     bool generated;
-    bool real;
+    Gaps real;
   };
 
   // Without covariates, the real rows must wait for the generated means.
   template <class Use>
-  ADVEST_HD void compare(Purpose purpose, Extras extras, bool in_order, Use use) {
+  ADVEST_HD void compare(Purpose purpose, Extras extras, Gaps summed, bool in_order, Use use) {
     if (list_.q == 0) {
       extras.by_row = 0;
-      sweep(crew_.slices(purpose), {purpose, extras, true, false}, Unused{});
+      sweep(crew_.slices(purpose), {purpose, extras, true, Gaps::none}, Unused{});
       extras = {};
     }
     const bool whole = in_order || is_sketched(purpose);
-    sweep(whole ? 1 : crew_.slices(), {purpose, extras, list_.q > 0, true}, use);
+    sweep(whole ? 1 : crew_.slices(), {purpose, extras, list_.q > 0, summed}, use);
   }
 
   [[nodiscard]] ADVEST_HD bool is_sketched(Purpose purpose) const {
@@ -124,32 +130,36 @@ class Moments {
   template <class Use>
   ADVEST_HD void for_each_slot(const Sides& sides, Use use) const {
     for (std::uint32_t v = 0; v < sweeper_.variants.count() && sides.generated; ++v) use(v);
-    if (sides.real) use(real_slot_);
+    if (sides.real != Gaps::none) use(real_slot_);
+    if (sides.real == Gaps::squares) use(squares_slot_);
   }
 
   template <class Use>
   ADVEST_HD void sweep(std::uint32_t slices, const Sides& sides, Use use) {
     const std::uint32_t k = list_.count;
     const bool with_spread = sides.extras.with_spread;
+    const bool with_gaps = sides.real == Gaps::products;
     for_each_slot(sides, [&](std::uint32_t slot) {
       for (std::uint32_t i = 0; i < k; ++i) means_[slot][i] = 0;
     });
     if (with_spread) spread_.reshape(k, k).clear();
-    if (sides.real) gaps_.reshape(k, k).clear();
+    if (with_gaps) gaps_.reshape(k, k).clear();
     crew_.share(
         slices, [&](std::uint32_t thread) { add_slice(thread, sides, use); },
         [&](std::uint32_t thread) {
           const Tally& tally = tallies[thread];
           for_each_slot(sides, [&](std::uint32_t slot) { tally.gather(slot, means_[slot]); });
           if (with_spread) tally.spread.add_to(spread_);
-          if (sides.real) tally.gaps.add_to(gaps_);
+          if (with_gaps) tally.gaps.add_to(gaps_);
         });
     const double rows = is_sketched(sides.purpose) ? tile_size : sweeper_.n();
     for_each_slot(sides, [&](std::uint32_t slot) {
-      const double share = 1 / (slot == real_slot_ ? rows : sweeper_.points(sides.purpose));
+      const double share = 1 / (slot >= real_slot_ ? rows : sweeper_.points(sides.purpose));
       for (std::uint32_t i = 0; i < k; ++i) means_[slot][i] *= share;
     });
-    if (sides.real) gaps_ = 1 / rows * gaps_;
+    if (!with_gaps) return;
+    gaps_ = 1 / rows * gaps_;
+    for (std::uint32_t i = 0; i < k; ++i) means_[squares_slot_][i] = gaps_(i, i);
   }
 
   template <class Use>
@@ -157,30 +167,32 @@ class Moments {
     Sweeper& sweeper = crew_.sweepers[thread];
     Tally& tally = tallies[thread];
     const bool with_spread = sides.extras.with_spread;
+    const bool with_gaps = sides.real == Gaps::products;
     if (sides.generated) sweeper.forget_failures();
     for_each_slot(sides, [&](std::uint32_t slot) { tally.clear(slot); });
     if (with_spread) tally.spread.begin(list_.count);
-    if (sides.real) tally.gaps.begin(list_.count);
+    if (with_gaps) tally.gaps.begin(list_.count);
     sweeper.for_each_group([&](std::uint32_t) {
       if (sides.generated) tally.add_generated(sides.purpose, sides.extras);
-      if (!sides.real) return;
+      if (sides.real == Gaps::none) return;
       if (is_sketched(sides.purpose)) {
         sweeper.load_sketch();
-        tally.add_real(tile_size, means_[0]);
+        tally.add_real(tile_size, means_[0], sides.real);
         return;
       }
       sweeper.for_each_real_block([&](std::uint32_t first_row, std::uint32_t count) {
-        use(thread, first_row, count, tally.add_real(count, means_[0]));
+        use(thread, first_row, count, tally.add_real(count, means_[0], sides.real));
       });
     });
     if (with_spread) tally.spread.flush();
-    if (sides.real) tally.gaps.flush();
+    if (with_gaps) tally.gaps.flush();
   }
 
   Crew& crew_;
   Sweeper& sweeper_;
   const FeatureList& list_;
   std::uint32_t real_slot_;
+  std::uint32_t squares_slot_;
   Columns<double> means_;
   Dense spread_;
   Dense gaps_;

@@ -19,9 +19,9 @@ namespace advest::adapted {
 template <class D, class F>
 using StagesOf =
     RoutineList<draw_block<D>, find_masses<F>, move_along<D>, find_curves<D, F>, sum_copies<F>,
-                sum_moved<D, F>, expand<F>, find_distances<F>, combine<F>, sum_ordinary<D>,
-                centre_ordinary<D>, sort_copies<D>, copy_columns<D>, clear_sums<D>,
-                add_sums<F, double>, add_sums<F, float>, find_row_means<F>,
+                sum_moved<D, F>, expand<F>, sum_squares<F>, find_distances<F>, combine<F>,
+                sum_ordinary<D>, centre_ordinary<D>, sort_copies<D>, copy_columns<D>, clear_sums<D>,
+                add_folded<F>, add_sums<F, double>, add_sums<F, float>, find_row_means<F>,
                 eliminate_below<ByHolders<D>>, decorrelate_rows<ByHolders<D>>>;
 
 struct Stages {
@@ -35,6 +35,7 @@ struct Stages {
       sum_moved;
   Routine<void(FeatureBlock, Columns<const float> centres, float* roots, Columns<float> features)>
       expand;
+  Routine<void(FeatureBlock, Columns<float> centres)> sum_squares;
   Routine<void(FeatureBlock, Columns<float> earlier, Columns<float> distances)> find_distances;
   Routine<void(Mix, Columns<const float>, std::uint32_t count, Columns<float> combined)> combine;
   Routine<void(Outcome, double* values, double* marks, std::uint32_t copies, double* sums,
@@ -45,6 +46,7 @@ struct Stages {
   Routine<void(double* values, std::uint32_t copies)> sort_copies;
   Routine<void(ColumnCopy)> copy_columns;
   Routine<void(double* sums, std::size_t count)> clear_sums;
+  Routine<void(const float* groups, std::size_t count, double* totals)> add_folded;
   Routine<void(const float* values, std::size_t count, double* totals)> add_sums;
   Routine<void(const float* values, std::size_t count, float* totals)> add_row_sums;
   Routine<void(RowShares, const float* sums, const float* less, float* means)> find_row_means;

@@ -19,30 +19,16 @@ struct FeatureBlock {
   const float* masses;  // What each point counts for. It is null if that is 1.
 };
 
-// Writes each row's sum of `value(at)`. A group's packs are summed side by side, and its
-// odd copies apart from its even ones, since each addition must wait for the last.
+// Writes each row's sum of `value(at)`, times the points' masses if there are any.
 template <class F, class Value>
 ADVEST_INLINE void sum_by_row(std::uint32_t copies, const float* masses, float* to, Value value) {
-  constexpr std::size_t packs = group_rows / lane_count<F>;
-  auto sums = array_of<2 * packs>([](std::size_t) ADVEST_FLATTEN { return F(0.0); });
-  const auto add = [&](auto term) ADVEST_FLATTEN {
-    const std::size_t end = std::size_t{copies} * group_rows;
-    std::size_t at = 0;
-    for (; at + group_rows < end; at += std::size_t{2} * group_rows) {
-      ADVEST_UNROLL
-      for (std::size_t i = 0; i < 2 * packs; ++i) sums[i] += term(at + i * lane_count<F>);
-    }
-    if (at == end) return;
-    ADVEST_UNROLL
-    for (std::size_t i = 0; i < packs; ++i) sums[i] += term(at + i * lane_count<F>);
-  };
-  if (masses == nullptr) {
-    add(value);
-  } else {
-    add([&](std::size_t at) ADVEST_FLATTEN { return F::load(masses + at) * value(at); });
+  GroupSums<F, 1> sums;
+  for (std::size_t copy = 0; copy < copies; ++copy) {
+    sums.add(masses == nullptr ? nullptr : masses + copy * group_rows,
+             [&](std::size_t, std::size_t lane)
+                 ADVEST_FLATTEN { return value(copy * group_rows + lane); });
   }
-  ADVEST_UNROLL
-  for (std::size_t i = 0; i < packs; ++i) (sums[i] + sums[packs + i]).store(to + i * lane_count<F>);
+  sums.store([to](std::size_t) { return to; });
 }
 
 // `terms` has the curves' sums already.
@@ -158,12 +144,39 @@ ADVEST_INLINE void sum_moved(const MovedBlock moved, Columns<const float> base_t
   finish_sums<F>(paired, terms, features);
 }
 
-// Every feature at every point, less its centre in that row, and times the point's mass. Given room
-// for `roots`, it is times the mass's square root instead.
+// Calls `use(i, value)` for each feature, where `value(at)` is that feature less its centre in the
+// point's row, and times the point's scale if there are `scales`.
+template <class F, class Use>
+ADVEST_INLINE void for_each_centred(const FeatureBlock& block, Columns<const float> centres,
+                                    const float* scales, Use use) {
+  const FeatureList& list = *block.list;
+  for (std::uint32_t i = 0; i < list.count; ++i) {
+    const Feature feature = list.features[i];
+    const bool paired = feature.term >= list.curve_count;
+    const Pair pair = paired ? list.pairs[feature.term - list.curve_count] : Pair{feature.term, 0};
+    const float* const first = block.curves[pair.first];
+    const float* const second = block.curves[pair.second];
+    const auto by_pack = [](const float* group) ADVEST_FLATTEN {
+      return array_of<group_rows / lane_count<F>>([group](std::size_t pack) ADVEST_FLATTEN {
+        return F::load(group + pack * lane_count<F>);
+      });
+    };
+    const auto weights = by_pack(block.weights[feature.weight]);
+    const auto own_centres = by_pack(centres[i]);
+    use(i, [&](std::size_t at) ADVEST_FLATTEN {
+      const std::size_t pack = at % group_rows / lane_count<F>;
+      const F term = paired ? F::load(first + at) * F::load(second + at) : F::load(first + at);
+      const F value = term * weights[pack] - own_centres[pack];
+      return scales == nullptr ? value : value * F::load(scales + at);
+    });
+  }
+}
+
+// Every feature at every point, centred, and times the point's mass. Given room for `roots`, it is
+// times the mass's square root instead.
 template <class F>
 ADVEST_INLINE void expand(const FeatureBlock block, Columns<const float> centres, float* roots,
                           Columns<float> features) {
-  const FeatureList& list = *block.list;
   const std::size_t count = std::size_t{block.copies} * group_rows;
   const float* scales = block.masses;
   if (scales != nullptr && roots != nullptr) {
@@ -171,23 +184,26 @@ ADVEST_INLINE void expand(const FeatureBlock block, Columns<const float> centres
       sqrt(F::load(scales + at)).store(roots + at);
     scales = roots;
   }
-  for (std::uint32_t i = 0; i < list.count; ++i) {
-    const Feature feature = list.features[i];
-    const bool paired = feature.term >= list.curve_count;
-    const Pair pair = paired ? list.pairs[feature.term - list.curve_count] : Pair{feature.term, 0};
-    const float* const first = block.curves[pair.first];
-    const float* const second = block.curves[pair.second];
+  for_each_centred<F>(block, centres, scales, [&](std::uint32_t i, auto value) ADVEST_FLATTEN {
     float* const to = features[i];
-    for (std::size_t lane = 0; lane < group_rows; lane += lane_count<F>) {
-      const F weight = F::load(block.weights[feature.weight] + lane);
-      const F centre = F::load(centres[i] + lane);
-      for (std::size_t at = lane; at < count; at += group_rows) {
-        const F term = paired ? F::load(first + at) * F::load(second + at) : F::load(first + at);
-        const F value = term * weight - centre;
-        (scales == nullptr ? value : value * F::load(scales + at)).store(to + at);
-      }
+    for (std::size_t copy = 0; copy < block.copies; ++copy) {
+      ADVEST_UNROLL
+      for (std::size_t lane = 0; lane < group_rows; lane += lane_count<F>)
+        value(copy * group_rows + lane).store(to + copy * group_rows + lane);
     }
-  }
+  });
+}
+
+// Replaces each centre with its row's sum of the squares of what `expand` would give.
+template <class F>
+ADVEST_INLINE void sum_squares(const FeatureBlock block, Columns<float> centres) {
+  for_each_centred<F>(
+      block, centres, block.masses, [&](std::uint32_t i, auto value) ADVEST_FLATTEN {
+        sum_by_row<F>(block.copies, nullptr, centres[i], [&](std::size_t at) ADVEST_FLATTEN {
+          const F gap = value(at);
+          return gap * gap;
+        });
+      });
 }
 
 // Each curve's squared distance from the `earlier` one, by row. It then takes that one's place.

@@ -16,6 +16,9 @@ struct Extras {
   LongRun* long_run = nullptr;
 };
 
+// What it sums of the real rows' gaps. Their squares take far less time than all their products.
+enum class Gaps : std::uint8_t { none, squares, products };
+
 class Tally {
  public:
   GramSum spread;  // Of the generated features, about the means of their blocks.
@@ -31,22 +34,26 @@ class Tally {
         terms_(take_rows<float>(arena, list_.curve_capacity + list_.capacity, group_rows)),
         block_sums_(take_rows<float>(arena, list_.capacity, group_rows)),
         roots_(arena.make<float>(tile_size)),
-        lane_sums_(
-            take_rows<double>(arena, real_slot() + 1, std::size_t{list_.capacity} * group_rows)),
+        lane_sums_(take_rows<double>(arena, squares_slot() + 1, list_.capacity * folded_lanes)),
         row_sums_(take_rows<float>(arena, real_slot(), std::size_t{list_.capacity} * group_rows)) {}
 
-  // The real sample's sums follow the variants'.
+  // The real sample's sums follow the variants', and then come its squared gaps.
   [[nodiscard]] ADVEST_HD std::uint32_t real_slot() const {
     return Variants::capacity(sweeper_.plan);
   }
+  [[nodiscard]] ADVEST_HD std::uint32_t squares_slot() const { return real_slot() + 1; }
 
-  ADVEST_HD void clear(std::uint32_t slot) { stages_.clear_sums(lane_sums_[slot], sum_count()); }
+  ADVEST_HD void clear(std::uint32_t slot) {
+    stages_.clear_sums(lane_sums_[slot], list_.count * folded_lanes);
+  }
 
   // Adds the slice's sums to `totals`.
   ADVEST_HD void gather(std::uint32_t slot, double* totals) const {
     const bool failed = slot < real_slot() && sweeper_.failed(slot);
-    for (std::size_t i = 0; i < list_.count; ++i)
-      totals[i] += failed ? not_a_number : total(lane_sums_[slot] + i * group_rows);
+    for (std::size_t i = 0; i < list_.count; ++i) {
+      const double* const lanes = lane_sums_[slot] + i * folded_lanes;
+      totals[i] += failed ? not_a_number : (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
+    }
   }
 
   // The copies of the group in hand.
@@ -64,7 +71,7 @@ class Tally {
             block = sweeper_.find_curves(copies);
             stages_.sum_copies(block, base_terms_, sums);
           }
-          if (!is_design(purpose)) stages_.add_sums(sums.first, sum_count(), lane_sums_[v]);
+          if (!is_design(purpose)) stages_.add_folded(sums.first, list_.count, lane_sums_[v]);
           if (by_row && first > 0) stages_.add_row_sums(sums.first, sum_count(), row_sums_[v]);
           if (v == 0 && sweeper_.plan.series && extras.long_run != nullptr)
             extras.long_run->add(first, copies, sums);
@@ -72,16 +79,21 @@ class Tally {
         });
   }
 
-  // The `count` real rows in hand, whose gaps it returns. Without covariates, all the rows have the
-  // same generated `means`.
-  ADVEST_CALL Columns<const float> add_real(std::uint32_t count, const double* means) {
+  // The `count` real rows in hand, whose gaps it returns if it sums their products. Without
+  // covariates, all the rows have the same generated `means`.
+  ADVEST_CALL Columns<const float> add_real(std::uint32_t count, const double* means, Gaps summed) {
     const FeatureBlock block = sweeper_.find_curves(divide_up(count, group_rows));
     stages_.sum_copies(block, terms_, block_sums_);
-    stages_.add_sums(block_sums_.first, sum_count(), lane_sums_[real_slot()]);
+    stages_.add_folded(block_sums_.first, list_.count, lane_sums_[real_slot()]);
     if (list_.q > 0) {
       stages_.find_row_means(shares(row_copies_), row_sums_[0], nullptr, block_sums_.first);
     } else {
       for (std::uint32_t i = 0; i < list_.count; ++i) centre_all(i, means[i]);
+    }
+    if (summed == Gaps::squares) {
+      stages_.sum_squares(block, block_sums_);
+      stages_.add_folded(block_sums_.first, list_.count, lane_sums_[squares_slot()]);
+      return {};
     }
     const Columns<float> found = gaps.room(block.copies * group_rows);
     stages_.expand(block, block_sums_, nullptr, found);

@@ -37,6 +37,23 @@ ADVEST_INLINE void add_sums(const float* values, std::size_t count, Total* total
   for_each_point<F>(count, [&](std::size_t i) ADVEST_FLATTEN { totals[i] += values[i]; });
 }
 
+// A group's lanes are folded into this many, so that every variant's totals fit in a small cache.
+inline constexpr std::size_t folded_lanes = 4;
+
+// Of `count` groups.
+template <class F>
+ADVEST_INLINE void add_folded(const float* groups, std::size_t count, double* totals) {
+  static_assert(group_rows == 4 * folded_lanes);
+  for_each_point<F>(count, [&](std::size_t i) ADVEST_FLATTEN {
+    ADVEST_ROLLED_EVERYWHERE
+    for (std::size_t lane = 0; lane < folded_lanes; ++lane) {
+      const float* const from = groups + i * group_rows + lane;
+      totals[i * folded_lanes + lane] +=
+          (from[0] + from[2 * folded_lanes]) + (from[folded_lanes] + from[3 * folded_lanes]);
+    }
+  });
+}
+
 // What turns a group's sums of each feature, row by row, into means.
 struct RowShares {
   std::size_t feature_count;
