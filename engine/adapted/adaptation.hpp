@@ -294,8 +294,10 @@ class Adaptation {
     mix_probes(basis_);
     // A direction that has little effect gets a probe of its own, or its length would spoil the
     // rest.
-    spectrum_.find(transposed(jacobian) * jacobian);
-    if (spectrum_.value(spectrum_.least()) < aim() * aim() / 4) mix_probes(spectrum_.axes());
+    const double little = aim() * aim() / 4;
+    if (eigenvalue_bound(basis_ = transposed(jacobian) * jacobian) >= little) return distortion;
+    spectrum_.find(basis_);
+    if (spectrum_.value(spectrum_.least()) < little) mix_probes(spectrum_.axes());
     return distortion;
   }
 

@@ -50,7 +50,10 @@ class Descent {
     // unaligned draws no residual can be trusted to be smaller than their noise.
     const auto p = static_cast<double>(p_);
     const double noise = std::sqrt(adaptation_.jitter(draws) * (p + 3 * std::sqrt(2 * p)));
-    const double tolerance = std::fmax(adaptation_.plan().black_box ? 0.4 : 0.1, noise);
+    // After a long way, the scores are made again or solved on other draws.
+    const double rough = draws == Purpose::adapting ? std::fmin(norm(residual) / 20, 0.5) : 0;
+    const double tolerance =
+        std::fmax(adaptation_.plan().black_box ? 0.4 : 0.1, std::fmax(noise, rough));
     return descend(eta, {3, tolerance, std::fmax(0.25, tolerance / adaptation_.aim()), 0},
                    [&](Column& to) { to = scores.weights * gap_at_point(draws); });
   }

@@ -11,13 +11,8 @@ namespace advest::adapted {
 
 using ByRow = std::array<double, group_rows>;
 
-// `count` is a whole number of groups.
 ADVEST_CALL inline double sum_of_products(const double* a, const double* b, std::size_t count) {
-  ByRow sums{};
-  for (std::size_t at = 0; at < count; at += group_rows) {
-    for (std::size_t lane = 0; lane < group_rows; ++lane) sums[lane] += a[at + lane] * b[at + lane];
-  }
-  return total(sums.data());
+  return sum_of(count, [a, b](std::size_t i) { return a[i] * b[i]; });
 }
 
 // Rounds the values as the data are, and adds up each row's ordinary ones. Any other becomes 0, and

@@ -54,7 +54,7 @@ class Effects {
   // is longer than those beside it shows such a jump, and draws then take their place.
   ADVEST_CALL void check_nodes(const Column& eta) {
     if (sweeper_.needs.nodes == 0) return;
-    bool even = !has_flags_or_grids();
+    bool even = !sweeper_.list.has_flags_or_grids();
     const auto check = [&](std::uint32_t, std::uint32_t, std::uint32_t copies) {
       for (std::uint32_t c = 0; c < sweeper_.list.d; ++c) {
         const double* const y = sweeper_.outcomes()[c];
@@ -140,9 +140,10 @@ class Effects {
 
   // By what a tenth of each probe does. A jump or a nearly hard threshold moves other points in
   // each half of that, so that the halves do not line up. A solver may be smooth, yet have wrong
-  // tangents.
+  // tangents. The leads are enough to show either, and are left listed.
   ADVEST_CALL Smoothness smoothness(const Column& eta) {
-    if (has_flags_or_grids() || sweeper_.unaligned) return Smoothness::jumps;
+    if (sweeper_.list.has_flags_or_grids() || sweeper_.unaligned) return Smoothness::jumps;
+    sweeper_.list.list_leads();
     // A jump in any parameter shows in a move that has a part of each, which saves calls.
     const bool whole = sweeper_.plan.whole();
     const bool mixed = whole || sweeper_.plan.setup.options.resampled;
@@ -169,14 +170,6 @@ class Effects {
 
  private:
   static constexpr double clear = 0.1;  // The curves' own spread is about 0.6.
-
-  [[nodiscard]] ADVEST_CALL bool has_flags_or_grids() const {
-    bool found = false;
-    for (std::uint32_t c = 0; c < sweeper_.list.d; ++c)
-      found |=
-          sweeper_.list.outcomes[c].flag_count() > 0 || sweeper_.list.outcomes[c].jumps_by_grid();
-    return found;
-  }
 
   template <MatrixLike Move>
   ADVEST_HD void check_alignment(const Column& eta, const Move& tiny) {

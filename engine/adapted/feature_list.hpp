@@ -84,6 +84,7 @@ struct FeatureList {
   std::uint32_t curve_count = 0;
   std::uint32_t pair_count = 0;
   std::uint32_t count = 0;
+  std::uint32_t listed_coarse = coarse_count;  // It is 0 if no feature has a use for them.
   std::uint32_t fine_count = 0;
   std::uint32_t placed_fine_count = 0;  // That these two were last worked out for.
   std::array<double, fine_count_max> fine_centres{};
@@ -118,13 +119,13 @@ struct FeatureList {
   }
 
   // Of each continuous outcome. The coarse steps come first.
-  [[nodiscard]] constexpr std::uint32_t step_count() const { return coarse_count + fine_count; }
+  [[nodiscard]] constexpr std::uint32_t step_count() const { return listed_coarse + fine_count; }
   [[nodiscard]] ADVEST_INLINE Step step(const Outcome& outcome, std::size_t i) const {
-    if (i < coarse_count) {
+    if (i < listed_coarse) {
       return {outcome.first_lead + outcome.flag_count() + i,
               (static_cast<double>(i) - 1) * coarse_width, coarse_width * coarse_width};
     }
-    const std::size_t fine = i - coarse_count;
+    const std::size_t fine = i - listed_coarse;
     return {outcome.first_fine + fine, fine_centres[fine], fine_widths[fine] * fine_widths[fine]};
   }
 
@@ -143,6 +144,13 @@ struct FeatureList {
     return takes_covariates && least <= feature_limit;
   }
 
+  [[nodiscard]] ADVEST_CALL bool has_flags_or_grids() const {
+    bool found = false;
+    for (std::uint32_t c = 0; c < d; ++c)
+      found |= outcomes[c].flag_count() > 0 || outcomes[c].jumps_by_grid();
+    return found;
+  }
+
   // The features are the leads themselves.
   ADVEST_HD void list_leads() {
     number_leads();
@@ -159,7 +167,7 @@ struct FeatureList {
                                              {3, 0, 1, 1},
                                              {3, 0, 0, 1}}};
     // A lone outcome can afford finer steps, which a mixture's modes or a sharp edge need.
-    if (d == 1 && q == 0 && history.d == 0) return list({fine_count_max, 0, 0, 0});
+    if (is_lone()) return list({fine_count_max, 0, 0, 0});
     for (const Detail& detail : details) {
       list(detail);
       if (count <= capacity) return;
@@ -183,8 +191,11 @@ struct FeatureList {
     std::uint32_t weighted;  // The most leads of an outcome that get row weights.
   };
 
+  [[nodiscard]] constexpr bool is_lone() const { return d == 1 && q == 0 && history.d == 0; }
+
   ADVEST_CALL void number_leads() {
     own = false;
+    listed_coarse = coarse_count;
     lead_count = pair_count = count = fine_count = first_summary = 0;
     for (std::uint32_t c = 0; c < d; ++c) {
       outcomes[c].first_lead = lead_count;
@@ -229,6 +240,10 @@ struct FeatureList {
 
   ADVEST_CALL void list(const Detail& detail) {
     number_leads();
+    if (is_lone()) {
+      listed_coarse = 0;
+      lead_count = curve_count = outcomes[0].flag_count();
+    }
     fine_count = detail.fine_count;
     place_fine_steps();
     for (std::uint32_t c = 0; c < d; ++c) {

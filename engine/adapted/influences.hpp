@@ -80,12 +80,10 @@ class Influences {
       const std::uint32_t size = clamped(count - first, 1, tile_size);
       sweeper_.machine.stages.combine(square_, units_from(first), padded_count(size), row_gaps_);
       for (std::uint32_t j = 0; j < p_; ++j) {
-        double sum = 0;
-        for (std::uint32_t at = 0; at < size; ++at) {
-          const double squared = row_gaps_[j][at] * row_gaps_[j][at];
-          sum += squared * squared;
-        }
-        sums[j] += sum;
+        sums[j] += sum_of(size, [values = row_gaps_[j]](std::size_t at) {
+          const double squared = values[at] * values[at];
+          return squared * squared;
+        });
       }
     }
   }

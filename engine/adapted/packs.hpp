@@ -64,6 +64,18 @@ ADVEST_INLINE double total(const Real* lanes) {
   return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }
 
+// Of `term(i)` for each i below `count`.
+template <class Term>
+ADVEST_INLINE double sum_of(std::size_t count, Term term) {
+  std::array<double, group_rows> sums{};
+  std::size_t first = 0;
+  for (; first + group_rows <= count; first += group_rows) {
+    for (std::size_t lane = 0; lane < group_rows; ++lane) sums[lane] += term(first + lane);
+  }
+  for (; first < count; ++first) sums[0] += term(first);
+  return total(sums.data());
+}
+
 template <class N>
 ADVEST_INLINE Condition<N> is_nan(N value) {
   return value != value;  // NOLINT(misc-redundant-expression)

@@ -84,9 +84,10 @@ class RootFinder {
     Sweeper& sweeper = adaptation.sweeper;
     const Differentiation asked = sweeper.plan.setup.options.derivatives;
     Effects(adaptation).check_nodes(eta);
+    const std::uint32_t feature_count = sweeper.list.count;
     const Smoothness found = Effects(adaptation).smoothness(eta);
     const bool smooth = found != Smoothness::jumps;
-    sweeper.needs = {sweeper.list.count, smooth, smooth ? sweeper.needs.nodes : 0};
+    sweeper.needs = {feature_count, smooth, smooth ? sweeper.needs.nodes : 0};
     Slope slope = asked == Differentiation::exact ? Slope::exact : Slope::central;
     if (asked == Differentiation::automatic && found != Smoothness::jumps)
       slope = found == Smoothness::differentiable ? Slope::exact : Slope::narrow;

@@ -40,15 +40,19 @@ class RowWeights {
     Column& means = direction_.reshape(q);
     for (std::uint32_t c = 0; c < q; ++c) {
       const double* const values = sweeper_.real().columns[list_.d + c];
-      double sum = 0;
-      for (std::uint32_t row = 0; row < n; ++row) sum += values[row] - values[0];
-      means[c] = values[0] + sum / n;
+      means[c] =
+          values[0] + sum_of(n, [values](std::size_t row) { return values[row] - values[0]; }) / n;
     }
     const auto load = [&](std::uint32_t group) {
-      deviations_ = matrix_of(q, group_rows, [&](std::size_t c, std::size_t lane) {
-        const std::size_t row = std::size_t{group} * group_rows + lane;
-        return row < n ? sweeper_.real().columns[list_.d + c][row] - means[c] : 0;
-      });
+      const std::uint32_t count = clamped(n - group * group_rows, 1, group_rows);
+      if (count < group_rows) deviations_.clear();
+      for (std::uint32_t c = 0; c < q; ++c) {
+        const double* const from =
+            sweeper_.real().columns[list_.d + c] + std::size_t{group} * group_rows;
+        double* const to = &deviations_(c, 0);
+        const double mean = means[c];
+        for (std::size_t lane = 0; lane < count; ++lane) to[lane] = from[lane] - mean;
+      }
     };
     factor_.clear();
     for (std::uint32_t group = 0; group < sweeper_.groups(); ++group) {
@@ -63,11 +67,10 @@ class RowWeights {
       load(group);
       if (q > 0) sweeper_.machine.stages.decorrelate_rows(&factor_, &deviations_[0], group_rows);
       const Columns<float> weights = sweeper_.weights(group);
-      for (std::uint32_t lane = 0; lane < group_rows; ++lane) {
+      for (std::uint32_t lane = 0; lane < group_rows; ++lane)
         weights[0][lane] = q == 0 || group * group_rows + lane < n ? 1 : 0;
-        for (std::uint32_t c = 0; c < q; ++c)
-          weights[1 + c][lane] = static_cast<float>(deviations_(c, lane));
-      }
+      for (std::size_t i = 0; i < deviations_.size(); ++i)
+        weights[1][i] = static_cast<float>(deviations_[i]);
     }
   }
 
@@ -117,9 +120,17 @@ class RowWeights {
     return mixes_ + c * list_.sensitivities_max * input_count_max();
   }
 
+  // A few strata of one latent show how a move differs by row, unless outcomes jump. A pilot cannot
+  // yet be sure that they do not.
+  [[nodiscard]] ADVEST_CALL std::uint32_t copies_max(Purpose design) const {
+    if (sweeper_.plan.shape.latents != 1 || list_.has_flags_or_grids()) return ~0U;
+    return sweeper_.needs.smooth ? 8 : design == Purpose::rough_design ? 16 : ~0U;
+  }
+
   ADVEST_CALL void find_moves(std::uint32_t thread, Purpose design, float* moves) {
     Tally& tally = moments_.tallies[thread];
-    tally.add_generated(design, {.by_row = sweeper_.variants.count()});
+    tally.add_generated(design,
+                        {.by_row = sweeper_.variants.count(), .copies_max = copies_max(design)});
     const std::size_t size = std::size_t{list_.lead_count} * group_rows;
     for (std::uint32_t j = 0; j < p_; ++j) tally.write_row_changes(j, moves + j * size);
     for (std::size_t i = 0; i < p_ * size; ++i) moves[i] = std::isnan(moves[i]) ? 0 : moves[i];

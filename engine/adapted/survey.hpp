@@ -67,13 +67,10 @@ class Survey {
   }
 
   [[nodiscard]] ADVEST_CALL ColumnMoments moments_of(std::uint32_t count) const {
-    double sum = 0;
-    double squares = 0;
-    for (std::uint32_t i = 0; i < count; ++i) {
-      sum += sorted_[i] - sorted_[0];
-      squares += (sorted_[i] - sorted_[0]) * (sorted_[i] - sorted_[0]);
-    }
-    return ColumnMoments::of(sorted_[0], sum, squares, count);
+    const auto shifted = [this](std::size_t i) { return sorted_[i] - sorted_[0]; };
+    return ColumnMoments::of(sorted_[0], sum_of(count, shifted),
+                             sum_of(count, [&](std::size_t i) { return shifted(i) * shifted(i); }),
+                             count);
   }
 
   // False if a weight is not positive and finite.

@@ -182,7 +182,7 @@ class Sweeper {
     if (group_ == 0 && slice.index == 0 && !plan.whole()) calls += variants.simulation_count();
     for (std::uint32_t first = part.begin(blocks) * block_copies, count = 0;
          first < end && !stopped(); first += count) {
-      count = clamped(run - first % run, 1, block_copies);
+      count = clamped(run - first % run, 1, clamped(end - first, 1, block_copies));
       const Position at{purpose, group_, first};
       const Block<double> plain = begin_block(at, count, total);
       for (std::uint32_t v = 0; v < variants.count(); ++v) {

@@ -14,6 +14,7 @@ struct Extras {
   std::uint32_t by_row = 0;  // The first so many variants also keep each row's sums.
   bool with_spread = false;
   LongRun* long_run = nullptr;
+  std::uint32_t copies_max = ~0U;  // Of a design, whose first copies are stratified too.
 };
 
 // What it sums of the real rows' gaps. Their squares take far less time than all their products.
@@ -58,9 +59,11 @@ class Tally {
 
   // The copies of the group in hand.
   ADVEST_CALL void add_generated(Purpose purpose, const Extras& extras) {
-    row_copies_ = clamped(sweeper_.copies(purpose), 1, row_copies_max);
+    row_copies_ =
+        clamped(sweeper_.copies(purpose), 1, clamped(extras.copies_max, 1, row_copies_max));
     sweeper_.for_each_block(
-        purpose, [&](std::uint32_t v, std::uint32_t first, std::uint32_t copies) {
+        purpose,
+        [&](std::uint32_t v, std::uint32_t first, std::uint32_t copies) {
           const bool by_row = v < extras.by_row && first < row_copies_;
           const Columns<float> sums{by_row && first == 0 ? row_sums_[v] : block_sums_.first,
                                     group_rows};
@@ -76,7 +79,8 @@ class Tally {
           if (v == 0 && sweeper_.plan.series && extras.long_run != nullptr)
             extras.long_run->add(first, copies, sums);
           if (v == 0 && extras.with_spread) add_spread(block, sums);
-        });
+        },
+        extras.copies_max);
   }
 
   // The `count` real rows in hand, whose gaps it returns if it sums their products. Without

@@ -72,9 +72,8 @@ class TestOfFit {
     } else {
       // The rows' own figure serves, since the model's is too large where a few decide a feature.
       products -= trace(whiten_moment(scores.span, moments.gaps()));
-      double fourth = 0;
-      for (std::uint32_t row = 0; row < sweeper_.n(); ++row)
-        fourth += 1.0 * lengths_[row] * lengths_[row];
+      const double fourth = sum_of(
+          sweeper_.n(), [&](std::size_t row) { return 1.0 * lengths_[row] * lengths_[row]; });
       squares = std::fmax(squared_norm(whitened_) - fourth, 0.2 * squares);
     }
     // Without covariates the rows share their draws, whose noise is then in every product.
@@ -114,8 +113,9 @@ class TestOfFit {
   // Whitens each column, and takes out its part in the span.
   ADVEST_HD void whiten_beyond(const Dense& span, Dense& columns) {
     adaptation_.whiten(columns);
-    spanned_.reshape(span.columns(), span.rows()) = transposed(span) * columns;
-    columns = columns - span * spanned_;
+    spanned_.reshape(span.columns(), span.rows()).clear();
+    add_product(spanned_, transposed(span), columns);
+    add_product(columns, -span, spanned_);
   }
 
   ADVEST_CALL const Dense& whiten_moment(const Dense& span, const Dense& moment) {

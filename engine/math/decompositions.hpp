@@ -62,6 +62,30 @@ ADVEST_INLINE double norm(const A& a) {
   return std::sqrt(squared_norm(a));
 }
 
+// to += a b, a row at a time, which is quicker than entry by entry if the rows are long.
+template <MatrixLike A>
+ADVEST_INLINE void add_product(Dense& to, const A& a, const Dense& b) {
+  for (std::size_t i = 0; i < to.rows(); ++i) {
+    double* const row = &to(i, 0);
+    for (std::size_t l = 0; l < b.rows(); ++l) {
+      const double factor = a(i, l);
+      const double* const from = b.data() + l * b.columns();
+      for (std::size_t j = 0; j < b.columns(); ++j) row[j] += factor * from[j];
+    }
+  }
+}
+
+// No eigenvalue of a symmetric matrix is less than this, by Gershgorin's theorem.
+ADVEST_CALL inline double eigenvalue_bound(const Dense& a) {
+  double least = a(0, 0);
+  for (std::size_t i = 0; i < a.rows(); ++i) {
+    double bound = a(i, i);
+    for (std::size_t j = 0; j < a.columns(); ++j) bound -= i == j ? 0 : std::abs(a(i, j));
+    least = bound < least ? bound : least;
+  }
+  return least;
+}
+
 // Calls `use(i)` for each i below `count`. Threads that share a loop have their own such type, and
 // each must always take the same values of i.
 struct InTurn {
@@ -188,8 +212,12 @@ class Spectrum {
     axes_ = identity(size());
     for (int sweep = 0, rotations = 1; sweep < 30 && rotations > 0; ++sweep) {
       rotations = 0;
-      for (std::size_t j = 1; j < size(); ++j) {
-        for (std::size_t i = 0; i < j; ++i) rotations += rotate(i, j) ? 1 : 0;
+      // Pairs with the same sum share no row, so a processor can work on several at once.
+      for (std::size_t sum = 0; sum < size(); ++sum) {
+        for (std::size_t i = 0; i < size(); ++i) {
+          const std::size_t j = sum >= i ? sum - i : sum + size() - i;
+          if (i < j) rotations += rotate(i, j) ? 1 : 0;
+        }
       }
     }
   }
@@ -209,27 +237,41 @@ class Spectrum {
   ADVEST_HD void apply(Dense& result, Function function) const {
     result.clear();
     for (std::size_t l = 0; l < size(); ++l) {
-      result =
-          result + function(value(l)) * (column_of(axes_, l) * transposed(column_of(axes_, l)));
+      const double mapped = function(value(l));
+      result = matrix_of(0, 0, [&](std::size_t i, std::size_t j) {
+        return result(i, j) + mapped * (axes_(i, l) * axes_(j, l));
+      });
     }
   }
 
  private:
   ADVEST_CALL bool rotate(std::size_t i, std::size_t j) {
     Dense& a = rotated_;
-    if (!(std::abs(a(i, j)) > 1e-13 * (std::abs(a(i, i)) + std::abs(a(j, j))))) return false;
-    const double ratio = (a(j, j) - a(i, i)) / (2 * a(i, j));
-    const double tangent =
-        std::copysign(1.0, ratio) / (std::abs(ratio) + std::sqrt(1 + ratio * ratio));
-    const double cosine = 1 / std::sqrt(1 + tangent * tangent);
-    const auto turn = [&](double& first, double& second) {
-      const double turned = cosine * (first - tangent * second);
-      second = cosine * (second + tangent * first);
-      first = turned;
+    const double shared = a(i, j);
+    const double first = a(i, i);
+    const double second = a(j, j);
+    if (!(std::abs(shared) > 1e-13 * (std::abs(first) + std::abs(second)) &&
+          shared * shared > 1e-16 * std::abs(first * second)))
+      return false;
+    const double half = (second - first) / 2;
+    const double radius = std::sqrt(half * half + shared * shared);
+    const double tangent = shared / (half + std::copysign(radius, half));
+    const double cosine = std::sqrt(0.5 + 0.5 * std::abs(half) / radius);
+    const double sine = tangent * cosine;
+    const auto turn = [&](double& x, double& y) {
+      const double turned = cosine * x - sine * y;
+      y = cosine * y + sine * x;
+      x = turned;
     };
-    for (std::size_t l = 0; l < size(); ++l) turn(a(l, i), a(l, j));
-    for (std::size_t l = 0; l < size(); ++l) turn(a(i, l), a(j, l));
-    for (std::size_t l = 0; l < size(); ++l) turn(axes_(l, i), axes_(l, j));
+    for (std::size_t l = 0; l < size(); ++l) {
+      turn(axes_(l, i), axes_(l, j));
+      turn(a(l, i), a(l, j));
+      a(i, l) = a(l, i);
+      a(j, l) = a(l, j);
+    }
+    a(i, i) = first - tangent * shared;
+    a(j, j) = second + tangent * shared;
+    a(i, j) = a(j, i) = 0;
     return true;
   }
 
