@@ -63,7 +63,7 @@ class Adaptation {
         gap(column(arena, sweeper.list.capacity)),
         jacobian(dense(arena, sweeper.list.capacity, plan.p())),
         weights_(crew, moments, arena),
-        factor_(dense(arena, sweeper.list.capacity, sweeper.list.capacity)),
+        factor_(reserve_square(arena, sweeper.list.capacity)),
         units_(column(arena, sweeper.list.capacity)),
         bend_(column(arena, sweeper.list.capacity)),
         scratch_(dense(arena, sweeper.list.capacity > plan.p() ? sweeper.list.capacity : plan.p(),

@@ -11,10 +11,6 @@ namespace advest::adapted {
 
 using ByRow = std::array<double, group_rows>;
 
-ADVEST_CALL inline double sum_of_products(const double* a, const double* b, std::size_t count) {
-  return sum_of(count, [a, b](std::size_t i) { return a[i] * b[i]; });
-}
-
 // Rounds the values as the data are, and adds up each row's ordinary ones. Any other becomes 0, and
 // gets a mark of infinity.
 template <class D>

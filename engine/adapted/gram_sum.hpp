@@ -20,12 +20,13 @@ class GramSum {
  public:
   ADVEST_HD GramSum(const Machine& machine, Arena& arena, std::size_t capacity)
       : machine_(machine),
-        tile_(take_rows<float>(arena, capacity)),
-        products_(arena.make<float>(capacity * capacity)),
-        totals_(dense(arena, capacity, capacity)) {}
+        tile_(reserve_rows<float>(arena, capacity)),
+        products_(arena.take<float>(capacity * capacity).data()),
+        totals_(reserve_square(arena, capacity)) {}
 
   ADVEST_HD void begin(std::uint32_t k) {
     totals_.reshape(k, k).clear();
+    for (std::size_t i = 0; i < totals_.size() && k <= small; ++i) products_[i] = 0;
     filled_ = 0;
   }
 
@@ -49,8 +50,7 @@ class GramSum {
     const auto k = static_cast<std::uint32_t>(totals_.rows());
     if (filled_ == 0 || k == 0) return;
     machine_.stages.multiply({0, k, 0, k}, tile_.first, filled_, products_);
-    // A few whole rows are added sooner than their halves.
-    if (k <= 32) {
+    if (k <= small) {
       machine_.stages.add_sums(products_, totals_.size(), &totals_[0]);
     } else {
       for (std::size_t j = 0; j < k; ++j)
@@ -62,6 +62,8 @@ class GramSum {
   ADVEST_HD void add_to(Dense& sum) const { sum = sum + whole(); }
 
  private:
+  static constexpr std::uint32_t small = 32;  // So few whole rows are added sooner than halves.
+
   const Machine& machine_;
   Columns<float> tile_;
   float* products_;

@@ -30,8 +30,8 @@ class Moments {
         real_slot_(tallies.first().real_slot()),
         squares_slot_(tallies.first().squares_slot()),
         means_(take_rows<double>(arena, squares_slot_ + 1, list_.capacity)),
-        spread_(dense(arena, list_.capacity, list_.capacity)),
-        gaps_(dense(arena, list_.capacity, list_.capacity)),
+        spread_(reserve_square(arena, list_.capacity)),
+        gaps_(reserve_square(arena, list_.capacity)),
         long_run_(sweeper_, arena) {}
 
   // The generated means in each of the sweeper's variants.

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "../math/summation.hpp"
 #include "feature_list.hpp"
 
 namespace advest::adapted {
@@ -13,6 +14,14 @@ template <class Real>
 ADVEST_HD Columns<Real> take_rows(Arena& arena, std::size_t rows,
                                   std::size_t stride = tile_stride) {
   return {arena.make<Real>(rows * stride), stride};
+}
+
+// As `take_rows`, for many rows that are written before they are read. Those that a fit has no use
+// for are then never touched.
+template <class Real>
+ADVEST_HD Columns<Real> reserve_rows(Arena& arena, std::size_t rows,
+                                     std::size_t stride = tile_stride) {
+  return {arena.take<Real>(rows * stride).data(), stride};
 }
 
 // The threads that hold a pack between them. On a GPU, each lane has its own.
@@ -62,18 +71,6 @@ ADVEST_INLINE double total(const Real* lanes) {
   std::array<Real, 4> sums{};
   for (std::size_t lane = 0; lane < group_rows; ++lane) sums[lane % 4] += lanes[lane];
   return (sums[0] + sums[2]) + (sums[1] + sums[3]);
-}
-
-// Of `term(i)` for each i below `count`.
-template <class Term>
-ADVEST_INLINE double sum_of(std::size_t count, Term term) {
-  std::array<double, group_rows> sums{};
-  std::size_t first = 0;
-  for (; first + group_rows <= count; first += group_rows) {
-    for (std::size_t lane = 0; lane < group_rows; ++lane) sums[lane] += term(first + lane);
-  }
-  for (; first < count; ++first) sums[0] += term(first);
-  return total(sums.data());
 }
 
 template <class N>

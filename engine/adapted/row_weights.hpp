@@ -19,8 +19,8 @@ class RowWeights {
         list_(sweeper_.list),
         p_(sweeper_.plan.p()),
         sampled_groups_(sampled_groups(sweeper_)),
-        moves_(take_rows<float>(arena, list_.q > 0 ? sampled_groups_ + sweeper_.plan.threads : 0,
-                                moves_size())),
+        moves_(reserve_rows<float>(arena, list_.q > 0 ? sampled_groups_ + sweeper_.plan.threads : 0,
+                                   moves_size())),
         inputs_(take_rows<float>(arena, sweeper_.plan.threads,
                                  std::size_t{input_count_max()} * group_rows)),
         mixes_(

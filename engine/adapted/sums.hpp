@@ -19,16 +19,22 @@ struct FeatureBlock {
   const float* masses;  // What each point counts for. It is null if that is 1.
 };
 
-// Writes each row's sum of `value(at)`, times the points' masses if there are any.
-template <class F, class Value>
-ADVEST_INLINE void sum_by_row(std::uint32_t copies, const float* masses, float* to, Value value) {
-  GroupSums<F, 1> sums;
-  for (std::size_t copy = 0; copy < copies; ++copy) {
-    sums.add(masses == nullptr ? nullptr : masses + copy * group_rows,
-             [&](std::size_t, std::size_t lane)
-                 ADVEST_FLATTEN { return value(copy * group_rows + lane); });
-  }
-  sums.store([to](std::size_t) { return to; });
+// Writes each row's sum of `count` quantities, times the points' masses if there are any. Quantity
+// i is `quantity(i)(at)` at a point, and `height` of them are summed side by side.
+template <class F, std::size_t height, class Quantity>
+ADVEST_INLINE void sum_by_row(std::size_t count, std::size_t copies, const float* masses,
+                              Columns<float> to, Quantity quantity) {
+  for_each_band<height>(count, [&](const auto& band) ADVEST_FLATTEN {
+    const auto values =
+        array_of<height>([&](std::size_t i) ADVEST_FLATTEN { return quantity(band[i]); });
+    GroupSums<F, height> sums;
+    for (std::size_t copy = 0; copy < copies; ++copy) {
+      sums.add(masses == nullptr ? nullptr : masses + copy * group_rows,
+               [&](std::size_t i, std::size_t lane)
+                   ADVEST_FLATTEN { return values[i](copy * group_rows + lane); });
+    }
+    sums.store([&](std::size_t i) { return to[band[i]]; });
+  });
 }
 
 // `terms` has the curves' sums already.
@@ -36,13 +42,13 @@ template <class F>
 ADVEST_INLINE void finish_sums(const FeatureBlock& block, Columns<float> terms,
                                Columns<float> features) {
   const FeatureList& list = *block.list;
-  for (std::uint32_t i = 0; i < list.pair_count; ++i) {
-    const float* const first = block.curves[list.pairs[i].first];
-    const float* const second = block.curves[list.pairs[i].second];
-    sum_by_row<F>(block.copies, block.masses, terms[list.curve_count + i],
-                  [&](std::size_t at)
-                      ADVEST_FLATTEN { return F::load(first + at) * F::load(second + at); });
-  }
+  sum_by_row<F, 3>(list.pair_count, block.copies, block.masses,
+                   {terms[list.curve_count], terms.stride}, [&](std::size_t i) ADVEST_FLATTEN {
+                     return
+                         [first = block.curves[list.pairs[i].first],
+                          second = block.curves[list.pairs[i].second]](std::size_t at)
+                             ADVEST_FLATTEN { return F::load(first + at) * F::load(second + at); };
+                   });
   const Columns<const float> weights = block.weights;
   float* to = features.first;
   for (const Feature feature : std::span(list.features, list.count)) {
@@ -58,15 +64,11 @@ ADVEST_INLINE void finish_sums(const FeatureBlock& block, Columns<float> terms,
 template <class F>
 ADVEST_INLINE void sum_copies(const FeatureBlock block, Columns<float> terms,
                               Columns<float> features) {
-  for_each_band<5>(block.list->curve_count, [&](const auto& band) ADVEST_FLATTEN {
-    GroupSums<F, 5> sums;
-    for (std::size_t at = 0; at < std::size_t{block.copies} * group_rows; at += group_rows) {
-      sums.add(block.masses == nullptr ? nullptr : block.masses + at,
-               [&](std::size_t i, std::size_t lane)
-                   ADVEST_FLATTEN { return F::load(block.curves[band[i]] + at + lane); });
-    }
-    sums.store([&](std::size_t i) { return terms[band[i]]; });
-  });
+  sum_by_row<F, 5>(block.list->curve_count, block.copies, block.masses, terms,
+                   [&](std::size_t i) ADVEST_FLATTEN {
+                     return [curve = block.curves[i]](std::size_t at)
+                                ADVEST_FLATTEN { return F::load(curve + at); };
+                   });
   finish_sums<F>(block, terms, features);
 }
 
@@ -144,32 +146,27 @@ ADVEST_INLINE void sum_moved(const MovedBlock moved, Columns<const float> base_t
   finish_sums<F>(paired, terms, features);
 }
 
-// Calls `use(i, value)` for each feature, where `value(at)` is that feature less its centre in the
-// point's row, and times the point's scale if there are `scales`.
-template <class F, class Use>
-ADVEST_INLINE void for_each_centred(const FeatureBlock& block, Columns<const float> centres,
-                                    const float* scales, Use use) {
+// Feature i as a function of the point: less its centre in that row, and times the point's scale if
+// there are `scales`.
+template <class F>
+ADVEST_INLINE auto centred_feature(const FeatureBlock& block, std::size_t i,
+                                   Columns<const float> centres, const float* scales) {
   const FeatureList& list = *block.list;
-  for (std::uint32_t i = 0; i < list.count; ++i) {
-    const Feature feature = list.features[i];
-    const bool paired = feature.term >= list.curve_count;
-    const Pair pair = paired ? list.pairs[feature.term - list.curve_count] : Pair{feature.term, 0};
-    const float* const first = block.curves[pair.first];
-    const float* const second = block.curves[pair.second];
-    const auto by_pack = [](const float* group) ADVEST_FLATTEN {
-      return array_of<group_rows / lane_count<F>>([group](std::size_t pack) ADVEST_FLATTEN {
-        return F::load(group + pack * lane_count<F>);
-      });
-    };
-    const auto weights = by_pack(block.weights[feature.weight]);
-    const auto own_centres = by_pack(centres[i]);
-    use(i, [&](std::size_t at) ADVEST_FLATTEN {
-      const std::size_t pack = at % group_rows / lane_count<F>;
-      const F term = paired ? F::load(first + at) * F::load(second + at) : F::load(first + at);
-      const F value = term * weights[pack] - own_centres[pack];
-      return scales == nullptr ? value : value * F::load(scales + at);
-    });
-  }
+  const Feature feature = list.features[i];
+  const bool paired = feature.term >= list.curve_count;
+  const Pair pair = paired ? list.pairs[feature.term - list.curve_count] : Pair{feature.term, 0};
+  const auto by_pack = [](const float* group) ADVEST_FLATTEN {
+    return array_of<group_rows / lane_count<F>>(
+        [group](std::size_t pack) ADVEST_FLATTEN { return F::load(group + pack * lane_count<F>); });
+  };
+  return [paired, scales, first = block.curves[pair.first], second = block.curves[pair.second],
+          weights = by_pack(block.weights[feature.weight]),
+          own_centres = by_pack(centres[i])](std::size_t at) ADVEST_FLATTEN {
+    const std::size_t pack = at % group_rows / lane_count<F>;
+    const F term = paired ? F::load(first + at) * F::load(second + at) : F::load(first + at);
+    const F value = term * weights[pack] - own_centres[pack];
+    return scales == nullptr ? value : value * F::load(scales + at);
+  };
 }
 
 // Every feature at every point, centred, and times the point's mass. Given room for `roots`, it is
@@ -184,25 +181,27 @@ ADVEST_INLINE void expand(const FeatureBlock block, Columns<const float> centres
       sqrt(F::load(scales + at)).store(roots + at);
     scales = roots;
   }
-  for_each_centred<F>(block, centres, scales, [&](std::uint32_t i, auto value) ADVEST_FLATTEN {
+  for (std::size_t i = 0; i < block.list->count; ++i) {
+    const auto value = centred_feature<F>(block, i, centres, scales);
     float* const to = features[i];
     for (std::size_t copy = 0; copy < block.copies; ++copy) {
       ADVEST_UNROLL
       for (std::size_t lane = 0; lane < group_rows; lane += lane_count<F>)
         value(copy * group_rows + lane).store(to + copy * group_rows + lane);
     }
-  });
+  }
 }
 
 // Replaces each centre with its row's sum of the squares of what `expand` would give.
 template <class F>
 ADVEST_INLINE void sum_squares(const FeatureBlock block, Columns<float> centres) {
-  for_each_centred<F>(
-      block, centres, block.masses, [&](std::uint32_t i, auto value) ADVEST_FLATTEN {
-        sum_by_row<F>(block.copies, nullptr, centres[i], [&](std::size_t at) ADVEST_FLATTEN {
-          const F gap = value(at);
-          return gap * gap;
-        });
+  sum_by_row<F, 1>(
+      block.list->count, block.copies, nullptr, centres, [&](std::size_t i) ADVEST_FLATTEN {
+        return [value = centred_feature<F>(block, i, centres, block.masses)](std::size_t at)
+                   ADVEST_FLATTEN {
+                     const F gap = value(at);
+                     return gap * gap;
+                   };
       });
 }
 
@@ -210,14 +209,17 @@ ADVEST_INLINE void sum_squares(const FeatureBlock block, Columns<float> centres)
 template <class F>
 ADVEST_INLINE void find_distances(const FeatureBlock block, Columns<float> earlier,
                                   Columns<float> distances) {
-  for (std::uint32_t i = 0; i < block.list->curve_count; ++i) {
-    sum_by_row<F>(block.copies, block.masses, distances[i], [&](std::size_t at) ADVEST_FLATTEN {
-      const F now = F::load(block.curves[i] + at);
-      const F change = now - F::load(earlier[i] + at);
-      now.store(earlier[i] + at);
-      return change * change;
-    });
-  }
+  // A band of several would take its last curve more than once.
+  sum_by_row<F, 1>(block.list->curve_count, block.copies, block.masses, distances,
+                   [&](std::size_t i) ADVEST_FLATTEN {
+                     return [curve = block.curves[i], last = earlier[i]](std::size_t at)
+                                ADVEST_FLATTEN {
+                                  const F now = F::load(curve + at);
+                                  const F change = now - F::load(last + at);
+                                  now.store(last + at);
+                                  return change * change;
+                                };
+                   });
 }
 
 // A matrix in single precision, row by row.

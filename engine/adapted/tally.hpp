@@ -36,7 +36,8 @@ class Tally {
         block_sums_(take_rows<float>(arena, list_.capacity, group_rows)),
         roots_(arena.make<float>(tile_size)),
         lane_sums_(take_rows<double>(arena, squares_slot() + 1, list_.capacity * folded_lanes)),
-        row_sums_(take_rows<float>(arena, real_slot(), std::size_t{list_.capacity} * group_rows)) {}
+        row_sums_(
+            reserve_rows<float>(arena, real_slot(), std::size_t{list_.capacity} * group_rows)) {}
 
   // The real sample's sums follow the variants', and then come its squared gaps.
   [[nodiscard]] ADVEST_HD std::uint32_t real_slot() const {

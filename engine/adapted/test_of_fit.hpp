@@ -25,13 +25,13 @@ class TestOfFit {
   ADVEST_HD TestOfFit(const Adaptation& adaptation, Arena& arena)
       : adaptation_(adaptation),
         sweeper_(adaptation.sweeper),
-        rest_(dense(arena, sweeper_.list.capacity, sweeper_.list.capacity)),
-        whitened_(dense(arena, rest_.rows(), rest_.rows())),
-        spanned_(dense(arena, adaptation.plan().p(), rest_.rows())),
-        gap_(column(arena, rest_.rows())),
-        scratch_(column(arena, rest_.rows())),
-        mix_{arena.make<float>(rest_.size())},
-        rows_(take_rows<float>(arena, sweeper_.plan.threads, rest_.rows() * tile_stride)),
+        rest_(reserve_square(arena, sweeper_.list.capacity)),
+        whitened_(reserve_square(arena, sweeper_.list.capacity)),
+        spanned_(dense(arena, adaptation.plan().p(), sweeper_.list.capacity)),
+        gap_(column(arena, sweeper_.list.capacity)),
+        scratch_(column(arena, sweeper_.list.capacity)),
+        mix_{arena.take<float>(gap_.size() * gap_.size()).data()},
+        rows_(reserve_rows<float>(arena, sweeper_.plan.threads, gap_.size() * tile_stride)),
         lengths_(arena.take<float>(padded_count(sweeper_.plan.setup.n)).data()) {}
 
   ADVEST_HD void begin(const Scores& scores) {

@@ -15,6 +15,11 @@ ADVEST_HD inline Dense dense(Arena& arena, std::size_t rows, std::size_t columns
   return Dense({rows, &arena}, {columns, &arena});
 }
 
+// For a square matrix that is seldom as large as `order_max`, so most of its memory is never used.
+ADVEST_HD inline Dense reserve_square(Arena& arena, std::size_t order_max) {
+  return Dense(arena.take<double>(order_max * order_max));
+}
+
 ADVEST_HD inline Column column(Arena& arena, std::size_t rows) { return Column({rows, &arena}); }
 
 ADVEST_INLINE auto identity(std::size_t order) {

@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <span>
 #include <type_traits>
 
 #include "arena.hpp"
@@ -124,6 +125,10 @@ class Matrix {
       : rows_(rows), columns_(columns) {
     if constexpr (height == dynamic) entries_ = rows.arena->template make<double>(size());
   }
+  // It is empty until it is reshaped, and leaves its `room` as it is.
+  ADVEST_HD explicit Matrix(std::span<double> room)
+    requires(height == dynamic && width == dynamic)
+      : entries_(room.data()), rows_(0), columns_(0) {}
   Matrix(const Matrix&) = delete;
 
   template <MatrixLike From>
