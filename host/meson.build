@@ -87,6 +87,7 @@ libhost_check = static_library(
   'check/description.cpp',
   'check/moments.cpp',
   'check/residuals.cpp',
+  'check/tenths.cpp',
   'check/verdict.cpp',
   include_directories: includes,
   dependencies: host_libraries,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <cmath>
 #include <functional>
 #include <map>
@@ -11,6 +10,7 @@
 
 #include "host/base/current_context.hpp"
 #include "host/check/residuals.hpp"
+#include "host/check/tenths.hpp"
 
 namespace advest::check {
 namespace {
@@ -201,7 +201,7 @@ class Search {
       const bool category = std::isnan(level) || outcome.discrete;
       add_mean(
           {category || outcome.is_heap(level) ? Aspect::share : Aspect::common_value, {c, level}},
-          Residuals::of(copies_.width, flagged));
+          Residuals::of(copies_.width, {flagged.begin(), flagged.end()}));
       // Categories may have no order, so each is also checked by itself.
       if (category && (!binary || std::isnan(level))) {
         add_dependence({c, level}, Ranks(copies_.width, flagged).residuals(Curve::location),
@@ -319,37 +319,15 @@ class Search {
 std::vector<Contrast> find_ranges(const Copies& copies) {
   std::vector<Contrast> found;
   for (std::size_t c = 0; c < copies.outcomes.size(); ++c) {
-    for (std::size_t tenth = 0; !copies.outcomes[c].discrete && tenth < 10; ++tenth) {
-      const Residuals flagged = Residuals::of(copies.width, Range::of(copies, c, tenth).flags);
+    if (copies.outcomes[c].discrete) continue;
+    const Tenths tenths(copies, c);
+    for (std::size_t tenth = 0; tenth < 10; ++tenth) {
+      const Residuals flagged = Residuals::of(copies.width, tenths.flags(tenth));
       const double z = weighted(copies, flagged, flagged.spreads);
       if (std::isfinite(z)) found.push_back({Aspect::range, {c}, tenth, 0, z});
     }
   }
   return found;
-}
-
-Range Range::of(const Copies& copies, std::size_t c, std::size_t tenth) {
-  const Outcome& outcome = copies.outcomes[c];
-  std::vector<double> real;
-  for (std::size_t at = 0; at < outcome.values.size(); at += copies.width) {
-    if (outcome.is_ordinary(outcome.values[at])) real.push_back(outcome.values[at]);
-  }
-  Range range{0, 0, outcome.values};
-  if (real.size() >= 10) {
-    boost::sort::pdqsort_branchless(real.begin(), real.end());
-    range.low = real[tenth * real.size() / 10];
-    range.high = real[(tenth + 1) * real.size() / 10 - 1];
-  }
-  // These loops have no branch, which would be mispredicted.
-  for (double& y : range.flags) {
-    const double inside = (y >= range.low ? 1 : 0.0) - (y > range.high ? 1 : 0.0);
-    y = std::isnan(y) ? y : inside;
-  }
-  for (const double heap : std::span(outcome.heaps).first(outcome.heap_count)) {
-    for (std::size_t at = 0; at < range.flags.size(); ++at)
-      range.flags[at] *= std::abs(outcome.values[at] - heap) > outcome.heap_tolerance() ? 1 : 0.0;
-  }
-  return range;
 }
 
 std::vector<Contrast> find_contrasts(const Copies& copies, bool ordered) {

@@ -54,13 +54,4 @@ std::vector<Contrast> find_contrasts(const Copies& copies, bool ordered);
 // These only describe a fault that a test has found, since the data choose their own ranges.
 std::vector<Contrast> find_ranges(const Copies& copies);
 
-// The span of a tenth of an outcome's real values, less any heap, and a flag for lying within it.
-struct Range {
-  double low;
-  double high;
-  Values flags;
-
-  static Range of(const Copies& copies, std::size_t c, std::size_t tenth);
-};
-
 }  // namespace advest::check

@@ -6,6 +6,7 @@
 
 #include "host/check/moments.hpp"
 #include "host/check/residuals.hpp"
+#include "host/check/tenths.hpp"
 #include "host/check/verdict.hpp"
 
 namespace advest::check {
@@ -62,8 +63,11 @@ std::string share_clause(const Copies& copies, std::size_t c, const std::string&
 }
 
 std::string range_clause(const Copies& copies, std::size_t c, std::size_t tenth) {
-  const Range range = Range::of(copies, c, tenth);
-  if (range.low == range.high) return share_clause(copies, c, level_text(range.low), range.flags);
+  const Tenths tenths(copies, c);
+  const Range range = tenths.range(tenth);
+  const std::vector<float> inside = tenths.flags(tenth);
+  const Values flagged(inside.begin(), inside.end());
+  if (range.low == range.high) return share_clause(copies, c, level_text(range.low), flagged);
   // Enough digits to tell the ends apart, and to keep whole numbers whole.
   const double size = std::max(std::abs(range.low), std::abs(range.high));
   const int digits =
@@ -71,7 +75,7 @@ std::string range_clause(const Copies& copies, std::size_t c, std::size_t tenth)
                std::min(1 + static_cast<int>(std::log10(size)), 9));
   return share_clause(copies, c,
                       fmt::format("between {0:.{2}g} and {1:.{2}g}", range.low, range.high, digits),
-                      range.flags);
+                      flagged);
 }
 
 }  // namespace

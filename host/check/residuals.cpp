@@ -5,9 +5,10 @@
 #include <boost/math/distributions/normal.hpp>
 #include <cmath>
 #include <functional>
-#include <numeric>
 #include <span>
 #include <utility>
+
+#include "engine/math/summation.hpp"
 
 namespace advest::check {
 namespace {
@@ -53,26 +54,24 @@ std::array<float, Ranks::width_max> narrowed(std::span<const double> points) {
 }
 
 // Takes a row's mean from its points. Most rows are whole, which makes that quicker.
-template <class Real>
-void centre(std::span<const Real> points, float* to) {
-  const auto size = static_cast<Real>(points.size());
-  if (const Real mean = std::reduce(points.begin(), points.end()) / size; !std::isnan(mean)) {
-    for (const Real y : points) *to++ = static_cast<float>(y - mean);
+void centre(std::span<float> points) {
+  const auto total = [&](auto term) {
+    return sum_of(points.size(), [&](std::size_t k) { return term(points[k]); });
+  };
+  float mean = total([](float y) { return y; }) / static_cast<float>(points.size());
+  if (!std::isnan(mean)) {
+    for (float& y : points) y -= mean;
     return;
   }
-  Real sum = 0;
-  Real count = 0;
-  for (const Real y : points) {
-    sum += std::isnan(y) ? 0 : y;
-    count += std::isnan(y) ? 0 : 1;
-  }
-  for (const Real y : points) *to++ = std::isnan(y) ? 0 : static_cast<float>(y - sum / count);
+  mean = total([](float y) { return std::isnan(y) ? 0 : y; }) /
+         total([](float y) { return std::isnan(y) ? 0.0F : 1.0F; });
+  for (float& y : points) y = std::isnan(y) ? 0 : y - mean;
 }
 
 }  // namespace
 
 double dot(const std::vector<double>& a, const std::vector<double>& b) {
-  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
+  return sum_of_products(a.data(), b.data(), a.size());
 }
 
 Residuals::Residuals(std::size_t points_in_row, std::vector<float> centred)
@@ -82,26 +81,23 @@ Residuals::Residuals(std::size_t points_in_row, std::vector<float> centred)
       standard(spreads.size()) {
   for (std::size_t row = 0; row < spreads.size(); ++row) {
     const float* const first = &values[row * width];
-    const double squares = std::transform_reduce(first, first + width, first, 0.0F);
+    const double squares = sum_of_products(first, first, width);
     if (squares < 1e-8) continue;  // The points are all equal, but for rounding.
     spreads[row] = std::sqrt(squares / static_cast<double>(width));
     standard[row] = *first / spreads[row];
   }
 }
 
-Residuals Residuals::of(std::size_t width, const Values& values) {
-  std::vector<float> rest(values.size());
+Residuals Residuals::of(std::size_t width, std::vector<float> values) {
   for (std::size_t first = 0; first < values.size(); first += width)
-    centre(std::span(values).subspan(first, width), &rest[first]);
-  return {width, std::move(rest)};
+    centre({&values[first], width});
+  return {width, std::move(values)};
 }
 
 Residuals Residuals::operator*(const Residuals& other) const {
   std::vector<float> products(values.size());
   std::ranges::transform(values, other.values, products.begin(), std::multiplies());
-  for (std::size_t first = 0; first < values.size(); first += width)
-    centre<float>({&products[first], width}, &products[first]);
-  return {width, std::move(products)};
+  return of(width, std::move(products));
 }
 
 Residuals Residuals::beyond(const Residuals& other) const {
@@ -110,38 +106,48 @@ Residuals Residuals::beyond(const Residuals& other) const {
     if (other.spreads[row] == 0) continue;
     float* const own = &rest[row * width];
     const float* const others = &other.values[row * width];
-    const float slope = std::transform_reduce(own, own + width, others, 0.0F) /
-                        std::transform_reduce(others, others + width, others, 0.0F);
+    const float slope =
+        sum_of_products(own, others, width) / sum_of_products(others, others, width);
     for (std::size_t k = 0; k < width; ++k) own[k] -= slope * others[k];
   }
   return {width, std::move(rest)};
 }
 
 Ranks::Ranks(std::size_t width, const Values& values)
-    : width_(width), below_(values.size()), tied_(values.size()), observed_(values.size() / width) {
+    : width_(width), places_(values.size()), observed_(values.size() / width) {
+  constexpr std::size_t band = 16;
   for (std::size_t row = 0; row < observed_.size(); ++row) {
     const std::array<float, width_max> points = narrowed({&values[row * width], width});
-    std::uint8_t* const below = &below_[row * width];
-    std::array<std::uint8_t, width_max> counts{};  // Tied points have as many below them.
-    for (std::size_t k = 0; k < width; ++k) {
-      if (std::isnan(points[k])) continue;
-      // Comparing every pair takes no branch, so for so few points it is faster than sorting.
-      int count = 0;
-      for (std::size_t other = 0; other < width; ++other)
-        count += points[other] < points[k] ? 1 : 0;
-      below[k] = static_cast<std::uint8_t>(count);
-      ++counts[below[k]];
-      ++observed_[row];
+    // Comparing every pair takes no branch, so for so few points it is faster than sorting.
+    std::array<int, width_max> below;
+    for (std::size_t first = 0; first < width; first += band) {
+      std::array<int, band> counts{};
+      for (std::size_t other = 0; other < width; ++other) {
+        ADVEST_ROLLED_EVERYWHERE
+        for (std::size_t k = 0; k < band; ++k)
+          counts[k] += points[other] < points[first + k] ? 1 : 0;
+      }
+      std::ranges::copy(counts, &below[first]);
     }
-    for (std::size_t k = 0; k < width; ++k)
-      tied_[row * width + k] = std::isnan(points[k]) ? 0 : counts[below[k]];
+    std::array<std::uint8_t, width_max> sharing{};  // Tied points have as many below them.
+    int observed = 0;
+    for (std::size_t k = 0; k < width; ++k) {
+      sharing[below[k]] += std::isnan(points[k]) ? 0 : 1;
+      observed += std::isnan(points[k]) ? 0 : 1;
+    }
+    observed_[row] = static_cast<std::uint8_t>(observed);
+    Place* const places = &places_[row * width];
+    for (std::size_t k = 0; k < width; ++k) {
+      places[k] = {static_cast<std::uint8_t>(below[k]),
+                   std::isnan(points[k]) ? std::uint8_t{0} : sharing[below[k]]};
+    }
   }
 }
 
 Residuals Ranks::residuals(Curve curve) const {
   // For each number of observed points, the curve's running totals.
   std::array<std::vector<float>, width_max + 1> totals;
-  std::vector<float> values(below_.size());
+  std::vector<float> values(places_.size());
   for (std::size_t row = 0; row < observed_.size(); ++row) {
     if (observed_[row] < 2) continue;
     std::vector<float>& total = totals[observed_[row]];
@@ -151,8 +157,9 @@ Residuals Ranks::residuals(Curve curve) const {
         total.push_back(total.back() + static_cast<float>(value));
     }
     for (std::size_t at = row * width_; at < (row + 1) * width_; ++at) {
-      values[at] = (total[below_[at] + tied_[at]] - total[below_[at]]) /
-                   static_cast<float>(std::max<int>(tied_[at], 1));
+      const auto [below, tied] = places_[at];
+      const float sum = total[below + tied] - total[below];
+      values[at] = tied > 1 ? sum / static_cast<float>(tied) : sum;
     }
   }
   return {width_, std::move(values)};

@@ -19,7 +19,7 @@ struct Residuals {
 
   Residuals(std::size_t points_in_row, std::vector<float> centred);
   // The values less their row's mean.
-  static Residuals of(std::size_t width, const Values& values);
+  static Residuals of(std::size_t width, std::vector<float> values);
 
   Residuals operator*(const Residuals& other) const;
   // In each row, takes out the part that `other` predicts.
@@ -41,9 +41,14 @@ class Ranks {
   [[nodiscard]] Residuals residuals(Curve curve) const;
 
  private:
+  // How many of a point's row are lower, and how many are equal, itself included.
+  struct Place {
+    std::uint8_t below;
+    std::uint8_t tied;
+  };
+
   std::size_t width_;
-  std::vector<std::uint8_t> below_;  // For each point, how many of its row are lower,
-  std::vector<std::uint8_t> tied_;   // and how many are equal, itself included.
+  std::vector<Place> places_;
   std::vector<std::uint8_t> observed_;
 };
 
