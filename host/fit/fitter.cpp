@@ -105,7 +105,9 @@ void Fitter::fit(const Task& task, std::span<const Real> x, std::span<const Real
   batch.weights = weights;
   const cpu::WorkspaceSize size = backend_.workspace_size(batch);
   const std::size_t bytes = host_bytes({size.minimum, size.useful}, budget_);
-  malloc_trim(0);  // Blocks that were freed while reading the data would count against the budget.
+  // Blocks that were freed while reading the data count against the budget. With room to spare,
+  // keeping them is quicker than taking their pages again.
+  if (4 * bytes > budget_) malloc_trim(0);
   const auto workspace = std::make_unique_for_overwrite<std::byte[]>(bytes);
   const Error error = backend_.fit(batch, results, {workspace.get(), bytes});
   check_interrupt();

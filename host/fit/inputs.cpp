@@ -77,16 +77,13 @@ void check_data(const FitInputs& inputs, const UserRequest& request) {
                    3 * unknowns);
   }
   for (std::size_t c = 0; c < sample.columns(); ++c) {
-    // Unlike minmax, fmin and fmax pass over the NaN of an outcome that was not observed.
-    double low = not_a_number;
-    double high = not_a_number;
-    for (const double value : sample.column(c)) {
-      low = std::fmin(low, value);
-      high = std::fmax(high, value);
-    }
-    if (low < high) continue;
+    const std::span<const double> column = sample.column(c);
+    const auto observed = std::ranges::find_if(column, [](double y) { return !std::isnan(y); });
+    const double first = observed == column.end() ? not_a_number : *observed;
+    if (std::ranges::any_of(column, [&](double y) { return std::islessgreater(y, first); }))
+      continue;
     throw BadInput("{}: column {:?} is constant ({} in every row){}", source,
-                   inputs.column_names[c], low,
+                   inputs.column_names[c], first,
                    c < problem.model->outcomes ? "" : "; give the model an intercept in its place");
   }
   const Inference& inference = request.inference;
