@@ -5,10 +5,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <system_error>
 
@@ -86,6 +88,24 @@ std::optional<Ran> run_program(std::vector<std::string> command, std::string_vie
   if (error == ENOENT) return std::nullopt;
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + program);
   return Ran{status == 0, output.text(), messages.text()};
+}
+
+std::vector<std::filesystem::path> absolute_paths(const char* list, char separator) {
+  std::vector<std::filesystem::path> paths;
+  for (std::string_view rest = list == nullptr ? "" : list; !rest.empty();) {
+    const std::string_view each = rest.substr(0, rest.find(separator));
+    if (each.starts_with('/')) paths.emplace_back(each);
+    rest.remove_prefix(std::min(each.size() + 1, rest.size()));
+  }
+  return paths;
+}
+
+std::filesystem::path program_on_path(const std::filesystem::path& name) {
+  if (name.has_parent_path()) return name.is_absolute() ? name : std::filesystem::path();
+  for (const std::filesystem::path& folder : absolute_paths(std::getenv("PATH"), ':')) {
+    if (access((folder / name).c_str(), X_OK) == 0) return folder / name;
+  }
+  return {};
 }
 
 }  // namespace advest

@@ -19,4 +19,10 @@ struct Ran {
 std::optional<Ran> run_program(std::vector<std::string> command, std::string_view input = "",
                                const std::filesystem::path& folder = {});
 
+// Those in a list such as PATH. The current folder must not supply code to load or to run.
+std::vector<std::filesystem::path> absolute_paths(const char* list, char separator);
+
+// Empty if there is none. An absolute `name` is taken as it is.
+std::filesystem::path program_on_path(const std::filesystem::path& name);
+
 }  // namespace advest

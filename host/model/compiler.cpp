@@ -267,11 +267,14 @@ fs::path compile_for_cpu(Recipe& recipe) {
   // With no source, the compiler still shows its version, its folders and what a wrapper adds.
   Words probe = flags;
   probe.insert(probe.end(), {"-E", "-v", "-dD", "-x", "c++", "/dev/null"});
-  const Ran probed = Compiler::for_cpu().run(probe, "/");
-  const LastCompiled last(recipe, probed.output + probed.messages);
+  const Compiler compiler = Compiler::for_cpu();
+  const LastCompiled last(recipe, last_answer(compiler.program, probe, [&] {
+                            const Ran probed = compiler.run(probe, "/");
+                            return probed.output + probed.messages;
+                          }));
   if (const auto object = last.recall(recipe)) return *object;
 
-  Compilation compilation(recipe, Compiler::for_cpu(), flags, "advest-source.cpp", "compile.hpp");
+  Compilation compilation(recipe, compiler, flags, "advest-source.cpp", "compile.hpp");
   // The macros that the compiler defines show any flags that a wrapper script adds.
   compilation.preprocess({"-dD"});
   if (recipe.model) compilation.describe(*recipe.model, model_link, "Model");

@@ -1,7 +1,8 @@
 #include "host/model/last_compiled.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -10,6 +11,7 @@
 
 #include "host/base/digest.hpp"
 #include "host/base/file.hpp"
+#include "host/base/process.hpp"
 #include "host/model/cache.hpp"
 #include "host/model/own_files.hpp"
 
@@ -21,6 +23,14 @@ namespace fs = std::filesystem;
 // Records are in CBOR since, unlike JSON, it takes paths that are not UTF-8.
 using Json = nlohmann::json;
 using Paths = std::vector<fs::path>;
+
+void keep(const fs::path& record, std::string_view bytes) {
+  try {
+    replace_file(record, bytes);
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
+    // A cache that is read-only still serves, only more slowly.
+  }
+}
 
 }  // namespace
 
@@ -76,11 +86,24 @@ void LastCompiled::remember(const Recipe& recipe, std::span<const fs::path> file
   }
   std::string bytes;
   Json::to_cbor(record, bytes);
-  try {
-    replace_file(record_, bytes);
-  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
-    // A cache that is read-only still serves, only more slowly.
-  }
+  keep(record_, bytes);
+}
+
+std::string last_answer(const std::string& program, std::span<const std::string> arguments,
+                        const std::function<std::string()>& ask) {
+  const fs::path file = program_on_path(program);
+  const fs::path record =
+      cache_root() / ("answer-" + digest(fmt::format("{}{}", file.native(), arguments)));
+  std::string setting = stamps_of({&file, 1});
+  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable)
+    (setting += *variable) += '\0';
+  setting = digest(setting);
+  std::string kept_setting;
+  std::string answer;
+  if (std::ifstream(record) >> kept_setting >> answer && kept_setting == setting) return answer;
+  answer = digest(ask());
+  keep(record, setting + ' ' + answer);
+  return answer;
 }
 
 }  // namespace advest

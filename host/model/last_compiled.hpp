@@ -3,8 +3,10 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "host/model/compiler.hpp"
@@ -29,5 +31,10 @@ class LastCompiled {
 
 // It changes whenever one of the files is written, replaced or removed.
 std::string stamps_of(std::span<const std::filesystem::path> files);
+
+// A digest of what `ask` returns when it runs the program. Even that takes as long as a small fit,
+// so the last answer stands while the program's file and the whole environment are as they were.
+std::string last_answer(const std::string& program, std::span<const std::string> arguments,
+                        const std::function<std::string()>& ask);
 
 }  // namespace advest

@@ -3,7 +3,6 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -19,25 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Folders = std::vector<fs::path>;
-
-Folders absolute_paths(const char* list, char separator) {
-  Folders paths;
-  for (std::string_view rest = list == nullptr ? "" : list; !rest.empty();) {
-    const std::string_view each = rest.substr(0, rest.find(separator));
-    if (each.starts_with('/')) paths.emplace_back(each);
-    rest.remove_prefix(std::min(each.size() + 1, rest.size()));
-  }
-  return paths;
-}
-
-// Empty if there is none. An absolute `name` is taken as it is.
-fs::path program_on_path(const fs::path& name) {
-  if (name.has_parent_path()) return name.is_absolute() ? name : fs::path();
-  for (const fs::path& folder : absolute_paths(std::getenv("PATH"), ':')) {
-    if (access((folder / name).c_str(), X_OK) == 0) return folder / name;
-  }
-  return {};
-}
 
 // The nvcc on the path may be a script in another folder, so the real one says where it is.
 fs::path toolkit_of_nvcc() {
