@@ -25,7 +25,7 @@ struct Recipe {
   Slope slope;
   bool own;  // Whether the features are the model's.
   Weighting weighting = Weighting::model;
-  bool placed = false;  // Whether the steps have just been placed at the point.
+  std::uint32_t groups = ~0U;  // The most that V and J come from. The gap is always of all rows.
 
   // Secants are safe for any simulator.
   static constexpr Recipe pilot() {
@@ -35,6 +35,9 @@ struct Recipe {
     return {Purpose::design, Purpose::adapting, 1e-3, slope, own};
   }
 };
+
+// Whether the steps have just been placed at the point that is to be measured.
+enum class Steps : std::uint8_t { to_place, placed };
 
 class Adaptation {
  public:
@@ -127,12 +130,12 @@ class Adaptation {
   }
 
   // False if the features or their changes are not finite.
-  ADVEST_CALL bool measure(const Column& eta, const Recipe& recipe) {
+  ADVEST_CALL bool measure(const Column& eta, const Recipe& recipe, Steps steps = Steps::to_place) {
     FeatureList& list = sweeper.list;
     if (recipe.own) {
       list.list_own(plan().own_features);
     } else if (recipe.weighting != Weighting::kept) {
-      if (!recipe.placed) place(eta, recipe.design);
+      if (steps == Steps::to_place) place(eta, recipe.design);
       // Unaligned draws give noisy sensitivities, worth having only if no test would be left.
       const bool few = list.lead_count * (1 + list.q) <= plan().p();
       if (list.q > 0 && (few || !sweeper.unaligned)) find_sensitivities(eta, recipe);
@@ -141,19 +144,23 @@ class Adaptation {
     }
     sweeper.variants.around(eta, probes, recipe.slope);
     moments.find_all(recipe.draws,
-                     recipe.weighting == Weighting::data ? Gaps::products : Gaps::squares);
+                     recipe.weighting == Weighting::data ? Gaps::products : Gaps::squares,
+                     recipe.groups);
     if (recipe.weighting != Weighting::kept) weigh(recipe);
-    whiten(gap.reshape(list.count) = moments.gap());
     whiten(jacobian.reshape(list.count, plan().p()) = moments.changes());
+    if (recipe.groups < sweeper.groups()) {
+      sweeper.variants.at(eta);
+      moments.find_gap(recipe.draws);
+    }
+    whiten(gap.reshape(list.count) = moments.gap());
     return all_finite(gap) && all_finite(jacobian);
   }
 
   // Measures, and rescales the probes. Returns the most by which they had been too long or too
   // short, or NaN if the simulator fails here. If it fails at the end of one, none grows.
-  ADVEST_CALL double adapt(const Column& eta, Recipe recipe) {
+  ADVEST_CALL double adapt(const Column& eta, const Recipe& recipe, Steps steps = Steps::to_place) {
     int attempt = 0;
-    for (; !measure(eta, recipe); ++attempt) {
-      recipe.placed = false;
+    for (; !measure(eta, recipe, attempt == 0 ? steps : Steps::to_place); ++attempt) {
       if (attempt == 8 || !all_finite(gap)) return not_a_number;
       for (std::size_t j = 0; j < plan().p(); ++j) {
         if (!all_finite(column_of(jacobian, j))) set_column(probes, j, 0.2 * column_of(probes, j));

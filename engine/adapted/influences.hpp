@@ -53,17 +53,24 @@ class Influences {
     square_.set(scores.inverse);
     open_slopes_.clear();
     open_gap_.clear();
-    sweeper_.variants.around(eta, adaptation_.probes, slope);
+    const bool keeps_slopes = can_keep_slopes();
+    has_row_slopes_ = sweeper_.list.q > 0 && !keeps_slopes;
+    keeps_slopes ? sweeper_.variants.at(eta)
+                 : sweeper_.variants.around(eta, adaptation_.probes, slope);
     moments.find_by_row(Purpose::solving, grouped,
                         [&](std::uint32_t thread, std::uint32_t first, std::uint32_t rows,
                             Columns<const float> gaps) {
                           use(thread, first, rows, gaps);
-                          if (sweeper_.list.q > 0) find_row_slopes(thread);
+                          if (has_row_slopes_) find_row_slopes(thread);
                           grouped ? add_to_units(scores, first, rows, gaps)
                                   : add_rows(thread, first, rows, gaps);
                         });
     sum_products();
-    slopes = scores.weights * moments.changes();
+    if (keeps_slopes) {
+      slopes = (all_finite(moments.gap()) ? 1 : not_a_number) * scores.slopes;
+    } else {
+      slopes = scores.weights * moments.changes();
+    }
     weighted_.reshape(p_, sweeper_.list.count) = scores.weights * moments.covariance();
     model = 1.0 / n * (weighted_ * transposed(scores.weights));
   }
@@ -110,10 +117,50 @@ class Influences {
     return row * stretches / n != (row - 1) * stretches / n;
   }
 
-  // Without covariates, it is also the row's share of the slopes.
-  [[nodiscard]] ADVEST_INLINE float share(std::uint32_t row) const {
+  // As in least squares on the row weights. Without covariates, it is the row's share of the
+  // slopes.
+  [[nodiscard]] ADVEST_CALL std::array<float, group_rows> leverages(std::uint32_t first) const {
+    const FeatureList& list = sweeper_.list;
+    std::array<float, group_rows> found{};
+    const Columns<const float> weights = sweeper_.weights(list.q > 0 ? first / group_rows : 0);
+    const auto add = [&](std::uint32_t begin, std::uint32_t end) {
+      for (std::uint32_t i = begin; i < end; ++i) {
+        ADVEST_ROLLED_EVERYWHERE
+        for (std::size_t lane = 0; lane < group_rows; ++lane)
+          found[lane] += weights[i][lane] * weights[i][lane];
+      }
+    };
+    add(0, 1 + list.q);
+    for (std::uint32_t c = 0; c < list.d; ++c)
+      add(list.sensitivity(c, 0), list.sensitivity(c, list.outcomes[c].sensitivity_count));
+    const float share = 1 / static_cast<float>(sweeper_.n());
+    for (float& each : found) each *= share;
     const float* const masses = sweeper_.real().masses;
-    return (masses == nullptr ? 1 : masses[row]) / static_cast<float>(sweeper_.n());
+    for (std::uint32_t row = first;
+         masses != nullptr && row < first + group_rows && row < sweeper_.n(); ++row)
+      found[row - first] *= masses[row];
+    return found;
+  }
+
+  // Nodes leave no noise in the scores' own slopes. So those serve, if no unit's leverage is large
+  // enough to need its own.
+  [[nodiscard]] ADVEST_CALL bool can_keep_slopes() const {
+    const RealRows& real = sweeper_.real();
+    if (sweeper_.list.q == 0 || sweeper_.list.own || sweeper_.noise(Purpose::adapting) > 0)
+      return false;
+    double squares = 0;
+    double unit = 0;
+    for (std::uint32_t first = 0; first < real.n; first += group_rows) {
+      const std::array<float, group_rows> shares = leverages(first);
+      for (std::uint32_t row = first; row < first + group_rows && row < real.n; ++row) {
+        if (row > 0 && (real.clusters == nullptr || begins_unit(row))) {
+          squares += unit * unit;
+          unit = 0;
+        }
+        unit += shares[row - first];
+      }
+    }
+    return squares + unit * unit < 0.05;
   }
 
   ADVEST_CALL void find_row_slopes(std::uint32_t thread) {
@@ -130,12 +177,14 @@ class Influences {
                             Columns<const float> gaps) {
     const Columns<float> units = units_from(first);
     sweeper_.machine.stages.combine(weights_, gaps, padded_count(rows), units);
-    if (sweeper_.list.q > 0) return add_leverage(scratch_[thread], scratch_[thread].slopes, units);
-    std::array<float, tile_size> factors;
-    for (std::uint32_t at = 0; at < rows; ++at)
-      factors[at] = 1 + share(first + at) * (1 + share(first + at));
-    for (std::uint32_t i = 0; i < p_; ++i) {
-      for (std::uint32_t at = 0; at < rows; ++at) units[i][at] *= factors[at];
+    if (has_row_slopes_) return add_leverage(scratch_[thread], scratch_[thread].slopes, units);
+    for (std::uint32_t at = 0; at < rows; at += group_rows) {
+      std::array<float, group_rows> factors = leverages(first + at);
+      for (float& each : factors) each = 1 + each * (1 + each);
+      for (std::uint32_t i = 0; i < p_; ++i) {
+        ADVEST_ROLLED_EVERYWHERE
+        for (std::size_t lane = 0; lane < group_rows; ++lane) units[i][at + lane] *= factors[lane];
+      }
     }
   }
 
@@ -144,10 +193,13 @@ class Influences {
                                 Columns<const float> gaps) {
     sweeper_.machine.stages.combine(weights_, gaps, padded_count(rows), row_gaps_);
     const Columns<const float> row_slopes = scratch_[0].slopes;
+    std::array<float, group_rows> shares{};
     for (std::uint32_t at = 0, row = first; at < rows; ++at, ++row) {
+      if (!has_row_slopes_ && at % group_rows == 0) shares = leverages(row);
       for (std::uint32_t i = 0; i < p_; ++i) open_gap_[i] += row_gaps_[i][at];
       for (std::size_t i = 0; i < open_slopes_.size(); ++i)
-        open_slopes_[i] += sweeper_.list.q > 0 ? row_slopes[i][at] : share(row) * scores.slopes[i];
+        open_slopes_[i] +=
+            has_row_slopes_ ? row_slopes[i][at] : shares[at % group_rows] * scores.slopes[i];
       const bool last = row + 1 == sweeper_.n();
       if (last || begins_unit(row + 1)) end_unit(last);
     }
@@ -203,6 +255,7 @@ class Influences {
   Adaptation& adaptation_;
   Sweeper& sweeper_;
   std::uint32_t p_;
+  bool has_row_slopes_ = false;
   Columns<float> units_;  // A column for each score.
   GramSum products_;
   Mix weights_;

@@ -226,8 +226,8 @@ class Knots {
       if (count < 4) continue;
       const double place = probabilities[i] * count - 0.5;
       const std::uint32_t below = clamped(place, 0, count - 2);
-      const double share = place < 0 ? 0 : place - below > 1 ? 1 : place - below;
-      knots[i][lane] = value(below) + share * (value(below + 1) - value(below));
+      // Among few values, the outer knots lie a little beyond the last.
+      knots[i][lane] = value(below) + (place - below) * (value(below + 1) - value(below));
     }
   }
 

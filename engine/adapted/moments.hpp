@@ -39,12 +39,19 @@ class Moments {
     sweep(crew_.slices(purpose), {purpose, {}, true, Gaps::none}, Unused{});
   }
 
-  // Those, the real means, `spread` and `squared_gaps`. With products, `gaps` too.
-  ADVEST_CALL void find_all(Purpose purpose, Gaps summed = Gaps::squares) {
-    compare(purpose, {.by_row = 1, .with_spread = true}, summed, false, Unused{});
+  // Those, the real means, `spread` and `squared_gaps`. With products, `gaps` too. All come from at
+  // most so many `groups` of the rows.
+  ADVEST_CALL void find_all(Purpose purpose, Gaps summed = Gaps::squares,
+                            std::uint32_t groups = ~0U) {
+    compare({purpose, {.by_row = 1, .with_spread = true}, true, summed, groups}, false, Unused{});
     const bool exact = sweeper_.plan.takes_nodes(purpose, sweeper_.needs);
     const double kept = exact ? 1 : sweeper_.plan.spread_kept(sweeper_.copies(purpose));
-    spread_ = 1 / (sweeper_.points(purpose) * kept) * spread_;
+    spread_ = 1 / (sweeper_.points(purpose) * swept_share(groups) * kept) * spread_;
+  }
+
+  // The means in the first variant and in the data, and `squared_gaps`.
+  ADVEST_CALL void find_gap(Purpose purpose) {
+    compare({purpose, {.by_row = 1}, true, Gaps::squares}, false, Unused{});
   }
 
   // All but `spread`, and a series' `long_run`. Calls `use(thread, first_row, count, gaps)` for
@@ -53,8 +60,11 @@ class Moments {
   ADVEST_HD void find_by_row(Purpose purpose, bool in_order, Use use) {
     const bool series = sweeper_.plan.series;
     if (series) long_run_.begin(purpose);
-    compare(purpose, {sweeper_.variants.count(), false, series ? &long_run_ : nullptr},
-            Gaps::products, in_order, use);
+    compare({purpose,
+             {sweeper_.variants.count(), false, series ? &long_run_ : nullptr},
+             true,
+             Gaps::products},
+            in_order, use);
     if (series) long_run_.end(purpose);
   }
 
@@ -108,18 +118,24 @@ class Moments {
     Extras extras;
     bool generated;
     Gaps real;
+    std::uint32_t groups = ~0U;
   };
 
   // Without covariates, the real rows must wait for the generated means.
   template <class Use>
-  ADVEST_HD void compare(Purpose purpose, Extras extras, Gaps summed, bool in_order, Use use) {
+  ADVEST_HD void compare(Sides sides, bool in_order, Use use) {
     if (list_.q == 0) {
-      extras.by_row = 0;
-      sweep(crew_.slices(purpose), {purpose, extras, true, Gaps::none}, Unused{});
-      extras = {};
+      sides.extras.by_row = 0;
+      sweep(crew_.slices(sides.purpose), {sides.purpose, sides.extras, true, Gaps::none}, Unused{});
+      sides = {sides.purpose, {}, false, sides.real};
     }
-    const bool whole = in_order || is_sketched(purpose);
-    sweep(whole ? 1 : crew_.slices(), {purpose, extras, list_.q > 0, summed}, use);
+    const bool whole = in_order || is_sketched(sides.purpose) || sides.groups < sweeper_.groups();
+    sweep(whole ? 1 : crew_.slices(), sides, use);
+  }
+
+  // Of the rows, by a sweep over at most so many groups. It counts a last group as whole.
+  [[nodiscard]] ADVEST_HD double swept_share(std::uint32_t groups) const {
+    return 1.0 * divide_up(sweeper_.groups(), sweeper_.stride(groups)) / sweeper_.groups();
   }
 
   [[nodiscard]] ADVEST_HD bool is_sketched(Purpose purpose) const {
@@ -152,9 +168,10 @@ class Moments {
           if (with_spread) tally.spread.add_to(spread_);
           if (with_gaps) tally.gaps.add_to(gaps_);
         });
-    const double rows = is_sketched(sides.purpose) ? tile_size : sweeper_.n();
+    const double swept = swept_share(sides.groups);
+    const double rows = is_sketched(sides.purpose) ? tile_size : swept * sweeper_.n();
     for_each_slot(sides, [&](std::uint32_t slot) {
-      const double share = 1 / (slot >= real_slot_ ? rows : sweeper_.points(sides.purpose));
+      const double share = 1 / (slot >= real_slot_ ? rows : swept * sweeper_.points(sides.purpose));
       for (std::uint32_t i = 0; i < k; ++i) means_[slot][i] *= share;
     });
     if (!with_gaps) return;
@@ -172,18 +189,20 @@ class Moments {
     for_each_slot(sides, [&](std::uint32_t slot) { tally.clear(slot); });
     if (with_spread) tally.spread.begin(list_.count);
     if (with_gaps) tally.gaps.begin(list_.count);
-    sweeper.for_each_group([&](std::uint32_t) {
-      if (sides.generated) tally.add_generated(sides.purpose, sides.extras);
-      if (sides.real == Gaps::none) return;
-      if (is_sketched(sides.purpose)) {
-        sweeper.load_sketch();
-        tally.add_real(tile_size, means_[0], sides.real);
-        return;
-      }
-      sweeper.for_each_real_block([&](std::uint32_t first_row, std::uint32_t count) {
-        use(thread, first_row, count, tally.add_real(count, means_[0], sides.real));
-      });
-    });
+    sweeper.for_each_group(
+        [&](std::uint32_t) {
+          if (sides.generated) tally.add_generated(sides.purpose, sides.extras);
+          if (sides.real == Gaps::none) return;
+          if (is_sketched(sides.purpose)) {
+            sweeper.load_sketch();
+            tally.add_real(tile_size, means_[0], sides.real);
+            return;
+          }
+          sweeper.for_each_real_block([&](std::uint32_t first_row, std::uint32_t count) {
+            use(thread, first_row, count, tally.add_real(count, means_[0], sides.real));
+          });
+        },
+        sides.groups);
     if (with_spread) tally.spread.flush();
     if (with_gaps) tally.gaps.flush();
   }

@@ -216,7 +216,7 @@ struct Plan : FitPlan {
         return huge ? 16 : 32;
       case Purpose::design:
         if (draws_for_itself() && n <= 2048) return design_copies_max;
-        return q() == 0 ? design_copies_max : easy || huge ? 32 : 64;
+        return q() == 0 ? design_copies_max : easy ? 16 : huge ? 32 : 64;
       case Purpose::pilot:
         // If its draws change with theta, every secant has their whole noise in it.
         if (draws_for_itself()) return for_points(std::fmax(8192, 32.0 * n), 1);

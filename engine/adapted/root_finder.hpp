@@ -94,17 +94,29 @@ class RootFinder {
     recipe = Recipe::final(slope, sweeper.plan.own_features > 0);
   }
 
+  // A pilot that saw only some of the rows ends many errors from the root of them all, so the first
+  // scores would be made again. Rough ones take it there sooner, unless secants are needed.
+  ADVEST_CALL void step_on_all_rows(Column& eta) {
+    if (!is_local(recipe.slope)) return;
+    Recipe rough = recipe;
+    rough.groups = adaptation.plan().pilot_rows() / group_rows;
+    if (!adaptation.measure(eta, rough)) return;
+    scores.freeze();
+    origin_ = eta;
+    if (!descent_.solve(eta, scores, Purpose::adapting)) eta = origin_;
+  }
+
   ADVEST_CALL Assessment finish(Column& eta) {
     Assessment found{};
-    Recipe first = recipe;
+    Steps steps = Steps::to_place;
     if (!recipe.own) {
       unfold(adaptation.sweeper.list);
       adaptation.place(eta, recipe.design);
       found.outlier_count = fold_outliers(adaptation.sweeper);
-      first.placed = found.outlier_count == 0;
+      if (found.outlier_count == 0) steps = Steps::placed;
     }
     Status& status = found.verdict.status;
-    status = settle(eta, first);
+    status = settle(eta, recipe, steps);
     if (status == Status::converged && adaptation.plan().setup.options.method == Method::smm)
       status = take_second_step(eta);
     found.feature_count = adaptation.sweeper.list.count;
@@ -196,10 +208,10 @@ class RootFinder {
     eta = settled;
     if (!adaptation.measure(eta, second)) return Status::no_root;
     second.weighting = Weighting::kept;
-    return settle(eta, second);
+    return settle(eta, second, Steps::to_place);
   }
 
-  ADVEST_CALL Status settle(Column& eta, Recipe used) {
+  ADVEST_CALL Status settle(Column& eta, const Recipe& used, Steps steps) {
     const auto p = static_cast<double>(p_);
     origin_ = eta;
     last_move_.clear();
@@ -210,8 +222,7 @@ class RootFinder {
         adaptation.sweeper.n() > searched_rows_max ? Purpose::solving : Purpose::adapting;
     for (int round = 0; round < (adaptation.plan().series ? 16 : 8); ++round) {
       if (round > 0) origin_ = origin_ + share * (eta - origin_);
-      double distortion = adaptation.adapt(origin_, used);
-      used.placed = false;
+      double distortion = adaptation.adapt(origin_, used, round == 0 ? steps : Steps::to_place);
       if (round == 0 && !std::isnan(distortion) && adaptation.refine_nodes(origin_))
         distortion = adaptation.adapt(origin_, used);
       if (std::isnan(distortion)) return round == 0 ? Status::not_finite : Status::no_root;

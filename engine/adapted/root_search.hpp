@@ -245,6 +245,7 @@ class RootSearch {
   ADVEST_CALL void finish(double gap) {
     finder_.choose_slope(point_);
     adaptation_.move_to(rows_);
+    if (pilot_rows_.n < rows_.n) finder_.step_on_all_rows(point_);
     best_is_last_ = false;
     before_ = point_;
     probes_before_ = adaptation_.probes;
