@@ -2,9 +2,12 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 
 #include "../math/dual.hpp"
+#include "colouring.hpp"
 #include "density.hpp"
 #include "model.hpp"
 #include "simulator.hpp"
@@ -44,6 +47,29 @@ class Simulation {
         theta_, [&](const auto& theta, std::size_t first, std::size_t second) ADVEST_FLATTEN {
           store<order>(generate<M>(theta, inputs), at, first, second);
         });
+  }
+
+  // As `run<1>`, for more parameters than one dual holds. It leaves the zero slopes as they are.
+  ADVEST_INLINE void run_by_colour(const Colouring<M>& colouring, std::size_t at) const {
+    using T = Dual<N, block_sizes<N, 1>(p, p)[0]>;
+    const auto inputs = with_covariates<latent_count_of<M>>(block_.latents, at);
+    ADVEST_ROLLED_EVERYWHERE
+    for (std::size_t first = 0; first < colouring.count; first += T::size) {
+      const auto place = [&](std::size_t j) ADVEST_FLATTEN { return colouring.colours[j] - first; };
+      const auto y = generate<M>(array_of<p>([&](std::size_t j) ADVEST_FLATTEN {
+                                   return T::weighted_variable(theta_[j], place(j));
+                                 }),
+                                 inputs);
+      for (std::size_t c = 0; c < d; ++c) y[c].value.store(block_.outcomes[c] + at);
+      ADVEST_ROLLED_EVERYWHERE
+      for (std::size_t j = 0; j < p; ++j) {
+        if (place(j) >= T::size) continue;
+        for (std::uint64_t rest = colouring.outcomes[j]; rest != 0; rest &= rest - 1) {
+          const auto c = static_cast<std::size_t>(std::countr_zero(rest));
+          y[c].partials[place(j)].value.store(block_.slopes[c * p + j] + at);
+        }
+      }
+    }
   }
 
   // Of the block's outcomes.

@@ -48,6 +48,7 @@ struct Block {
   Columns<Real> curvature{};  // d2y/dtheta2: a triangle for each outcome.
   // If there are any, the only output is one triangle: the outcomes' curvatures, weighted by these.
   Columns<const Real> outcome_weights{};
+  bool has_zeros = false;  // Slopes that are always zero are in place, from an earlier call.
 
   [[nodiscard]] ADVEST_INLINE int order() const { return curvature ? 2 : slopes ? 1 : 0; }
 };

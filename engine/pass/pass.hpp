@@ -34,6 +34,7 @@ struct Sweep {
   std::uint32_t copy = 0;
   double g_share = 1;
   double h_share = 1;
+  bool by_strips = false;  // The caller finds the slopes in theta afterwards, a strip at a time.
 
   [[nodiscard]] constexpr bool real() const { return role == Role::real; }
   [[nodiscard]] constexpr int order(Form form) const {

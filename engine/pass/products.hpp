@@ -104,6 +104,10 @@ template <class N>
 ADVEST_INLINE void run_stage(Stage stage, Sweep sweep, const Tile<typename N::Real>& tile,
                              Lanes<N> lanes) {
   if (stage.kind == Stage::Kind::factors) return weigh_tile(tile.shape, tile.fit, sweep, lanes);
+  if (stage.kind == Stage::Kind::chain) {
+    const Rows& rows = tile.shape.rows;
+    return chain(tile.shape, rows.features + tile.shape.k, rows.logit_gradient, lanes, stage.shift);
+  }
   if (stage.kind != Stage::Kind::features)
     return run_network_stage(tile.shape, tile.fit, sweep, stage, lanes);
   const int order = sweep.order(Form::features);
@@ -122,7 +126,7 @@ ADVEST_HD void evaluate_points(const Shape& shape, Sweep sweep, Worker& worker) 
     return worker.run({Stage::Kind::factors}, sweep);
   }
   const int order = sweep.order(shape.form);
-  if (!sweep.real()) worker.simulate(order == 0 ? 0 : 1);
+  if (!sweep.real()) worker.simulate(order == 0 || sweep.by_strips ? 0 : 1);
   if (shape.plan.tabled()) {
     worker.run({Stage::Kind::features}, sweep);
   } else {

@@ -213,6 +213,33 @@ ADVEST_INLINE void find_factors(const Shape& shape, const FitView& fit, Sweep sw
   }
 }
 
+// For each parameter: the rows from `first`, one for each outcome, times dy/dtheta. Those slopes
+// stand `shift` points before their own.
+template <class N>
+ADVEST_INLINE void chain(const Shape& shape, std::uint32_t to, std::uint32_t first, Lanes<N> lanes,
+                         std::uint32_t shift = 0) {
+  const Rows& rows = shape.rows;
+  // A few sums at a time share each factor, and need not wait for each other.
+  const auto take = [&]<std::size_t count>(std::size_t j) ADVEST_FLATTEN {
+    for (const Lane<N> lane : lanes) {
+      Lane<N> slopes{lane.first - shift + (rows.outcome_slopes + j) * lane.stride, lane.stride};
+      auto sums =
+          array_of<count>([&](std::size_t i) ADVEST_FLATTEN { return lane[first] * slopes[i]; });
+      for (std::size_t c = 1; c < shape.plan.outcomes; ++c) {
+        slopes.first += std::size_t{shape.p} * lane.stride;
+        const N factor = lane[first + c];
+        ADVEST_UNROLL
+        for (std::size_t i = 0; i < count; ++i) sums[i] += factor * slopes[i];
+      }
+      ADVEST_UNROLL
+      for (std::size_t i = 0; i < count; ++i) lane.set(to + j + i, sums[i]);
+    }
+  };
+  std::size_t j = 0;
+  for (; j + 4 <= shape.p && !on_device; j += 4) take.template operator()<4>(j);
+  for (; j < shape.p; ++j) take.template operator()<1>(j);
+}
+
 // The rows that the products' factors are, by the chain rule.
 template <class N>
 ADVEST_INLINE void weigh_tile(const Shape& shape, const FitView& fit, Sweep sweep, Lanes<N> lanes) {
@@ -221,19 +248,13 @@ ADVEST_INLINE void weigh_tile(const Shape& shape, const FitView& fit, Sweep swee
   const std::uint32_t p = shape.p;
   const std::uint32_t d = shape.form == Form::density ? 0 : shape.plan.outcomes;
   const int order = sweep.order(shape.form);
-  // For each parameter: the rows from `first`, one for each outcome, times dy/dtheta.
-  const auto chain = [&](std::uint32_t to, std::uint32_t first) {
-    lanes.scale(to, first, rows.outcome_slopes, p);
-    for (std::uint32_t c = 1; c < d; ++c)
-      lanes.add_scaled(to, first + c, rows.outcome_slopes + c * p, p);
-  };
   complete_logit(shape, fit, lanes);
   find_factors(shape, fit, sweep, lanes);
   lanes.fill(rows.features, 1, 1.0);
   if (order == 0) {
     lanes.fill(rows.features + k, p, 0.0);
-  } else if (shape.form != Form::density) {
-    chain(rows.features + k, rows.logit_gradient);
+  } else if (shape.form != Form::density && !sweep.by_strips) {
+    chain(shape, rows.features + k, rows.logit_gradient, lanes);
   }
 
   if (sweep.pass == Pass::variance) {
@@ -252,7 +273,7 @@ ADVEST_INLINE void weigh_tile(const Shape& shape, const FitView& fit, Sweep swee
     if (shape.form == Form::scores) {
       lanes.fill(first, p, 0.0);
     } else {
-      chain(first, rows.logit_hessian + c * d);
+      chain(shape, first, rows.logit_hessian + c * d, lanes);
     }
     lanes.scale(first + p, rows.factors, rows.outcome_slopes + c * p, p);
     lanes.scale(first + 2 * p, rows.factors + 1, rows.outcome_slopes + c * p, p);

@@ -150,11 +150,12 @@ struct Tile {
   }
 };
 
-// The work on a tile that is the same for every model. All but the first two are a network's.
+// The work on a tile that is the same for every model. All but the first three are a network's.
 struct Stage {
-  enum class Kind : std::uint8_t { features, factors, activate, weigh, propagate, steer };
+  enum class Kind : std::uint8_t { features, factors, chain, activate, weigh, propagate, steer };
   Kind kind;
   std::uint32_t layer = 0;
+  std::uint32_t shift = 0;  // Of a strip's slopes, as `chain` takes it.
 };
 
 // One point of a tile, or one SIMD pack of them.

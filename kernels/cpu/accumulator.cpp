@@ -13,6 +13,13 @@ namespace {
 // Running sums go into double after this many tiles, before single precision can drift.
 constexpr std::uint32_t tiles_per_flush = 8;
 
+// Whether a gradient pass's dy/dtheta would fill the caches, though only one product of it is used.
+bool has_many_slopes(const Shape& shape, const Sweep& sweep) {
+  return sweep.pass == Pass::gradient && !sweep.real() && shape.form == Form::features &&
+         !shape.plan.by_model() && !shape.plan.network() && shape.plan.outcomes >= 8 &&
+         shape.plan.outcomes * shape.p >= 128;
+}
+
 }  // namespace
 
 template <class Real>
@@ -86,6 +93,8 @@ void Accumulator<Real>::sum_by_products(const Sweep& sweep, Slice slice, double*
     piece_ = Piece::of(sample_of(sweep).extent, piece);
     if (sweep.pass == Pass::variance && sums_by_rows(plan_, plan_.setup.subsample(0))) {
       evaluate_variance_by_rows();
+    } else if (has_many_slopes(plan_.shape, sweep)) {
+      evaluate_by_strips(sweep);
     } else {
       evaluate_tile(plan_.setup, plan_.shape, sweep, *this);
     }
@@ -116,6 +125,24 @@ void Accumulator<Real>::sum_by_rows(const Sweep& sweep, Slice slice, double* sum
   }
   rows.write(sums);
   failed_ |= rows.failed();
+}
+
+// Every strip's slopes take the place of the first's, and so stay in the first-level cache.
+template <class Real>
+void Accumulator<Real>::evaluate_by_strips(Sweep sweep) {
+  sweep.by_strips = true;
+  evaluate_tile(plan_.setup, plan_.shape, sweep, *this);
+  Tile<Real> strip = tile_;
+  strip.count = pack_size_max;
+  for (std::uint32_t first = 0; first < tile_.count; first += strip.count) {
+    strip.values = tile_.values + first;
+    strip.latents.first = tile_.latents.first + first;
+    Block<Real> block = strip.block(1);
+    block.slopes.first -= first;
+    block.has_zeros = first > 0;
+    failed_ |= !kernels_.model.simulator(tile_.fit.theta, block);
+    kernels_.common.run_stage({.kind = Stage::Kind::chain, .shift = first}, sweep, strip);
+  }
 }
 
 // As evaluate_tile does, for the piece in hand.

@@ -62,6 +62,7 @@ class Accumulator {
   void sum_by_products(const Sweep& sweep, Slice slice, double* sums);
   void sum_by_rows(const Sweep& sweep, Slice slice, double* sums);
   void evaluate_variance_by_rows();
+  void evaluate_by_strips(Sweep sweep);
   [[nodiscard]] const Sample<Real>& sample_of(const Sweep& sweep) const {
     return (*samples_)[static_cast<std::size_t>(sweep.role)];
   }

@@ -3,6 +3,7 @@
 // copy.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include "../../engine/model/series.hpp"
@@ -18,8 +19,18 @@ template <class M, int order, class Real>
 [[gnu::flatten, gnu::noinline]] void simulate_to_order(const double* theta,
                                                        const Block<Real>& block) {
   const Simulation<M, Pack<Real>> simulation(theta, block);
-  for (std::size_t at = 0, end = padded_count(block.count); at < end; at += width<Real>) {
-    simulation.template run<order>(at);
+  constexpr std::size_t p = parameter_count_of<M>;
+  const std::size_t end = padded_count(block.count);
+  if constexpr (order == 1 && block_sizes<Pack<Real>, 1>(p, p)[0] < p) {
+    static const Colouring<M> colouring;
+    const Columns<Real> slopes = block.slopes;
+    for (std::size_t at = 0; at < end && !block.has_zeros; at += pack_size_max) {
+      for (std::size_t row = 0; row < outcome_count_of<M> * p; ++row)
+        std::fill_n(slopes[row] + at, pack_size_max, Real(0));
+    }
+    for (std::size_t at = 0; at < end; at += width<Real>) simulation.run_by_colour(colouring, at);
+  } else {
+    for (std::size_t at = 0; at < end; at += width<Real>) simulation.template run<order>(at);
   }
 }
 

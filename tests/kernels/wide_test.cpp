@@ -7,6 +7,16 @@
 namespace advest::testing {
 namespace {
 
+Numbers quadratic_features(const Numbers& v) {
+  Numbers features{1};
+  features.insert(features.end(), v.begin(), v.end());
+  for (const long double each : v) features.push_back(each * each);
+  for (std::size_t j = 1; j < v.size(); ++j) {
+    for (std::size_t i = 0; i < j; ++i) features.push_back(v[i] * v[j]);
+  }
+  return features;
+}
+
 TEST_CASE("derivatives taken a few parameters at a time give the root and the sandwich") {
   constexpr std::uint32_t n = 100;
   const auto x =
@@ -20,18 +30,44 @@ TEST_CASE("derivatives taken a few parameters at a time give the root and the sa
                            t[2] + t[5] * in[1] + in[2],
                            t[3] + t[6] * in[2] + t[7] * in[0] + spread * in[3]};
           },
-      .features =
-          [](const Numbers& v) {
-            Numbers features{1, v[0], v[1], v[2], v[3]};
-            for (const long double each : v) features.push_back(each * each);
-            for (std::size_t j = 1; j < 4; ++j) {
-              for (std::size_t i = 0; i < j; ++i) features.push_back(v[i] * v[j]);
-            }
-            return features;
-          }};
+      .features = quadratic_features};
   check_against_definition(
       plain, {.problem = {&tangle_model(), Features::quadratic}, .n = n, .m = 150, .x = x, .z = z},
       cpu_targets());
+}
+
+TEST_CASE("parameters that share a derivative give the root, by Newton's method and by descent") {
+  constexpr std::uint32_t n = 403;
+  constexpr std::uint32_t m = 517;
+  const std::vector<double> start(18, 0.0);
+  const auto x = draw<double>(portable_cpu, ladder_model(), std::vector(18, 0.1), n);
+  const auto z = normal_sample(std::size_t{9} * m, 2);
+  const PlainProblem plain{
+      .generate =
+          [](const Numbers& t, const Numbers& in) {
+            Numbers y;
+            for (std::size_t c = 0; c < 9; ++c)
+              y.push_back(t[2 * c] +
+                          (1 + t[2 * c + 1] + (c > 0 ? 0.3L * t[2 * c - 2] : 0)) * in[c]);
+            return y;
+          },
+      .features = quadratic_features};
+  Batch<double> batch{.problem = {&ladder_model(), Features::quadratic},
+                      .n = n,
+                      .m = m,
+                      .x = x,
+                      .z = z,
+                      .start = start};
+  check_against_definition(plain, batch, cpu_targets());
+
+  // Its gradient passes take the slopes a strip at a time.
+  const Fits root = fit(portable_cpu, batch);
+  batch.options = {.solver = Algorithm::descent, .steps = 100, .rate = 1};
+  for (const Target target : cpu_targets()) {
+    const Fits descended = fit(target, batch);
+    for (std::size_t j = 0; j < 18; ++j)
+      CHECK_NEAR(descended.estimates[j], root.estimates[j], 1e-6);
+  }
 }
 
 TEST_CASE("holding a parameter gives the fit of the model that lacks it") {

@@ -8,6 +8,7 @@ namespace advest::testing {
 
 const ModelInfo& pair_model() { return compile_model<Pair>(); }
 const ModelInfo& tangle_model() { return compile_model<Tangle>(); }
+const ModelInfo& ladder_model() { return compile_model<Ladder>(); }
 const ModelInfo& duration_model() { return compile_model<Duration>(); }
 const ModelInfo& location_20_model() { return compile_model<Location20>(); }
 const ModelInfo& curved_model(std::size_t outcomes) {

@@ -38,6 +38,23 @@ struct Tangle {
   }
 };
 
+// Nine outcomes with a pair of parameters each. All but the first also have their neighbour's mean.
+struct Ladder {
+  static constexpr std::array parameters{real("a0"), real("b0"), real("a1"), real("b1"), real("a2"),
+                                         real("b2"), real("a3"), real("b3"), real("a4"), real("b4"),
+                                         real("a5"), real("b5"), real("a6"), real("b6"), real("a7"),
+                                         real("b7"), real("a8"), real("b8")};
+  static constexpr std::array<Latent, 9> latents{};
+
+  ADVEST_HD static auto generate(const auto& theta, const auto& z) {
+    auto y = slice<std::remove_cvref_t<decltype(theta[0])>, 9>(theta, 0);
+    y[0] = theta[0] + (1 + theta[1]) * z[0];
+    for (std::size_t c = 1; c < y.size(); ++c)
+      y[c] = theta[2 * c] + (1 + theta[2 * c + 1] + 0.3 * theta[2 * c - 2]) * z[c];
+    return y;
+  }
+};
+
 // One outcome with covariates, which is linear in no parameter.
 struct Duration {
   static constexpr std::array parameters{real("a"), real("b"), real("c"), positive("shape")};
@@ -67,6 +84,7 @@ struct Curved {
 // The first also runs on a GPU, once `has_gpu` has been called.
 const ModelInfo& pair_model();
 const ModelInfo& tangle_model();
+const ModelInfo& ladder_model();
 const ModelInfo& duration_model();
 const ModelInfo& location_20_model();
 const ModelInfo& curved_model(std::size_t outcomes);  // From 1 to 3.
