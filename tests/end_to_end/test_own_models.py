@@ -141,11 +141,17 @@ def test_an_unchanged_header_is_not_read_by_the_compiler_again(tmp_path):
     assert value_of(model, ADVEST_CXX=compiler) == 1
     log.write_text("")
     assert value_of(model, ADVEST_CXX=compiler) == 1
+    assert log.read_text() == ""
+    assert value_of(model, ADVEST_CXX=compiler, UNRELATED="1") == 1
     assert "advest-source" not in log.read_text()
     # Neither of these changes a file that the compiler read.
     assert value_of(model, ADVEST_CXX=compiler, EXTRA="-DSHIFT=2") == 2
     (tmp_path / "shift.hpp").write_text("#define SHIFT 3\n")
     assert value_of(model, ADVEST_CXX=compiler) == 3
+    (tmp_path / "shift.hpp").unlink()
+    assert value_of(model, ADVEST_CXX=compiler) == 1
+    script(tmp_path / "compiler", 'exec g++ -DSHIFT=4 "$@"')
+    assert value_of(model, ADVEST_CXX=compiler) == 4
 
 
 @pytest.mark.skipif(not shutil.which("g++-11"), reason="g++ 11 is not installed")
