@@ -50,20 +50,21 @@ class RootFinder {
         scratch_(dense(arena, p_, p_)),
         inverse_(dense(arena, p_, p_)) {}
 
-  // Returns the squared gap that is left, or NaN if the simulator fails at the start.
-  ADVEST_CALL double pilot(Column& eta, double call_limit = infinity) {
+  // Returns the squared gap that is left, or NaN if the simulator fails at the start. It stops
+  // once that is below `enough`.
+  ADVEST_CALL double pilot(Column& eta, double call_limit = infinity, double enough = 0) {
     recipe = Recipe::pilot();
     unfold(adaptation.sweeper.list);
     if (!adaptation.plan().series || adaptation.plan().setup.options.resampled)
-      return close_gap(eta, call_limit);
+      return close_gap(eta, call_limit, enough);
     // A distant model's filter sees nothing in the data, so the data's own comes first. But that
     // can hardly tell whether the model remembers too little, so the model's follows.
     adaptation.sweeper.filters_by_data = true;
-    const double left = close_gap(eta, call_limit);
+    const double left = close_gap(eta, call_limit, 0);
     adaptation.sweeper.filters_by_data = false;
     if (std::isnan(left)) return left;
     recipe.slope = Slope::central;
-    return close_gap(eta, call_limit);
+    return close_gap(eta, call_limit, enough);
   }
 
   // In the place of a pilot, for a start that is near a root already. It returns the same.
@@ -162,7 +163,7 @@ class RootFinder {
   }
 
  private:
-  ADVEST_CALL double close_gap(Column& eta, double call_limit) {
+  ADVEST_CALL double close_gap(Column& eta, double call_limit, double enough) {
     double left = not_a_number;
     bool grew = false;
     for (int round = 0; round < 40 && adaptation.sweeper.calls <= call_limit; ++round) {
@@ -181,7 +182,7 @@ class RootFinder {
       // series' gap is too noisy for this, and a black box has few restarts to fall back on.
       const bool closed = before - left < 16.0 * static_cast<double>(p_) &&
                           left < adaptation.sweeper.list.count && distortion < 2.5;
-      if (closed && !adaptation.plan().whole()) break;
+      if (left < enough || (closed && !adaptation.plan().whole())) break;
       // A probe that grew and then overshot has no better length to find.
       if (stalled && (distortion < 4 || (grew && distortion > growth_max))) break;
       grew = distortion == growth_max;

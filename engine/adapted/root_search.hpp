@@ -105,13 +105,18 @@ class RootSearch {
     adaptation_.reset_probes();
     adaptation_.sweeper.needs.smooth = false;
     at_best_ = false;
-    const double gap = is_near
-                           ? finder_.scale_probes(point_)
-                           : finder_.pilot(point_, best.has_estimate() ? call_limit(25) : infinity);
+    const double gap = is_near ? finder_.scale_probes(point_) : run_pilot();
     if (std::isnan(gap) || !is_new()) return;
     ++place_count_;
     if (best.has_estimate() && adaptation_.sweeper.calls > call_limit(25)) return;
     if (gap < 1.2 * least_gap_) finish(gap);
+  }
+
+  // Most restarts lead back to a known root, which shows before their pilot would have ended.
+  ADVEST_CALL double run_pilot() {
+    if (!best.has_estimate()) return finder_.pilot(point_);
+    const double gap = finder_.pilot(point_, call_limit(25), 1.5 * least_gap_);
+    return gap < 1.5 * least_gap_ && is_new() ? finder_.pilot(point_, call_limit(25)) : gap;
   }
 
   [[nodiscard]] ADVEST_HD bool is_rejected() const { return normal_deviate(best.misfit) > 3; }

@@ -255,9 +255,7 @@ class Spectrum {
     const double shared = a(i, j);
     const double first = a(i, i);
     const double second = a(j, j);
-    if (!(std::abs(shared) > 1e-13 * (std::abs(first) + std::abs(second)) &&
-          shared * shared > 1e-16 * std::abs(first * second)))
-      return false;
+    if (!(std::abs(shared) > 1e-13 * (std::abs(first) + std::abs(second)))) return false;
     const double half = (second - first) / 2;
     const double radius = std::sqrt(half * half + shared * shared);
     const double tangent = shared / (half + std::copysign(radius, half));

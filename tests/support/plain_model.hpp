@@ -116,7 +116,8 @@ struct AdaptedFit {
     intervals.resize(2 * errors.size());
     other_roots.resize(Findings::other_root_count_max * errors.size());
     cpu::Backend backend(threads, widest);
-    std::vector<std::byte> workspace(backend.workspace_size(batch).useful);
+    // It is full of NaNs, which show any value that is read before it is written.
+    std::vector workspace(backend.workspace_size(batch).useful, std::byte{0xFF});
     error = backend.fit(batch,
                         {.reports = {&report, 1},
                          .estimates = estimates,

@@ -148,7 +148,8 @@ Fits fit(Target target, Batch<Real> batch) {
     fit_on_gpu(batch, fits);
   } else {
     cpu::Backend backend(1, target.instruction_set);
-    std::vector<std::byte> workspace(backend.workspace_size(batch).useful);
+    // It is full of NaNs, which show any value that is read before it is written.
+    std::vector workspace(backend.workspace_size(batch).useful, std::byte{0xFF});
     require(backend.fit(batch, fits.results(), workspace));
   }
   return fits;

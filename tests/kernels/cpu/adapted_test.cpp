@@ -184,6 +184,35 @@ TEST_CASE("with clusters, a mean's error is that of the clusters' means") {
   CHECK(fit.errors[0] > 2 * AdaptedFit(gaussian.info(), x).errors[0]);
 }
 
+TEST_CASE("a large regression's robust error is the jackknife's, by rows or by clusters") {
+  // The slope is the difference of two means. With 6 rows in one, their leverage counts for much.
+  constexpr std::uint32_t n = 6000;
+  for (const auto& [treated, cluster_size] : {std::pair{6U, 1U}, {3000U, 1U}, {3000U, 5U}}) {
+    CAPTURE(treated);
+    CAPTURE(cluster_size);
+    Values x = normals(2 * std::size_t{n}, 7);
+    std::vector<std::uint32_t> clusters(n);
+    for (std::uint32_t row = 0; row < n; ++row) {
+      clusters[row] = row / cluster_size;
+      x[row] = x[row - row % cluster_size];
+      x[n + row] = row < treated ? 1 : 0;
+    }
+    // A spread of 1.3 among the few makes the sandwich the larger variance.
+    const auto few = std::span(x).first(treated);
+    const double scale = (treated < 100 ? 1.3 : 1) / std::sqrt(covariance_of(few, few));
+    for (double& y : few) y *= scale;
+    const auto jackknife = [&](std::span<const double> y) {
+      const double count = static_cast<double>(y.size()) / cluster_size;
+      return covariance_of(y, y) * count / ((count - 1) * (count - 1));
+    };
+    const double expected =
+        std::sqrt(jackknife(few) + jackknife(std::span(x).subspan(treated, n - treated)));
+    const AdaptedFit fit(line.info(), x,
+                         {.clusters = std::span(clusters).first(cluster_size > 1 ? n : 0)});
+    CHECK_RELATIVE(fit.errors[1], expected, 0.05);
+  }
+}
+
 TEST_CASE("a simulator that fails beyond some value only shortens the steps") {
   const PlainModel root({real("mean"), real("variance")}, [](Theta t, Theta z, Theta, std::size_t) {
     return t[0] + std::sqrt(t[1]) * z[0];
