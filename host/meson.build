@@ -36,6 +36,7 @@ libhost_ranks = static_library(
   override_options: ['optimization=0'],
 )
 # The files that touch every row or every fit. Optimising the rest further only slows the build.
+# Any that uses the engine's solver belongs here too, since the linker keeps the host's copy of it.
 libhost_loops = static_library(
   'host_loops',
   'base/csv.cpp',
@@ -49,6 +50,7 @@ libhost_loops = static_library(
   'data/totals.cpp',
   'run/cpu_runner.cpp',
   'run/fresh_data.cpp',
+  'fit/identification.cpp',
   'fit/jumps.cpp',
   'study/journal.cpp',
   'study/population.cpp',
@@ -61,7 +63,7 @@ libhost_loops = static_library(
   dependencies: host_libraries,
   pic: true,
   # In groups, because each compilation pays again for fmt.
-  override_options: ['optimization=2', 'unity=on', 'unity_size=20'],
+  override_options: ['optimization=3', 'unity=on', 'unity_size=20'],
 )
 libhost_graphs = static_library(
   'host_graphs',
@@ -129,7 +131,6 @@ libhost = static_library(
   'fit/estimate.cpp',
   'fit/feature_names.cpp',
   'fit/fitter.cpp',
-  'fit/identification.cpp',
   'fit/inputs.cpp',
   'fit/intervals.cpp',
   'fit/notes.cpp',
