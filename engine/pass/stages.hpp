@@ -11,6 +11,14 @@
 
 namespace advest {
 
+// Calls `use.operator()<count>(first)` for runs of the indices from `first` up to `end`. A CPU
+// takes four at a time, which share their loads and stores.
+template <class Use>
+ADVEST_INLINE void for_each_run(std::size_t first, std::size_t end, Use use) {
+  for (; first + 4 <= end && !on_device; first += 4) use.template operator()<4>(first);
+  for (; first < end; ++first) use.template operator()<1>(first);
+}
+
 // Puts each outcome's innovation in its place, with its slopes in theta if the tile has those. The
 // stages that follow treat the innovations as the outcomes.
 template <class N>
@@ -155,10 +163,17 @@ ADVEST_INLINE void complete_logit(const Shape& shape, const FitView& fit, Lanes<
   const Rows& rows = shape.rows;
   if (shape.form != Form::density) {
     lanes.fill(rows.logit, 1, fit.psi[0]);
-    for (std::uint32_t i = 1; i < shape.k && !fit.flat; ++i) {
-      const N psi = fit.psi[i];
-      for (const Lane<N> lane : lanes) lane.add(rows.logit, psi * lane[rows.features + i]);
-    }
+    for_each_run(
+        1, fit.flat ? 1 : shape.k, [&]<std::size_t count>(std::size_t first) ADVEST_FLATTEN {
+          const auto psi =
+              array_of<count>([&](std::size_t i) ADVEST_FLATTEN { return N(fit.psi[first + i]); });
+          for (const Lane<N> lane : lanes) {
+            N sum = lane[rows.logit];
+            ADVEST_UNROLL
+            for (std::size_t i = 0; i < count; ++i) sum += psi[i] * lane[rows.features + first + i];
+            lane.set(rows.logit, sum);
+          }
+        });
     return;
   }
   const N log_scale = std::log(fit.noise.scale);
@@ -219,8 +234,7 @@ template <class N>
 ADVEST_INLINE void chain(const Shape& shape, std::uint32_t to, std::uint32_t first, Lanes<N> lanes,
                          std::uint32_t shift = 0) {
   const Rows& rows = shape.rows;
-  // A few sums at a time share each factor, and need not wait for each other.
-  const auto take = [&]<std::size_t count>(std::size_t j) ADVEST_FLATTEN {
+  for_each_run(0, shape.p, [&]<std::size_t count>(std::size_t j) ADVEST_FLATTEN {
     for (const Lane<N> lane : lanes) {
       Lane<N> slopes{lane.first - shift + (rows.outcome_slopes + j) * lane.stride, lane.stride};
       auto sums =
@@ -234,10 +248,7 @@ ADVEST_INLINE void chain(const Shape& shape, std::uint32_t to, std::uint32_t fir
       ADVEST_UNROLL
       for (std::size_t i = 0; i < count; ++i) lane.set(to + j + i, sums[i]);
     }
-  };
-  std::size_t j = 0;
-  for (; j + 4 <= shape.p && !on_device; j += 4) take.template operator()<4>(j);
-  for (; j < shape.p; ++j) take.template operator()<1>(j);
+  });
 }
 
 // The rows that the products' factors are, by the chain rule.

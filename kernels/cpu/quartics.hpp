@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "../../engine/pass/products.hpp"
 #include "../catalog.hpp"
@@ -36,8 +37,9 @@ class Quartics {
     for_each_pair([&](std::uint32_t c, std::uint32_t e) {
       for_each_pair([&](std::uint32_t a, std::uint32_t b) {
         if (b < c || feature(a, b) > feature(c, e)) return;
-        std::array all{a, b, c, e};
-        std::ranges::sort(all);
+        // This sorts them, since a < b and c < e.
+        std::array all{std::min(a, c), std::max(a, c), std::min(b, e), std::max(b, e)};
+        if (all[1] > all[2]) std::swap(all[1], all[2]);
         if (all[1] == all[2]) all = {all[1], all[2], all[0], all[3]};
         const std::uint32_t first = feature(all[0], all[1]);
         const std::uint32_t second = feature(all[2], all[3]);
