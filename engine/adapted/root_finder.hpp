@@ -64,7 +64,13 @@ class RootFinder {
     adaptation.sweeper.filters_by_data = false;
     if (std::isnan(left)) return left;
     recipe.slope = Slope::central;
-    return close_gap(eta, call_limit, enough);
+    const double own = close_gap(eta, call_limit, enough);
+    // A model that remembers far too much passes by its own filter, and in its test of fit too. The
+    // data's filter shows that, but its gap is the noisier, so it counts for less.
+    adaptation.sweeper.filters_by_data = true;
+    const bool measured = !std::isnan(own) && adaptation.measure(eta, Recipe::pilot());
+    adaptation.sweeper.filters_by_data = false;
+    return measured ? std::fmax(own, squared_norm(adaptation.gap) / 4) : own;
   }
 
   // In the place of a pilot, for a start that is near a root already. It returns the same.
