@@ -18,6 +18,8 @@ struct Verdict {
 
 class Identification {
  public:
+  bool steepened = false;  // Whether `find_flat` saw some slope of twice the scores' own.
+
   ADVEST_HD Identification(Adaptation& adaptation, Scores& scores, Influences& influences,
                            Descent& descent, Arena& arena)
       : adaptation_(adaptation),
@@ -66,11 +68,14 @@ class Identification {
   // choose the scores, one that was only noise is gone.
   ADVEST_CALL std::size_t find_flat(const Dense& slopes) {
     spectrum_.find(transposed(slopes) * slopes);
+    steepened = false;
     move_count_ = 0;
     for (std::size_t j = 0; j < p_; ++j) {
       direction_ = column_of(spectrum_.axes(), j);
-      const double least = std::fmax(adaptation_.aim() / (adaptation_.blocked ? 400 : 20),
-                                     0.3 * norm(scores_.slopes * direction_));
+      const double own = norm(scores_.slopes * direction_);
+      const double least =
+          std::fmax(adaptation_.aim() / (adaptation_.blocked ? 400 : 20), 0.3 * own);
+      steepened |= spectrum_.value(j) > std::pow(2 * std::fmax(own, least), 2);
       if (!(spectrum_.value(j) > least * least))
         set_column(moves_, move_count_++, adaptation_.probes * direction_);
     }

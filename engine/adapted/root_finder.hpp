@@ -113,7 +113,33 @@ class RootFinder {
     if (!descent_.solve(eta, scores, Purpose::adapting)) eta = origin_;
   }
 
+  // On a curved ridge, the probes may suit the root less than the point where they were made. One
+  // direction then seems flat as another steepens, so the scores are made again at the root.
   ADVEST_CALL Assessment finish(Column& eta) {
+    const Assessment found = solve_and_assess(eta);
+    const bool doubtful =
+        found.verdict.status == Status::not_identified && identification_.steepened;
+    return doubtful ? solve_and_assess(eta) : found;
+  }
+
+  // A fit that is far from the data has run onto a plateau, unless the model is flat at its start
+  // too.
+  ADVEST_CALL bool is_lost(const Assessment& root, const Column& start) {
+    const bool far = normal_deviate(root.misfit) > 5 ||
+                     root.pilot_gap > adaptation.sweeper.n() + 10.0 * root.feature_count;
+    return root.verdict.status == Status::not_identified && far &&
+           identification_.flat_at(start, recipe) == 0;
+  }
+
+  // Of a move in eta, in standard errors.
+  template <MatrixLike Move>
+  ADVEST_HD double length(const Move& move) {
+    to_errors(move, move_);
+    return norm(move_);
+  }
+
+ private:
+  ADVEST_CALL Assessment solve_and_assess(Column& eta) {
     Assessment found{};
     Steps steps = Steps::to_place;
     if (!recipe.own) {
@@ -152,23 +178,6 @@ class RootFinder {
     return found;
   }
 
-  // A fit that is far from the data has run onto a plateau, unless the model is flat at its start
-  // too.
-  ADVEST_CALL bool is_lost(const Assessment& root, const Column& start) {
-    const bool far = normal_deviate(root.misfit) > 5 ||
-                     root.pilot_gap > adaptation.sweeper.n() + 10.0 * root.feature_count;
-    return root.verdict.status == Status::not_identified && far &&
-           identification_.flat_at(start, recipe) == 0;
-  }
-
-  // Of a move in eta, in standard errors.
-  template <MatrixLike Move>
-  ADVEST_HD double length(const Move& move) {
-    to_errors(move, move_);
-    return norm(move_);
-  }
-
- private:
   ADVEST_CALL double close_gap(Column& eta, double call_limit, double enough) {
     double left = not_a_number;
     bool grew = false;

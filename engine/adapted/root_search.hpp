@@ -170,9 +170,12 @@ class RootSearch {
   // Without errors the test of fit may be blind, as on a plateau. The pilot's gap never is.
   ADVEST_CALL static bool is_better(const Assessment& a, const Assessment& b) {
     const bool by_gap = a.has_estimate() && b.has_estimate() && !(a.converged() && b.converged());
-    if (by_gap &&
-        std::fmax(a.pilot_gap, b.pilot_gap) > 1.5 * std::fmin(a.pilot_gap, b.pilot_gap) + 20)
-      return a.pilot_gap < b.pilot_gap;
+    const Assessment& near = a.pilot_gap < b.pilot_gap ? a : b;
+    const Assessment& far = a.pilot_gap < b.pilot_gap ? b : a;
+    // A root may have converged from a poor pilot, and then its own test speaks for it.
+    const bool vouched =
+        far.converged() && normal_deviate(far.misfit) + 3 < normal_deviate(near.misfit);
+    if (by_gap && far.pilot_gap > 1.5 * near.pilot_gap + 20 && !vouched) return &near == &a;
     // A later root must win by a margin, or a mere relabelling would replace the start's own.
     return rank(a) < rank(b) - 1;
   }
