@@ -302,7 +302,8 @@ class Adaptation {
     // A direction that has little effect gets a probe of its own, or its length would spoil the
     // rest.
     const double little = aim() * aim() / 4;
-    if (eigenvalue_bound(basis_ = transposed(jacobian) * jacobian) >= little) return distortion;
+    basis_ = transposed(jacobian) * jacobian;
+    if (eigenvalue_bound(basis_) >= little) return distortion;
     spectrum_.find(basis_);
     if (spectrum_.value(spectrum_.least()) < little) mix_probes(spectrum_.axes());
     return distortion;

@@ -198,8 +198,10 @@ def test_every_kernel_writes_results():
 @needs_cuda_build
 def test_the_default_methods_kernel_spills_only_in_what_a_fit_runs_once():
     spills = sass.spills_of_kernel(BUILD / "kernels/libcuda_adapted.a", "GAndK")
-    outermost = "^$|lead_fits|9Estimator3fit|10RootSearch(3run|5begin)"  # The kernel has no name.
+    # The kernel has no name. `fit` and `write` both reload a pointer that `lead_fits` set aside.
+    outermost = "^$|lead_fits|9Estimator(3fit|5write)|10RootSearch(3run|5begin)"
     assert not [name for name in spills if not re.search(outermost, name)]
+    assert sum(spills.values()) < 50
 
 
 @needs_cuda_build
