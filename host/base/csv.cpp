@@ -73,6 +73,15 @@ std::size_t unquote(std::string_view line, std::size_t at, std::string& text) {
 
 }  // namespace
 
+Record copy_of(const RecordView& view) {
+  return {view.line,
+          {view.fields.begin(), view.fields.end()},
+          view.width,
+          view.starts_quoted,
+          view.has_stray_quote,
+          view.spans_lines};
+}
+
 CsvReader::CsvReader(const std::filesystem::path& path)
     : CsvReader(path.string(), std::make_unique<std::ifstream>(path, std::ios::binary)) {}
 
@@ -108,13 +117,14 @@ bool CsvReader::next() {
 }
 
 bool CsvReader::next_or_blank() {
-  std::vector<std::string>& fields = record_.fields;
+  std::vector<std::string_view>& fields = record_.fields;
   fields.clear();
+  kept_.clear();
   if (position_.after_return && peek(1) == "\n") take_line();
   const std::streamoff begin = position_.offset;
   record_.line = position_.lines + 1;
   record_.starts_quoted = record_.has_stray_quote = record_.spans_lines = false;
-  for (std::string last_line;; record_.spans_lines = true) {
+  for (std::size_t kept = 0;; record_.spans_lines = true) {
     std::string_view line = take_line();
     if (line.empty() && !record_.spans_lines) return false;
     if (line.empty())
@@ -128,8 +138,10 @@ bool CsvReader::next_or_blank() {
           "{} is not text in UTF-8: it may be UTF-16, or a workbook. Save it as CSV in UTF-8",
           name_);
     }
-    if (!is_line_end(line.back())) line = last_line.assign(line) += '\n';
+    if (!is_line_end(line.back())) line = keep(std::string(line) + '\n');
     if (split(line)) break;
+    // The next line may take this one's place in the buffer.
+    for (; kept < fields.size(); ++kept) fields[kept] = keep(fields[kept]);
   }
   record_.width = fields.size();
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
@@ -164,7 +176,7 @@ std::string_view CsvReader::take_line() {
 // open. A field with a stray mark is read as plain text, so that it cannot swallow the rows that
 // follow.
 bool CsvReader::split(std::string_view line) {
-  std::vector<std::string>& fields = record_.fields;
+  std::vector<std::string_view>& fields = record_.fields;
   const std::size_t end = line.size() - 1;
   const auto after_spaces = [&](std::size_t at) {
     while (separator_ != ' ' && line[at] == ' ') ++at;
@@ -183,7 +195,7 @@ bool CsvReader::split(std::string_view line) {
       const std::size_t closed = unquote(line, goes_on ? 0 : start + 1, quoted_);
       if (closed == std::string::npos) return false;
       if (at = after_spaces(closed); ends_field(at)) {
-        fields.emplace_back(trimmed(quoted_));
+        fields.push_back(keep(trimmed(quoted_)));
         continue;
       }
       if (goes_on) {
@@ -198,7 +210,7 @@ bool CsvReader::split(std::string_view line) {
       record_.has_stray_quote = true;
       record_.starts_quoted |= fields.empty() && field.starts_with('"');
     }
-    fields.emplace_back(field.begin(), field.end());
+    fields.emplace_back(field.data(), field.size());
   }
   return true;
 }

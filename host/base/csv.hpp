@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <forward_list>
 #include <functional>
 #include <istream>
 #include <memory>
@@ -18,10 +19,11 @@
 namespace advest {
 
 // One row of a file.
-struct Record {
-  std::size_t line = 1;             // Where it begins.
-  std::vector<std::string> fields;  // Trimmed, and without the empty ones at the end.
-  std::size_t width = 0;            // The number of fields, counting those empty ones.
+template <class Text>
+struct RecordOf {
+  std::size_t line = 1;      // Where it begins.
+  std::vector<Text> fields;  // Trimmed, and without the empty ones at the end.
+  std::size_t width = 0;     // The number of fields, counting those empty ones.
   bool starts_quoted = false;
   bool has_stray_quote = false;  // As in `"Big" Al` or `5" pipe`, where the marks are kept as text.
   bool spans_lines = false;
@@ -30,6 +32,11 @@ struct Record {
     return column < fields.size() ? std::string_view(fields[column]) : "";
   }
 };
+
+using Record = RecordOf<std::string>;
+using RecordView = RecordOf<std::string_view>;  // It lasts until its reader reads or peeks again.
+
+Record copy_of(const RecordView& view);
 
 // Reads one record at a time, in bounded memory. It throws BadInput for a file that cannot be read,
 // is not text, or leaves a quotation mark open.
@@ -54,7 +61,7 @@ class CsvReader {
   bool next();
   // Like `next`, but it stops at blank records too.
   bool next_or_blank();
-  [[nodiscard]] const Record& record() const { return record_; }
+  [[nodiscard]] const RecordView& record() const { return record_; }
 
   // Where `next` will read from.
   [[nodiscard]] Position position() const { return position_; }
@@ -65,6 +72,7 @@ class CsvReader {
 
   std::string_view take_line();
   bool split(std::string_view line);
+  std::string_view keep(std::string_view text) { return kept_.emplace_front(text); }
 
   std::string name_;
   std::unique_ptr<std::istream> stream_;
@@ -72,7 +80,9 @@ class CsvReader {
   std::string_view unread_;  // The end of `buffer_`.
   Position position_;
   char separator_ = ',';
-  Record record_;
+  RecordView record_;
+  // The record's text that is not in the buffer. Adding to a list moves none of it.
+  std::forward_list<std::string> kept_;
   std::string quoted_;  // The text so far of a quoted field, which may span lines.
 };
 

@@ -33,8 +33,10 @@ std::size_t take_digits(std::string_view& text) {
 }
 
 bool take_any_of(std::string_view& text, std::initializer_list<std::string_view> marks) {
-  const auto* const found =
-      std::ranges::find_if(marks, [&](std::string_view mark) { return text.starts_with(mark); });
+  // The first byte settles most marks, with no call.
+  const auto* const found = std::ranges::find_if(marks, [&](std::string_view mark) {
+    return text.starts_with(mark.front()) && text.starts_with(mark);
+  });
   if (found != marks.end()) text.remove_prefix(found->size());
   return found != marks.end();
 }

@@ -52,7 +52,7 @@ class DataFile final : public DataReader {
     numbers_.resize(selection.numbers.size());
     bool has_begun = false;
     while (csv_.next_or_blank()) {
-      const Record& record = csv_.record();
+      const RecordView& record = csv_.record();
       if (record.spans_lines && record.line >= layout_.header_line)
         refuse_swallowed_rows(record, selection);
       if (record.line < layout_.first_line) continue;
@@ -72,7 +72,7 @@ class DataFile final : public DataReader {
 
   // With one column, a blank line between rows is how a spreadsheet writes an empty cell. With
   // more, a row of bare separators is only spacing, unless all its values may be unobserved.
-  void note_blank(const Record& record, const Selection& selection, bool has_begun) {
+  void note_blank(const RecordView& record, const Selection& selection, bool has_begun) {
     const bool is_row = record.width > 1 ? headings_.size() == 1 || selection.unobserved.size() ==
                                                                         selection.numbers.size()
                                          : layout_.width == 1 && !layout_.is_double_spaced;
@@ -90,7 +90,7 @@ class DataFile final : public DataReader {
       take({.line = line++, .fields = {}, .width = layout_.width}, selection);
   }
 
-  void take(const Record& record, const Selection& selection) {
+  void take(const RecordView& record, const Selection& selection) {
     if (record.fields.size() > headings_.size()) refuse_width(record);
     for (const std::size_t c : selection.passed_over)
       refuse_number(c, record.field(c), record.line);
@@ -100,12 +100,12 @@ class DataFile final : public DataReader {
     if (selection.groups && is_missing(label, origin_.format.missing)) label = "";
     if (!add_row(selection, record.line, numbers_, label)) return;
     if (record.width != layout_.width && may_be_shifted(record)) refuse_width(record);
-    for (const std::string& cell : record.fields) totals_.note_cell(cell, record.line);
+    for (const std::string_view cell : record.fields) totals_.note_cell(cell, record.line);
     totals_.note_row(record.line);
   }
 
   // Whether a lost or an extra separator may have moved cells into other columns.
-  [[nodiscard]] bool may_be_shifted(const Record& record) const {
+  [[nodiscard]] bool may_be_shifted(const RecordView& record) const {
     const std::span columns(layout_.columns);
     if (record.width > layout_.width)
       return record.fields.size() == columns.size() && columns.back().has_gaps &&
@@ -118,7 +118,7 @@ class DataFile final : public DataReader {
                 [](const auto& column) { return column.has_numbers && !column.has_text; }));
   }
 
-  [[noreturn]] void refuse_width(const Record& record) const {
+  [[noreturn]] void refuse_width(const RecordView& record) const {
     throw BadInput(
         "{}: line {} has {}, but {} {}. {}{}", name(), record.line, counted(record.width, "field"),
         layout_.header_line > 0 ? "the header has" : "other rows have", headings_.size(),
@@ -130,7 +130,7 @@ class DataFile final : public DataReader {
 
   // Two stray quotation marks make one valid field of all the rows between them. It shows as a
   // line of that field which is as wide as a row, with a value in a column in use.
-  void refuse_swallowed_rows(const Record& record, const Selection& selection) const {
+  void refuse_swallowed_rows(const RecordView& record, const Selection& selection) const {
     std::string text;
     for (std::size_t c = 0; c < record.width; ++c) {
       std::string field(record.field(c));
@@ -143,7 +143,7 @@ class DataFile final : public DataReader {
     lines.set_separator(layout_.separator);
     std::size_t rows = 0;
     while (lines.next()) {
-      const Record& line = lines.record();
+      const RecordView& line = lines.record();
       const auto has_value = [&](std::size_t c) {
         return !line.field(c).empty() &&
                (resembles_number(line.field(c)) || is_missing(line.field(c)));

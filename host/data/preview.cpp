@@ -74,7 +74,7 @@ std::vector<Record> first_records(std::string_view head, char separator, std::si
     while (records.size() < records_max && (cells < cells_max || records.size() < 10) &&
            csv.next()) {
       if (csv.record().line < first_line) continue;
-      records.push_back(csv.record());
+      records.push_back(copy_of(csv.record()));
       cells += csv.record().fields.size();
     }
   } catch (const BadInput&) {  // NOLINT(bugprone-empty-catch): reading the file will report it.

@@ -57,9 +57,24 @@ TEST_CASE("any text that is written as CSV is read back as it was") {
     }
     CsvReader reader("text", csv_header(table));
     REQUIRE(reader.next());
-    CHECK(reader.record().fields == names);
+    CHECK(copy_of(reader.record()).fields == names);
     CHECK_FALSE(reader.next());
   }
+}
+
+TEST_CASE("a row keeps its first fields when a later one runs past the reader's buffer") {
+  const std::string note = "<" + std::string(3000, '\n') + ">";
+  constexpr int rows = 200;
+  std::string text;
+  for (int row = 0; row < rows; ++row) text += fmt::format("{0},\"q{0}\",\"{1}\",end\n", row, note);
+  CsvReader reader("text", text);
+  for (int row = 0; row < rows; ++row) {
+    REQUIRE(reader.next());
+    const std::vector<std::string> fields{std::to_string(row), fmt::format("q{}", row), note,
+                                          "end"};
+    REQUIRE(copy_of(reader.record()).fields == fields);
+  }
+  CHECK_FALSE(reader.next());
 }
 
 }  // namespace
