@@ -23,7 +23,9 @@ template <Side side, bool in_jacobian, class Real>
   using N = Pack<Real>;
   Loss<N>::of(fit.loss, fit.lambda)
       .template weigh<side>(logits, count, [&](std::size_t i, const Weights<N>& found) {
-        weights[i].loss = found.loss;
+        // Copying the pair whole would send it through the stack.
+        weights[i].loss.first = found.loss.first;
+        weights[i].loss.second = found.loss.second;
         if constexpr (side == Side::fake) weights[i].scaling.first = found.scaling.first;
         if constexpr (in_jacobian) weights[i].scaling.second = found.scaling.second;
       });
