@@ -92,6 +92,7 @@ libhost_check = static_library(
   'check/tenths.cpp',
   'check/verdict.cpp',
   include_directories: includes,
+  cpp_args: ['-ffp-contract=off', '-fno-trapping-math'],
   dependencies: host_libraries,
   pic: true,
   override_options: ['optimization=3', 'unity=on', 'unity_size=20'],

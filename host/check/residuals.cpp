@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "engine/math/summation.hpp"
+#include "host/check/clones.hpp"
 
 namespace advest::check {
 namespace {
@@ -39,7 +40,7 @@ std::vector<double> curve_over(std::size_t count, Curve curve) {
 
 // Single precision is twice as quick to compare. Measured from one of their own, in units of a
 // distance between two, unequal points all but never tie in it.
-std::array<float, Ranks::width_max> narrowed(std::span<const double> points) {
+ADVEST_INLINE std::array<float, Ranks::width_max> narrowed(std::span<const double> points) {
   // The real point, which may be far from the rest, is the last to be taken.
   const auto end = points.rend();
   const auto origin = std::find_if(points.rbegin(), end, [](double y) { return std::isfinite(y); });
@@ -54,7 +55,7 @@ std::array<float, Ranks::width_max> narrowed(std::span<const double> points) {
 }
 
 // Takes a row's mean from its points. Most rows are whole, which makes that quicker.
-void centre(std::span<float> points) {
+ADVEST_INLINE void centre(std::span<float> points) {
   const auto total = [&](auto term) {
     return sum_of(points.size(), [&](std::size_t k) { return term(points[k]); });
   };
@@ -66,6 +67,31 @@ void centre(std::span<float> points) {
   mean = total([](float y) { return std::isnan(y) ? 0 : y; }) /
          total([](float y) { return std::isnan(y) ? 0.0F : 1.0F; });
   for (float& y : points) y = std::isnan(y) ? 0 : y - mean;
+}
+
+ADVEST_CLONED void centre_rows(std::size_t width, std::span<float> values) {
+  for (std::size_t first = 0; first < values.size(); first += width)
+    centre(values.subspan(first, width));
+}
+
+ADVEST_CLONED void subtract(double factor, const std::vector<double>& part,
+                            std::vector<double>& from) {
+  for (std::size_t i = 0; i < from.size(); ++i) from[i] -= factor * part[i];
+}
+
+// For each point, how many of its row are lower. Comparing every pair takes no branch, so for so
+// few points it is faster than sorting.
+ADVEST_CLONED void count_lower(std::span<const double> row, int* below) {
+  constexpr std::size_t band = 16;
+  const std::array<float, Ranks::width_max> points = narrowed(row);
+  for (std::size_t first = 0; first < row.size(); first += band) {
+    std::array<int, band> counts{};
+    for (std::size_t other = 0; other < row.size(); ++other) {
+      ADVEST_ROLLED_EVERYWHERE
+      for (std::size_t k = 0; k < band; ++k) counts[k] += points[other] < points[first + k] ? 1 : 0;
+    }
+    std::ranges::copy(counts, below + first);
+  }
 }
 
 }  // namespace
@@ -89,8 +115,7 @@ Residuals::Residuals(std::size_t points_in_row, std::vector<float> centred)
 }
 
 Residuals Residuals::of(std::size_t width, std::vector<float> values) {
-  for (std::size_t first = 0; first < values.size(); first += width)
-    centre({&values[first], width});
+  centre_rows(width, values);
   return {width, std::move(values)};
 }
 
@@ -115,20 +140,10 @@ Residuals Residuals::beyond(const Residuals& other) const {
 
 Ranks::Ranks(std::size_t width, const Values& values)
     : width_(width), places_(values.size()), observed_(values.size() / width) {
-  constexpr std::size_t band = 16;
   for (std::size_t row = 0; row < observed_.size(); ++row) {
-    const std::array<float, width_max> points = narrowed({&values[row * width], width});
-    // Comparing every pair takes no branch, so for so few points it is faster than sorting.
+    const std::span points(&values[row * width], width);
     std::array<int, width_max> below;
-    for (std::size_t first = 0; first < width; first += band) {
-      std::array<int, band> counts{};
-      for (std::size_t other = 0; other < width; ++other) {
-        ADVEST_ROLLED_EVERYWHERE
-        for (std::size_t k = 0; k < band; ++k)
-          counts[k] += points[other] < points[first + k] ? 1 : 0;
-      }
-      std::ranges::copy(counts, &below[first]);
-    }
+    count_lower(points, below.data());
     std::array<std::uint8_t, width_max> sharing{};  // Tied points have as many below them.
     int observed = 0;
     for (std::size_t k = 0; k < width; ++k) {
@@ -167,10 +182,7 @@ Residuals Ranks::residuals(Curve curve) const {
 
 bool Basis::remove_from(std::vector<double>& column) const {
   const double before = dot(column, column);
-  for (const std::vector<double>& unit : columns_) {
-    const double part = dot(unit, column);
-    for (std::size_t i = 0; i < column.size(); ++i) column[i] -= part * unit[i];
-  }
+  for (const std::vector<double>& unit : columns_) subtract(dot(unit, column), unit, column);
   return dot(column, column) > 1e-9 * before;
 }
 

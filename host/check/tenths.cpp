@@ -4,7 +4,20 @@
 #include <boost/sort/pdqsort/pdqsort.hpp>
 #include <cmath>
 
+#include "host/check/clones.hpp"
+
 namespace advest::check {
+namespace {
+
+// It has no branch, which would be mispredicted.
+ADVEST_CLONED void flag_within(Range ends, const Values& values, float* flags) {
+  for (const double y : values) {
+    const double inside = (y >= ends.low ? 1 : 0.0) - (y > ends.high ? 1 : 0.0);
+    *flags++ = static_cast<float>(std::isnan(y) ? y : inside);
+  }
+}
+
+}  // namespace
 
 Tenths::Tenths(const Copies& copies, std::size_t outcome)
     : values_(copies.outcomes[outcome].values) {
@@ -25,11 +38,7 @@ Range Tenths::range(std::size_t tenth) const {
 
 std::vector<float> Tenths::flags(std::size_t tenth) const {
   std::vector<float> found(values_.size());
-  // It has no branch, which would be mispredicted.
-  std::ranges::transform(values_, found.begin(), [ends = range(tenth)](double y) {
-    const double inside = (y >= ends.low ? 1 : 0.0) - (y > ends.high ? 1 : 0.0);
-    return static_cast<float>(std::isnan(y) ? y : inside);
-  });
+  flag_within(range(tenth), values_, found.data());
   return found;
 }
 
