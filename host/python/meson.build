@@ -20,6 +20,7 @@ core = python.extension_module(
   build_by_default: wheel,
   install: wheel,
 )
+alias_target('python-module', core)
 if wheel
   install_subdir('advest', install_dir: python.get_install_dir(), exclude_directories: ['__pycache__', 'tracing/__pycache__'], install_tag: 'python-runtime')
   # From outside the package, the command starts without importing NumPy and pandas.
