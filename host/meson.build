@@ -92,7 +92,7 @@ libhost_check = static_library(
   'check/tenths.cpp',
   'check/verdict.cpp',
   include_directories: includes,
-  cpp_args: ['-ffp-contract=off', '-fno-trapping-math'],
+  cpp_args: ['-ffp-contract=off', '-fno-trapping-math', '-fno-math-errno'],
   dependencies: host_libraries,
   pic: true,
   override_options: ['optimization=3', 'unity=on', 'unity_size=20'],

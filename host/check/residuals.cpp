@@ -74,44 +74,64 @@ ADVEST_CLONED void centre_rows(std::size_t width, std::span<float> values) {
     centre(values.subspan(first, width));
 }
 
+ADVEST_CLONED double products_of(const std::vector<double>& a, const std::vector<double>& b) {
+  return sum_of(a.size(), [&](std::size_t i) { return a[i] * b[i]; });
+}
+
 ADVEST_CLONED void subtract(double factor, const std::vector<double>& part,
                             std::vector<double>& from) {
   for (std::size_t i = 0; i < from.size(); ++i) from[i] -= factor * part[i];
 }
 
-// For each point, how many of its row are lower. Comparing every pair takes no branch, so for so
-// few points it is faster than sorting.
-ADVEST_CLONED void count_lower(std::span<const double> row, int* below) {
+// Comparing every pair takes no branch, so for so few points it is faster than sorting. A NaN is
+// not even tied with itself. Returns how many points are observed.
+ADVEST_CLONED std::uint8_t rank_row(std::span<const double> row, Ranks::Place* places) {
   constexpr std::size_t band = 16;
   const std::array<float, Ranks::width_max> points = narrowed(row);
+  std::array<Ranks::Place, Ranks::width_max> found;
   for (std::size_t first = 0; first < row.size(); first += band) {
-    std::array<int, band> counts{};
+    std::array<int, band> below{};
+    std::array<int, band> tied{};
     for (std::size_t other = 0; other < row.size(); ++other) {
       ADVEST_ROLLED_EVERYWHERE
-      for (std::size_t k = 0; k < band; ++k) counts[k] += points[other] < points[first + k] ? 1 : 0;
+      for (std::size_t k = 0; k < band; ++k) {
+        below[k] += points[other] < points[first + k] ? 1 : 0;
+        tied[k] += points[other] == points[first + k] ? 1 : 0;
+      }
     }
-    std::ranges::copy(counts, below + first);
+    for (std::size_t k = 0; k < band; ++k)
+      found[first + k] = {static_cast<std::uint8_t>(below[k]), static_cast<std::uint8_t>(tied[k])};
+  }
+  std::copy_n(found.begin(), row.size(), places);
+  int observed = 0;
+  for (std::size_t k = 0; k < row.size(); ++k) observed += std::isnan(points[k]) ? 0 : 1;
+  return static_cast<std::uint8_t>(observed);
+}
+
+ADVEST_CLONED void find_spreads(Residuals& of) {
+  for (std::size_t row = 0; row < of.spreads.size(); ++row) {
+    const float* const first = &of.values[row * of.width];
+    of.spreads[row] = sum_of(of.width, [&](std::size_t k) { return first[k] * first[k]; });
+    of.standard[row] = *first;
+  }
+  for (std::size_t row = 0; row < of.spreads.size(); ++row) {
+    const bool varies = of.spreads[row] >= 1e-8;  // Or the points are equal, but for rounding.
+    const double spread = std::sqrt(of.spreads[row] / static_cast<double>(of.width));
+    of.spreads[row] = varies ? spread : 0;
+    of.standard[row] = varies ? of.standard[row] / spread : 0;
   }
 }
 
 }  // namespace
 
-double dot(const std::vector<double>& a, const std::vector<double>& b) {
-  return sum_of_products(a.data(), b.data(), a.size());
-}
+double dot(const std::vector<double>& a, const std::vector<double>& b) { return products_of(a, b); }
 
 Residuals::Residuals(std::size_t points_in_row, std::vector<float> centred)
     : width(points_in_row),
       values(std::move(centred)),
       spreads(values.size() / width),
       standard(spreads.size()) {
-  for (std::size_t row = 0; row < spreads.size(); ++row) {
-    const float* const first = &values[row * width];
-    const double squares = sum_of_products(first, first, width);
-    if (squares < 1e-8) continue;  // The points are all equal, but for rounding.
-    spreads[row] = std::sqrt(squares / static_cast<double>(width));
-    standard[row] = *first / spreads[row];
-  }
+  find_spreads(*this);
 }
 
 Residuals Residuals::of(std::size_t width, std::vector<float> values) {
@@ -140,23 +160,8 @@ Residuals Residuals::beyond(const Residuals& other) const {
 
 Ranks::Ranks(std::size_t width, const Values& values)
     : width_(width), places_(values.size()), observed_(values.size() / width) {
-  for (std::size_t row = 0; row < observed_.size(); ++row) {
-    const std::span points(&values[row * width], width);
-    std::array<int, width_max> below;
-    count_lower(points, below.data());
-    std::array<std::uint8_t, width_max> sharing{};  // Tied points have as many below them.
-    int observed = 0;
-    for (std::size_t k = 0; k < width; ++k) {
-      sharing[below[k]] += std::isnan(points[k]) ? 0 : 1;
-      observed += std::isnan(points[k]) ? 0 : 1;
-    }
-    observed_[row] = static_cast<std::uint8_t>(observed);
-    Place* const places = &places_[row * width];
-    for (std::size_t k = 0; k < width; ++k) {
-      places[k] = {static_cast<std::uint8_t>(below[k]),
-                   std::isnan(points[k]) ? std::uint8_t{0} : sharing[below[k]]};
-    }
-  }
+  for (std::size_t row = 0; row < observed_.size(); ++row)
+    observed_[row] = rank_row({&values[row * width], width}, &places_[row * width]);
 }
 
 Residuals Ranks::residuals(Curve curve) const {

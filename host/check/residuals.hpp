@@ -34,6 +34,12 @@ class Ranks {
  public:
   static constexpr std::size_t width_max = 64;
 
+  // How many of a point's row are lower, and how many are equal, itself included.
+  struct Place {
+    std::uint8_t below;
+    std::uint8_t tied;
+  };
+
   Ranks(std::size_t width, const Values& values);
 
   // Tied points take the curve's mean over the ranks that they share, which has less noise than
@@ -41,12 +47,6 @@ class Ranks {
   [[nodiscard]] Residuals residuals(Curve curve) const;
 
  private:
-  // How many of a point's row are lower, and how many are equal, itself included.
-  struct Place {
-    std::uint8_t below;
-    std::uint8_t tied;
-  };
-
   std::size_t width_;
   std::vector<Place> places_;
   std::vector<std::uint8_t> observed_;
