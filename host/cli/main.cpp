@@ -12,6 +12,7 @@
 
 #include "host/base/bad_input.hpp"
 #include "host/base/csv.hpp"
+#include "host/base/huge_pages.hpp"
 #include "host/base/text_table.hpp"
 #include "host/cli/serve.hpp"
 #include "host/report/fit_figures.hpp"
@@ -212,6 +213,8 @@ int execute(int count, const char* const* words) {
   if (request.quiet) chosen.shows_progress = false;
   const ContextScope scope(chosen);
   if (fitting->parsed()) {
+    constexpr std::size_t heap_size = std::size_t{30} << 20;
+    if (request.resources.memory >= 16 * heap_size) begin_heap_in_huge_pages(heap_size);
     request.data.source = path;
     check_fit_report_path(request.report);
     if (request.figures && !request.json) {
