@@ -36,7 +36,14 @@ class Simulation {
 
  public:
   ADVEST_INLINE Simulation(const double* theta, const Block<Real>& block)
-      : theta_(slice<N, p>(theta, 0)), block_(block) {}
+      : theta_(slice<N, p>(theta, 0)),
+        block_{block.count,
+               block.latents.by_member(),
+               block.covariates.by_member(),
+               block.outcomes.by_member(),
+               block.slopes.by_member(),
+               block.curvature.by_member(),
+               block.outcome_weights.by_member()} {}
 
   // For the points from `at`, with derivatives up to the block's order.
   template <int order>

@@ -31,6 +31,8 @@ struct Columns {
 
   ADVEST_INLINE T* operator[](std::size_t column) const { return first + column * stride; }
   ADVEST_INLINE explicit operator bool() const { return first != nullptr; }
+  // A wide load cannot take its value from two narrow stores, so a plain copy would wait for them.
+  [[nodiscard]] ADVEST_INLINE Columns by_member() const { return {first, stride}; }
   template <std::same_as<const T> Constant>
   ADVEST_INLINE operator Columns<Constant>() const {
     return {first, stride};

@@ -141,7 +141,7 @@ struct Tile {
       return Columns<Real>{wanted ? row(first) : nullptr, stride};
     };
     return {.count = count,
-            .latents = latents,
+            .latents = latents.by_member(),
             .covariates = rows_from(rows.columns + shape.plan.outcomes),
             .outcomes = rows_from(rows.columns),
             .slopes = rows_if(order > 0, rows.outcome_slopes),
