@@ -153,7 +153,8 @@ Residuals Residuals::beyond(const Residuals& other) const {
     const float* const others = &other.values[row * width];
     const float slope =
         sum_of_products(own, others, width) / sum_of_products(others, others, width);
-    for (std::size_t k = 0; k < width; ++k) own[k] -= slope * others[k];
+    std::transform(own, own + width, others, own,
+                   [slope](float y, float x) { return y - slope * x; });
   }
   return {width, std::move(rest)};
 }
