@@ -98,9 +98,13 @@ CsvReader::CsvReader(std::string name, std::unique_ptr<std::istream> stream)
 }
 
 std::string_view CsvReader::peek(std::size_t size) {
-  if (const std::size_t kept = unread_.size(); kept < size && !stream_->eof()) {
-    buffer_.erase(0, buffer_.size() - kept).resize(size);
-    stream_->read(&buffer_[kept], static_cast<std::streamsize>(size - kept));
+  // A chunk at a time, so that a short file touches little memory.
+  while (unread_.size() < size && !stream_->eof()) {
+    const std::size_t kept = unread_.size();
+    const std::size_t more = std::min(size - kept, chunk_bytes);
+    buffer_.erase(0, buffer_.size() - kept).reserve(size);
+    buffer_.resize(kept + more);
+    stream_->read(&buffer_[kept], static_cast<std::streamsize>(more));
     if (stream_->bad() || (stream_->fail() && !stream_->eof()))
       throw BadInput("cannot read {}: {}", name_, std::generic_category().message(errno));
     buffer_.resize(kept + static_cast<std::size_t>(stream_->gcount()));

@@ -1,5 +1,6 @@
 // The `advest` command. It turns flags into a request, calls the library, and prints the result.
 #include <fmt/ranges.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -12,7 +13,6 @@
 
 #include "host/base/bad_input.hpp"
 #include "host/base/csv.hpp"
-#include "host/base/huge_pages.hpp"
 #include "host/base/text_table.hpp"
 #include "host/cli/serve.hpp"
 #include "host/report/fit_figures.hpp"
@@ -157,6 +157,15 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* help, unsigne
   return command;
 }
 
+// Faulting pages in takes up to a third of a small fit's time, so later stages reuse those that
+// earlier ones freed. Huge pages would be slower, since a virtual machine must first fetch each.
+void keep_freed_pages(std::size_t budget) {
+  constexpr int kept = 32 << 20;
+  if (budget / 16 < kept) return;
+  mallopt(M_MMAP_THRESHOLD, kept / 2);
+  mallopt(M_TRIM_THRESHOLD, kept);
+}
+
 // Returns the exit status, unless it throws.
 int execute(int count, const char* const* words) {
   CLI::App app("Fit a simulator to data without a likelihood, or study how well that works",
@@ -213,8 +222,7 @@ int execute(int count, const char* const* words) {
   if (request.quiet) chosen.shows_progress = false;
   const ContextScope scope(chosen);
   if (fitting->parsed()) {
-    constexpr std::size_t heap_size = std::size_t{30} << 20;
-    if (request.resources.memory >= 16 * heap_size) begin_heap_in_huge_pages(heap_size);
+    keep_freed_pages(request.resources.memory);
     request.data.source = path;
     check_fit_report_path(request.report);
     if (request.figures && !request.json) {

@@ -1,10 +1,11 @@
+#include <sys/mman.h>
+
 #include <chrono>
 #include <cmath>
 #include <fstream>
 #include <memory>
 #include <string>
 
-#include "host/base/huge_pages.hpp"
 #include "host/run/batch_buffers.hpp"
 #include "host/run/runner.hpp"
 
@@ -17,6 +18,15 @@ std::string processor_name() {
     if (line.starts_with("model name")) return line.substr(line.find(':') + 2);
   }
   return "CPU";
+}
+
+// With small pages, faulting in a large latent cache takes a tenth of its fit's time.
+void ask_for_huge_pages(std::span<std::byte> memory) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  void* begin = memory.data();
+  std::size_t size = memory.size();
+  if (std::align(huge_page, huge_page, begin, size) == nullptr) return;
+  static_cast<void>(madvise(begin, size, MADV_HUGEPAGE));  // Only a hint.
 }
 
 class CpuRunner final : public Runner {
