@@ -15,9 +15,9 @@ namespace advest {
 namespace {
 
 // Seconds for a unit of fit_cost on one thread, with a small polynomial and otherwise.
-constexpr double plain_pace = 3e-9;
-constexpr double usual_pace = 12e-9;
-constexpr double seconds_to_compress_point = 1.4e-9;
+constexpr double plain_pace = 1.5e-9;
+constexpr double usual_pace = 6e-9;
+constexpr double seconds_to_compress_point = 0.7e-9;
 constexpr std::uint32_t nodes_a_sample = 150;
 
 // A warp's instructions in the fused kernel, for a unit of fit_cost.

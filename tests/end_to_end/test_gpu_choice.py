@@ -27,7 +27,7 @@ def takes_gpu(run, estimator, replications, threads, *options, **card):
 
 @pytest.mark.parametrize(
     ("estimator", "too_few", "enough"),
-    [(FUSED, 20, 26), (FUSED + EXACT, 28, 36), (STEPS, 8, 16), (STEPS + 'path = "wide"', 5, 7)],
+    [(FUSED, 10, 13), (FUSED + EXACT, 14, 18), (STEPS, 4, 8), (STEPS + 'path = "wide"', 3, 4)],
     ids=["registers", "registers and exact", "products", "wide"],
 )
 def test_enough_threads_beat_the_card(run, estimator, too_few, enough):
@@ -36,20 +36,20 @@ def test_enough_threads_beat_the_card(run, estimator, too_few, enough):
 
 
 def test_little_work_does_not_repay_starting_the_card(run):
-    assert takes_gpu(run, FUSED, 10**5, 1)
-    assert not takes_gpu(run, FUSED, 10**4, 1)
-    assert not takes_gpu(run, FUSED, 10**5, 1, "--shard", "1/10")
+    assert takes_gpu(run, FUSED, 2 * 10**5, 1)
+    assert not takes_gpu(run, FUSED, 2 * 10**4, 1)
+    assert not takes_gpu(run, FUSED, 2 * 10**5, 1, "--shard", "1/10")
 
 
 def test_a_lesser_card_counts_for_less(run):
-    assert takes_gpu(run, FUSED, MANY, 4, double_slowdown=64)
-    assert not takes_gpu(run, FUSED, MANY, 10, double_slowdown=64)
-    assert not takes_gpu(run, FUSED, MANY, 8, multiprocessors=40)
+    assert takes_gpu(run, FUSED, MANY, 2, double_slowdown=64)
+    assert not takes_gpu(run, FUSED, MANY, 5, double_slowdown=64)
+    assert not takes_gpu(run, FUSED, MANY, 4, multiprocessors=40)
     double = FUSED + 'precision = "double"'
-    assert takes_gpu(run, double, MANY, 8)
-    assert not takes_gpu(run, double, MANY, 8, double_slowdown=64)
+    assert takes_gpu(run, double, MANY, 4)
+    assert not takes_gpu(run, double, MANY, 4, double_slowdown=64)
     # Its kernels would first have to be compiled.
-    assert not takes_gpu(run, FUSED, 10**5, 1, major_version=8)
+    assert not takes_gpu(run, FUSED, 2 * 10**5, 1, major_version=8)
     assert takes_gpu(run, FUSED, MANY, 1, major_version=8)
 
 
