@@ -155,15 +155,21 @@ foreach name, sanitiser : {
 endforeach
 
 # The simulators are compiled as a user's header is, for the machine in hand.
-monte_carlo = {'build_by_default': false, 'override_options': ['optimization=2']}
+like_a_header = ['-march=native', '-fno-math-errno'] + cpp.get_supported_arguments(
+  '--param=max-completely-peeled-insns=10000',
+  '--param=max-peel-branches=10000',
+  '-Wno-uninitialized',
+  '-Wno-maybe-uninitialized',
+)
 programs += executable(
   'precision',
   'monte_carlo/models.cpp',
   'monte_carlo/precision.cpp',
   'monte_carlo/problems.cpp',
-  cpp_args: ['-DFMT_HEADER_ONLY', '-march=native', '-ftree-vectorize'] + cpp.get_supported_arguments('-Wno-uninitialized', '-Wno-maybe-uninitialized'),
+  cpp_args: ['-DFMT_HEADER_ONLY', like_a_header],
   dependencies: advest_dep,
-  kwargs: monte_carlo,
+  build_by_default: false,
+  override_options: ['optimization=3'],
 )
 
 alias_target('test-programs', programs + (get_option('python') ? [core] : []))
