@@ -177,11 +177,11 @@ Residuals Ranks::residuals(Curve curve) const {
       for (const double value : curve_over(observed_[row], curve))
         total.push_back(total.back() + static_cast<float>(value));
     }
-    for (std::size_t at = row * width_; at < (row + 1) * width_; ++at) {
-      const auto [below, tied] = places_[at];
-      const float sum = total[below + tied] - total[below];
-      values[at] = tied > 1 ? sum / static_cast<float>(tied) : sum;
-    }
+    const Place* const own = &places_[row * width_];
+    std::transform(own, own + width_, &values[row * width_], [&](Place place) {
+      const float sum = total[place.below + place.tied] - total[place.below];
+      return place.tied > 1 ? sum / static_cast<float>(place.tied) : sum;
+    });
   }
   return {width_, std::move(values)};
 }
