@@ -43,19 +43,6 @@ class Approach {
   static constexpr double gain_min = 0.03;  // A smaller one may take a parameter far, for nothing.
   static constexpr double worst = 1e4;
 
-  struct Cauchy {
-    double centre;
-    double scale;
-    double inverse_scale;
-
-    ADVEST_INLINE Cauchy(double at, double width)
-        : centre(at), scale(width), inverse_scale(1 / width) {}
-    // Over pi.
-    [[nodiscard]] ADVEST_INLINE double inverse_density(double y) const {
-      return scale + (y - centre) * ((y - centre) * inverse_scale);
-    }
-  };
-
   // It multiplies for as long as that is safe, and so takes few logs. One that is not finite
   // counts as 100.
   struct SumOfLogs {
@@ -83,7 +70,9 @@ class Approach {
   // are heaped or unobserved is added, or the search would do away with those.
   ADVEST_CALL double excess(const Column& eta) {
     const FeatureList& list = sweeper_.list;
-    count_ = flag_loss_ = flag_count_ = 0;
+    double count = 0;
+    double flag_loss = 0;
+    double flag_count = 0;
     parts_.clear();
     sweeper_.forget_failures();
     sweeper_.variants.at(eta);
@@ -91,43 +80,43 @@ class Approach {
         [&](std::uint32_t group) {
           knots_.simulate(Purpose::rough_design);
           for (std::uint32_t c = 0; c < list.d; ++c) {
-            if (!list.outcomes[c].discrete) add_losses(group, c);
+            if (list.outcomes[c].discrete) continue;
+            SumOfLogs losses;
+            knots_.describe(c, [&](std::uint32_t lane, double median, double spread) {
+              const Outcome& outcome = list.outcomes[c];
+              const bool flagged = outcome.unobserved || outcome.heap_count > 0;
+              const double share = flagged ? knots_.ordinary_share(c, lane) : 1;
+              const auto add = [&](std::uint32_t row) {
+                const double y = sweeper_.real().columns[c][row];
+                if (flagged)
+                  flag_loss -= std::log(2 * (outcome.is_ordinary(y) ? share : 1 - share));
+                ++flag_count;
+                if (!outcome.is_ordinary(y)) return;
+                losses.add(density_ratio(outcome, y, median, spread));
+                ++count;
+              };
+              if (list.q > 0 && group * group_rows + lane < sweeper_.n())
+                add(group * group_rows + lane);
+              const std::uint32_t step = group_rows * divide_up(sweeper_.n(), 256);
+              for (std::uint32_t row = lane; list.q == 0 && row < sweeper_.n(); row += step)
+                add(row);
+            });
+            parts_[c] += losses.total();
           }
         },
         8);
     double total = 0;
     for (std::uint32_t c = 0; c < list.d; ++c) total += parts_[c];
-    return sweeper_.failed(0) ? worst : count_ > 0 ? total / count_ + flag_loss_ / flag_count_ : 0;
+    return sweeper_.failed(0) ? worst : count > 0 ? total / count + flag_loss / flag_count : 0;
   }
 
-  // Of outcome c, in the group in hand. Without covariates, some 256 rows stand for them all.
-  ADVEST_CALL void add_losses(std::uint32_t group, std::uint32_t c) {
-    const Outcome& outcome = sweeper_.list.outcomes[c];
-    const bool flagged = outcome.unobserved || outcome.heap_count > 0;
-    const std::uint32_t n = sweeper_.n();
-    const std::uint32_t step = sweeper_.list.q > 0 ? n : group_rows * divide_up(n, 256);
-    const double* const values = sweeper_.real().columns[c];
-    const Cauchy of_data(outcome.median, outcome.spread);
-    SumOfLogs losses;
-    SumOfLogs flags;
-    std::uint32_t rows = 0;
-    std::uint32_t ordinary_rows = 0;
-    knots_.describe(c, [&](std::uint32_t lane, double median, double spread) {
-      const double share = flagged ? knots_.ordinary_share(c, lane) : 1;
-      // A count whose draws are all the same still has the spread of its unit interval.
-      const Cauchy of_model(median, spread + outcome.grid / 2);
-      for (std::uint32_t row = group * group_rows + lane; row < n; row += step, ++rows) {
-        const double y = values[row];
-        const bool ordinary = outcome.is_ordinary(y);
-        if (flagged) flags.add(2 * (ordinary ? share : 1 - share));
-        if (ordinary) losses.add(of_model.inverse_density(y) / of_data.inverse_density(y));
-        ordinary_rows += ordinary ? 1 : 0;
-      }
-    });
-    parts_[c] += losses.total();
-    flag_loss_ -= flags.total();
-    count_ += ordinary_rows;
-    flag_count_ += rows;
+  ADVEST_CALL static double density_ratio(const Outcome& outcome, double y, double median,
+                                          double spread) {
+    const auto cauchy = [&](double centre, double scale) {
+      return scale + (y - centre) * ((y - centre) / scale);
+    };
+    // A count whose draws are all the same still has the spread of its unit interval.
+    return cauchy(median, spread + outcome.grid / 2) / cauchy(outcome.median, outcome.spread);
   }
 
   // The best value of parameter j alone: by steps of every size, or a statistic of the data.
@@ -201,10 +190,7 @@ class Approach {
   Column gains_;
   Column parts_;  // Of the loss, by outcome.
   Column base_parts_;
-  Column changes_;    // The most that the parameter in hand has moved each of those.
-  double count_ = 0;  // Of the ordinary values in the loss.
-  double flag_loss_ = 0;
-  double flag_count_ = 0;
+  Column changes_;  // The most that the parameter in hand has moved each of those.
 };
 
 }  // namespace advest::adapted
