@@ -213,5 +213,6 @@ def test_a_graph_that_is_too_large_for_the_gpu_runs_on_the_cpu(run, tmp_path):
     saved_models.save(tmp_path / "wide.json", formula, parameters)
     text = study("wide.json", 'features = "quadratic"')
     assert "too large for a GPU" in run(text, "--backend", "cuda", status=2, **EMULATED).stderr
-    exact = text + '\npath = "exact"'
+    # On a polynomial one thread is faster than the wide path, so `auto` would not ask for the GPU.
+    exact = study("wide.json", 'features = "soft-steps"\npath = "exact"')
     assert re.search("Using the CPU.*too large", run(exact, *WORTH_A_GPU, **EMULATED).stderr)
