@@ -95,6 +95,8 @@ class Approach {
                 losses.add(density_ratio(outcome, y, median, spread));
                 ++count;
               };
+              // Without covariates, some 256 rows stand for them all. One loop for both cases makes
+              // the GPU's kernel spill more.
               if (list.q > 0 && group * group_rows + lane < sweeper_.n())
                 add(group * group_rows + lane);
               const std::uint32_t step = group_rows * divide_up(sweeper_.n(), 256);
